@@ -1,0 +1,21 @@
+"""The study, from downloads to the report.
+
+resources/                         downloads, shared by all studies
+results/<study>/
+    work/<task>/                   inputs.parquet, and under seed-<seed>/ the victim, attacks,
+                                   features, detectors, scores and estimates
+    parts/<task>/seed-<seed>/      all that the tables need from one task and seed
+    metrics.csv, tables/, ...      views of the parts
+    logs/                          one log a job
+results/published/<study>/         the parts that `publish` copied, and the same views of them
+"""
+
+from pathlib import Path
+
+
+configfile: Path(workflow.basedir) / "config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/download.smk"
+include: "workflow/rules/train.smk"

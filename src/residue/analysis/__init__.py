@@ -1,0 +1,1 @@
+"""Where in the embedding the residue lies (section 5.3 of the paper)."""

@@ -1,0 +1,1 @@
+"""Attacks propose edits. `registry` lists them, and `records` holds them to their budget."""

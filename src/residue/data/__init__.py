@@ -1,0 +1,1 @@
+"""Datasets, WordNet and users' files."""

@@ -1,0 +1,1 @@
+"""Detectors score inputs, higher meaning attacked. `registry` lists them."""

@@ -1,0 +1,2 @@
+from residue.settings import Settings
+class BagOfWords(Settings): pass

@@ -1,0 +1,2 @@
+from residue.settings import Settings
+class MaxSoftmax(Settings): pass

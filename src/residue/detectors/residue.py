@@ -1,0 +1,2 @@
+from residue.settings import Settings
+class Residue(Settings): pass

@@ -1,0 +1,1 @@
+"""From outputs and detector scores to the rows of metrics.csv."""

@@ -1,0 +1,60 @@
+"""Downloads from the Hugging Face hub: the only code that uses the network."""
+
+from pathlib import Path
+from typing import Any
+
+from residue.errors import ResidueError
+from residue.storage import atomic, write_json
+
+SECONDS_TO_ANSWER = 15
+SOURCE_FILE = "source.json"
+
+OFFLINE_ADVICE = (
+    "Without the hub, set data_dir to a folder of <name>/{train,test}.parquet, "
+    "and give each model as a folder."
+)
+
+
+def download_model(name: str, revision: str, folder: Path) -> None:
+    """Fetch a model's weights, config and tokenizer, and none of its code."""
+    from huggingface_hub import snapshot_download
+
+    info = look_up(name, revision, "model")
+    files = [file.rfilename for file in info.siblings if "/" not in file.rfilename]
+    weights = ".safetensors" if any(file.endswith(".safetensors") for file in files) else ".bin"
+    wanted = [file for file in files if file.endswith((weights, ".json", ".txt", ".model"))]
+    with atomic(folder) as temporary:
+        snapshot_download(name, revision=revision, allow_patterns=wanted, local_dir=temporary)
+        write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
+
+
+def download_dataset(
+    name: str, subset: str | None, revision: str, columns: dict[str, str], folder: Path
+) -> None:
+    """Write `{train,test}.parquet`, keeping `columns` and renaming each to its value there."""
+    info = look_up(name, revision, "dataset")
+
+    import datasets
+
+    with atomic(folder) as temporary:
+        for split in ("train", "test"):
+            rows = datasets.load_dataset(name, subset, revision=info.sha, split=split)
+            if missing := sorted(set(columns) - set(rows.column_names)):
+                raise ResidueError(f"{name} has no column {missing[0]!r}, only {rows.column_names}")
+            renamed = {old: new for old, new in columns.items() if old != new}
+            rows = rows.select_columns(list(columns)).rename_columns(renamed)
+            rows.to_parquet(temporary / f"{split}.parquet")
+        write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
+
+
+def look_up(name: str, revision: str, kind: str) -> Any:
+    """Ask the hub about a repository, once: the download clients retry for minutes."""
+    from huggingface_hub import HfApi
+
+    try:
+        return HfApi().repo_info(name, revision=revision, repo_type=kind, timeout=SECONDS_TO_ANSWER)
+    except Exception as error:  # The client's errors have no common base.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ResidueError(
+            f"cannot get the {kind} {name} from the hub ({cause}). {OFFLINE_ADVICE}"
+        ) from error

@@ -1,0 +1,1 @@
+"""Tables, figures and the report: views of metrics.csv and curves.csv."""

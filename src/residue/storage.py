@@ -1,0 +1,85 @@
+"""Versioned files that appear whole or not at all. Nothing is pickled."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import safetensors.numpy
+
+from residue.errors import ResidueError
+
+FORMAT_VERSION = 1
+VERSION_KEY = "residue_format"
+
+
+@contextmanager
+def atomic(path: str | Path) -> Iterator[Path]:
+    """Yield a temporary name for a file or folder, and move it to `path` if nothing went wrong."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        temporary = Path(scratch, "new", path.name)
+        temporary.parent.mkdir()
+        yield temporary
+        if temporary.is_dir() and path.is_dir():
+            shutil.move(path, Path(scratch, "old"))
+        temporary.replace(path)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: str | Path, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({VERSION_KEY: FORMAT_VERSION, **content}, indent=2) + "\n")
+
+
+def read_json(path: str | Path) -> dict[str, Any]:
+    content = json.loads(Path(path).read_text(encoding="utf-8"))
+    _check_version(path, content.pop(VERSION_KEY, None))
+    return content
+
+
+def write_table(path: str | Path, table: pd.DataFrame, schema: pa.Schema) -> None:
+    arrow = pa.Table.from_pandas(table, schema=schema, preserve_index=False)
+    arrow = arrow.replace_schema_metadata({VERSION_KEY: str(FORMAT_VERSION)})
+    with atomic(path) as temporary:
+        pq.write_table(arrow, temporary, compression="zstd")
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    arrow = pq.read_table(path)
+    _check_version(path, (arrow.schema.metadata or {}).get(VERSION_KEY.encode()))
+    return arrow.to_pandas()
+
+
+def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with atomic(path) as temporary:
+        safetensors.numpy.save_file(contiguous, temporary, {VERSION_KEY: str(FORMAT_VERSION)})
+
+
+def read_arrays(path: str | Path) -> dict[str, np.ndarray]:
+    with safetensors.safe_open(path, framework="numpy") as file:
+        _check_version(path, (file.metadata() or {}).get(VERSION_KEY))
+        names = file.keys()
+        return {name: file.get_tensor(name) for name in names}
+
+
+def _check_version(path: str | Path, version: int | str | bytes | None) -> None:
+    if version is None:
+        raise ResidueError(f"{path} was not written by Residue: it has no format version")
+    if int(version) > FORMAT_VERSION:
+        raise ResidueError(
+            f"{path} has format {int(version)}, and this release reads up to "
+            f"{FORMAT_VERSION}: upgrade Residue"
+        )

@@ -1,0 +1,1 @@
+"""The models under attack: how they are loaded, trained and run."""

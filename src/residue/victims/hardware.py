@@ -1,0 +1,21 @@
+"""Which device to use, and whether it computes in bfloat16."""
+
+import torch
+
+from residue.errors import ResidueError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and not torch.cuda.is_available():
+        raise ResidueError("device is cuda, but PyTorch sees no GPU")
+    return torch.device(name)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """True only with real instructions for it: emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))

@@ -1,0 +1,85 @@
+"""Fine-tune a pretrained encoder into a victim."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+from residue.errors import ResidueError
+from residue.progress import Progress
+from residue.storage import atomic
+from residue.victims.hardware import has_bfloat16
+from residue.victims.loading import load_classifier, load_tokenizer, token_limit
+from residue.victims.settings import TrainingSettings
+
+BATCHES_SORTED_TOGETHER = 50
+WARM_UP_SHARE = 0.1
+
+
+def fine_tune(
+    pretrained: Path,
+    texts: Sequence[str],
+    labels: Sequence[int],
+    *,
+    classes: Sequence[str],
+    max_tokens: int,
+    settings: TrainingSettings,
+    seed: int,
+    device: torch.device,
+    out: Path,
+) -> None:
+    """Train every weight with AdamW, and save a plain Hugging Face classifier in `out`."""
+    torch.manual_seed(seed)
+    tokenizer = load_tokenizer(pretrained)
+    model, _ = load_classifier(
+        pretrained,
+        id2label=dict(enumerate(classes)),
+        label2id={name: number for number, name in enumerate(classes)},
+        ignore_mismatched_sizes=True,
+    )
+    if max_tokens > (limit := token_limit(model, tokenizer)):
+        raise ResidueError(f"max_tokens is {max_tokens}, but {pretrained} reads at most {limit}")
+    tokenizer.model_max_length = max_tokens
+    tokens = tokenizer(list(texts), truncation=True)["input_ids"]
+    batches = plan_batches([len(ids) for ids in tokens], settings, seed)
+
+    model.to(device).train()
+    optimizer = torch.optim.AdamW(model.parameters(), lr=settings.learning_rate, fused=True)
+    schedule = transformers.get_scheduler(
+        settings.schedule, optimizer, int(WARM_UP_SHARE * len(batches)), len(batches)
+    )
+    targets = torch.tensor(labels, device=device)
+    progress = Progress("training steps", len(batches))
+    for rows in batches:
+        batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+            logits = model(**batch.to(device)).logits
+        loss = torch.nn.functional.cross_entropy(logits.float(), targets[rows])
+        if not loss.isfinite():
+            raise ResidueError("training diverged: lower learning_rate")
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        progress.advance(detail=f"loss {loss.item():.3f}")
+
+    with atomic(out) as temporary:
+        model.save_pretrained(temporary)
+        tokenizer.save_pretrained(temporary)
+
+
+def plan_batches(lengths: Sequence[int], settings: TrainingSettings, seed: int) -> list[list[int]]:
+    """The rows of every step. Texts of like length share a batch, or half of it is padding."""
+    random = np.random.default_rng(seed)
+    size = settings.batch_size
+    pool = size * BATCHES_SORTED_TOGETHER
+    plan = []
+    for _ in range(settings.epochs):
+        rows = random.permutation(len(lengths)).tolist()
+        for start in range(0, len(rows), pool):
+            rows[start : start + pool] = sorted(rows[start : start + pool], key=lengths.__getitem__)
+        plan += [rows[at : at + size] for at in random.permutation(range(0, len(rows), size))]
+    return plan

@@ -1,0 +1,18 @@
+# The paper's headline result on all of the emotion data, with BERT-base, sized for a laptop.
+study: twitter
+tasks: [twitter]
+
+task_settings:
+  twitter:
+    victim:
+      model: google-bert/bert-base-uncased
+      revision: 86b5e0934494bd15c9632b12f734a8a67f723594
+    training:
+      learning_rate: 8.0e-5
+      batch_size: 32
+      epochs: 1
+      schedule: linear
+    sample:
+      train: 2000
+      clean_train: 4000
+      shards: 8

@@ -1,0 +1,16 @@
+"""Only these rules use the network. They are local, since compute nodes are often offline."""
+
+
+rule download_model:
+    output:
+        model=directory("resources/models/{key}"),
+    log:
+        "resources/logs/models/{key}.log",
+    localrule: True
+    conda:
+        CORE_ENV
+    params:
+        name=lambda wildcards: MODELS[wildcards.key].model,
+        revision=lambda wildcards: MODELS[wildcards.key].revision,
+    script:
+        "../scripts/download_model.py"
