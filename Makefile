@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test lint install pins
+
+run: install
+	$(BIN)/snakemake --cores all $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+install: $(VENV)/installed
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Residue needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+
+$(VENV)/installed: $(BIN)/uv pyproject.toml envs/core.txt envs/dev.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e .
+	touch $@
+
+# After a change to pyproject.toml; ARGS=--upgrade moves to the newest releases. The conda file
+# repeats the list because Snakemake copies it elsewhere, where `-r core.txt` finds nothing.
+pins: $(BIN)/uv
+	$(UV_COMPILE) $(ARGS) pyproject.toml -o envs/core.txt
+	$(UV_COMPILE) $(ARGS) pyproject.toml --extra dev -c envs/core.txt | grep -vxFf envs/core.txt > envs/dev.txt
+	printf '%s\n' '# Written by `make pins` from core.txt.' 'channels: [conda-forge]' 'dependencies:' \
+		'  - python=3.11' '  - pip' '  - pip:' > envs/core.yaml
+	sed 's/^/      - /' envs/core.txt >> envs/core.yaml
