@@ -17,11 +17,10 @@ dependencies:
       - conda-inject==1.3.2
       - configargparse==1.10.2
       - connection-pool==0.0.3
-      - contourpy==1.3.3 ; python_full_version < '3.12'
-      - contourpy==1.4.0 ; python_full_version >= '3.12'
+      - contourpy==1.3.3
       - cuda-bindings==13.5.1 ; python_full_version < '3.15' and sys_platform == 'linux'
       - cuda-pathfinder==1.10.2 ; python_full_version < '3.15' and sys_platform == 'linux'
-      - cuda-toolkit==13.2.2 ; sys_platform == 'linux'
+      - cuda-toolkit==13.0.3.0 ; sys_platform == 'linux'
       - cycler==0.12.1
       - datasets==5.2.0
       - defusedxml==0.7.1
@@ -59,26 +58,24 @@ dependencies:
       - multiprocess==0.70.19
       - narwhals==2.31.0
       - nbformat==5.11.1
-      - networkx==3.6.1 ; python_full_version < '3.12'
-      - networkx==3.7 ; python_full_version >= '3.12'
+      - networkx==3.6.1
       - nltk==3.10.4
-      - numpy==2.4.6 ; python_full_version < '3.12'
-      - numpy==2.5.5 ; python_full_version >= '3.12'
-      - nvidia-cublas==13.4.3.11 ; sys_platform == 'linux'
-      - nvidia-cuda-cccl==13.3.5.0.6 ; sys_platform == 'linux'
-      - nvidia-cuda-cupti==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
-      - nvidia-cuda-nvrtc==13.2.86 ; sys_platform == 'linux'
-      - nvidia-cuda-runtime==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
-      - nvidia-cudnn-cu13==9.28.1.4 ; sys_platform == 'linux'
-      - nvidia-cufft==12.2.0.57 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
-      - nvidia-cufile==1.17.1.22 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
-      - nvidia-cusolver==12.2.0.11 ; sys_platform == 'linux'
-      - nvidia-cusparse==12.7.10.12 ; sys_platform == 'linux'
-      - nvidia-cusparselt-cu13==0.8.1.post1 ; sys_platform == 'linux'
-      - nvidia-nccl-cu13==2.32.3 ; sys_platform == 'linux'
-      - nvidia-nvjitlink==13.5.79 ; sys_platform == 'linux'
-      - nvidia-nvshmem-cu13==3.8.0 ; sys_platform == 'linux'
-      - nvidia-nvtx==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - numpy==2.4.6
+      - nvidia-cublas==13.1.1.3 ; sys_platform == 'linux'
+      - nvidia-cuda-cupti==13.0.85 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cuda-nvrtc==13.0.88 ; sys_platform == 'linux'
+      - nvidia-cuda-runtime==13.0.96 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cudnn-cu13==9.24.0.43 ; sys_platform == 'linux'
+      - nvidia-cufft==12.0.0.61 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cufile==1.15.1.6 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-curand==10.4.0.35 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusolver==12.0.4.66 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusparse==12.6.3.3 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusparselt-cu13==0.8.1 ; sys_platform == 'linux'
+      - nvidia-nccl-cu13==2.30.7 ; sys_platform == 'linux'
+      - nvidia-nvjitlink==13.5.79 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-nvshmem-cu13==3.4.5 ; sys_platform == 'linux'
+      - nvidia-nvtx==13.0.85 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0
@@ -99,10 +96,8 @@ dependencies:
       - rich==15.0.0
       - rpds-py==2026.9.1
       - safetensors==0.8.0
-      - scikit-learn==1.9.1 ; python_full_version < '3.12'
-      - scikit-learn==1.10.0 ; python_full_version >= '3.12'
-      - scipy==1.17.1 ; python_full_version < '3.12'
-      - scipy==1.18.1 ; python_full_version >= '3.12'
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
       - seaborn==0.13.2
       - setuptools==84.2.1
       - shellingham==1.5.4
@@ -124,11 +119,11 @@ dependencies:
       - throttler==1.2.3
       - tokenizers==0.23.3
       - tomlkit==0.15.3
-      - torch==2.16.0
+      - torch==2.14.1
       - tqdm==4.70.2
       - traitlets==5.16.1
       - transformers==5.27.1
-      - triton==3.9.0 ; python_full_version < '3.16' and sys_platform == 'linux'
+      - triton==3.8.0 ; python_full_version < '3.15' and sys_platform == 'linux'
       - truststore==0.10.5 ; sys_platform != 'emscripten'
       - typer==0.29.5
       - typing-extensions==4.16.0

@@ -22,6 +22,8 @@ class Progress:
         if self.done < self.total and now - self.reported < SECONDS_BETWEEN_LINES:
             return
         self.reported = now
-        left = (now - self.started) * (self.total - self.done) / max(self.done, 1)
-        line = f"{self.what}: {self.done}/{self.total}, {timedelta(seconds=round(left))} left"
-        logger.info("%s, %s" if detail else "%s%s", line, detail)
+        parts = [f"{self.what}: {self.done}/{self.total}", detail]
+        if 0 < self.done < self.total:
+            left = (now - self.started) * (self.total - self.done) / self.done
+            parts.append(f"{timedelta(seconds=round(left))} left")
+        logger.info(", ".join(filter(None, parts)))

@@ -1,1 +1,1 @@
-"""Attacks propose edits. `registry` lists them, and `records` holds them to their budget."""
+"""Attacks propose edits. `registry` lists them, and `runner` holds them to their budget."""

@@ -1,4 +1,51 @@
-from residue.settings import Settings
-class Saliency(Settings):
-    budgets: list[int] = [1,2,3,4,5,6]
-    synonyms: int = 10
+"""Equation 8: swap the N most salient words for synonyms. The paper calls this attack PWWS."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import PositiveInt
+
+from residue.attacks.base import Attack, Example, Proposal, Search, Tools
+from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitute
+
+if TYPE_CHECKING:
+    from residue.victims.text import TokenGradients
+
+
+class Saliency(Attack):
+    """It does not stop at the first flip, so the attack at N is a prefix of that at N + 1."""
+
+    synonyms: PositiveInt = 10
+
+    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
+        gradients = tools.victim.gradients(
+            [example.text for example in examples], [example.label for example in examples]
+        )
+        return [
+            self._search(example.text, rank_words(example.text, gradient), tools)
+            for example, gradient in zip(examples, gradients, strict=True)
+        ]
+
+    def _search(self, text: str, ranked: list[Word], tools: Tools) -> Search:
+        words = [word for word in ranked if tools.wordnet.synonyms(word.text)]
+        loss = (yield [text]).loss[0]
+        edits: tuple[Edit, ...] = ()
+        steps = [Proposal(edits, queries=2)]  # The gradient, and the original's loss.
+        for word in words[: max(self.budgets)]:
+            synonyms = tools.wordnet.synonyms(word.text)[: self.synonyms]
+            options = [(*edits, substitute(word, synonym)) for synonym in synonyms]
+            reply = yield [apply_edits(text, option) for option in options]
+            best, best_loss = reply.best()
+            if best_loss > loss:
+                edits, loss = options[best], best_loss
+            steps.append(Proposal(edits, steps[-1].queries + len(options)))
+        return {budget: steps[min(budget, len(steps) - 1)] for budget in self.budgets}
+
+
+def rank_words(text: str, gradients: "TokenGradients") -> list[Word]:
+    """The words that the victim read in full, by the norm of the gradient over all their tokens."""
+    starts, ends = gradients.spans.T
+    words = [word for word in find_words(text) if word.end <= ends.max(initial=0)]
+    squares = gradients.norms.astype(np.float64) ** 2
+    return sorted(words, key=lambda word: -squares[(starts < word.end) & (ends > word.start)].sum())

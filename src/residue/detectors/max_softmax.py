@@ -1,2 +1,14 @@
-from residue.settings import Settings
-class MaxSoftmax(Settings): pass
+"""A control that the paper lacks: flag what the victim is unsure of."""
+
+import numpy as np
+
+from residue.detectors.base import Detector
+from residue.features import Features
+
+
+class MaxSoftmax(Detector):
+    needs = ("classes",)
+
+    def score(self, inputs: Features) -> np.ndarray:
+        """The log-odds against the predicted class, which fall as its probability rises."""
+        return inputs.outputs.loss(inputs.outputs.predictions)

@@ -1,0 +1,68 @@
+"""What an attack is: a search, written for one text, that the runner batches across many."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field, PositiveInt, field_validator
+
+from residue.attacks.edits import Edit
+from residue.settings import Settings
+
+if TYPE_CHECKING:
+    from residue.data.wordnet import WordNet
+    from residue.victims.text import TextVictim
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    text: str
+    label: float
+
+
+@dataclass(frozen=True)
+class Tools:
+    victim: "TextVictim"
+    wordnet: "WordNet"
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The victim's view of the candidates that a search yielded, one row each."""
+
+    logits: np.ndarray
+    loss: np.ndarray
+    allowed: np.ndarray  # False where a detector that the attacker knows of would flag it
+
+    def best(self) -> tuple[int, float]:
+        """The first allowed candidate of highest loss. If there is none, the loss is -inf."""
+        loss = np.where(self.allowed, self.loss, -np.inf)
+        return int(loss.argmax()), float(loss.max())
+
+
+@dataclass(frozen=True)
+class Proposal:
+    edits: tuple[Edit, ...]
+    queries: int  # The texts run through the victim to find these edits.
+
+
+# Yields candidate texts, is sent the reply, and returns a proposal for each budget.
+Search = Generator[list[str], Reply, dict[int, Proposal]]
+
+
+class Attack(Settings):
+    """Its fields are its config keys. The config imports it, so keep heavy imports in methods."""
+
+    budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
+
+    @field_validator("budgets")
+    @classmethod
+    def _ascending(cls, budgets: list[int]) -> list[int]:
+        return sorted(set(budgets))
+
+    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
+        """One search an example. Work that is better done in a batch belongs here."""
+        raise NotImplementedError

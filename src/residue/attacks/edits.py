@@ -1,0 +1,52 @@
+"""Whole words, and edits that leave every other character of a text as it was."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+# Accents may be characters of their own. "don't" and "well-known" are each one word.
+_LETTERS = r"[\w\u0300-\u036f]+"
+_MARKUP = r"</?[A-Za-z]+\s*/?>|&#?\w+;"
+_WORD = re.compile(rf"{_MARKUP}|({_LETTERS}(?:['\u2019-]{_LETTERS})*)")
+
+
+@dataclass(frozen=True)
+class Word:
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Put `new` in place of the original's characters from `start` up to `end`."""
+
+    start: int
+    end: int
+    new: str
+
+
+def find_words(text: str) -> list[Word]:
+    """The words in order. The letters in markup, such as IMDB's `<br />`, are not words."""
+    return [Word(*found.span(), found[0]) for found in _WORD.finditer(text) if found[1]]
+
+
+def substitute(word: Word, new: str) -> Edit:
+    """Replace `word`, keeping its pattern: lower case, Capitalised or UPPER CASE."""
+    if len(word.text) > 1 and word.text.isupper():
+        new = new.upper()
+    elif word.text[0].isupper():
+        new = new.capitalize()
+    return Edit(word.start, word.end, new)
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Insertions at one place keep the order in which they are given."""
+    pieces = []
+    done = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if not done <= edit.start <= edit.end <= len(text):
+            raise ValueError(f"{edit} overlaps another edit or lies outside the text")
+        pieces += [text[done : edit.start], edit.new]
+        done = edit.end
+    return "".join([*pieces, text[done:]])

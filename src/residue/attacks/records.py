@@ -1,0 +1,19 @@
+"""How attacks are stored: one row for each input and budget."""
+
+import pyarrow as pa
+
+_EDIT = pa.struct([("start", pa.int64()), ("end", pa.int64()), ("new", pa.string())])
+
+SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        # A number of edits, or a continuous attack's epsilon.
+        ("budget", pa.float64()),
+        ("changed", pa.bool_()),
+        # Null, like `edits`, where the attacked input is not a text.
+        ("text", pa.string()),
+        # In the order in which they were made. Spans count characters of the original.
+        ("edits", pa.list_(_EDIT)),
+        ("queries", pa.int64()),
+    ]
+)

@@ -1,0 +1,91 @@
+"""Inputs with the victim's dumped view of them: all that detectors and metrics start from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from residue.storage import read_arrays, read_table
+from residue.victims.outputs import Outputs
+
+
+@dataclass(frozen=True)
+class Features:
+    rows: pd.DataFrame  # `id`, `label` and `text`; for attacked inputs, their record's columns too
+    outputs: Outputs
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: np.ndarray) -> "Features":
+        return Features(self.rows.iloc[rows].reset_index(drop=True), self.outputs[rows])
+
+    @staticmethod
+    def join(parts: Sequence["Features"]) -> "Features":
+        rows = pd.concat([part.rows for part in parts], ignore_index=True)
+        return Features(rows, Outputs.join([part.outputs for part in parts]))
+
+    @staticmethod
+    def read(table: str | Path, dump: str | Path) -> "Features":
+        return Features(read_table(table), Outputs(**read_arrays(dump)))
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.rows.id.to_numpy()
+
+    @property
+    def texts(self) -> list[str]:
+        return self.rows.text.tolist()
+
+    @property
+    def correct(self) -> np.ndarray:
+        return self.outputs.predictions == self.rows.label.to_numpy()
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Inputs and their attacks at one budget, row for row."""
+
+    originals: Features
+    attacked: Features
+
+    def __len__(self) -> int:
+        return len(self.originals)
+
+    def __getitem__(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(self.originals[rows], self.attacked[rows])
+
+    @staticmethod
+    def match(clean: Features, attacked: Features) -> "Pairs":
+        """Pair by id, in the clean inputs' order, so that shards leave no trace."""
+        places = pd.Index(clean.ids).get_indexer(pd.Index(attacked.ids))
+        if (places < 0).any():
+            raise ValueError(f"{attacked.ids[places.argmin()]} has no original")
+        originals, attacked = clean[np.sort(places)], attacked[places.argsort()]
+        rows = attacked.rows.assign(label=originals.rows.label)
+        return Pairs(originals, Features(rows, attacked.outputs))
+
+    @staticmethod
+    def read(
+        clean: Features, records: Sequence[str], dumps: Sequence[str], budget: float
+    ) -> "Pairs":
+        """Gather one budget from an attack's shards."""
+        shards = (Features.read(*files) for files in zip(records, dumps, strict=True))
+        parts = [shard[(shard.rows.budget == budget).to_numpy()] for shard in shards]
+        return Pairs.match(clean, Features.join(parts))
+
+    @property
+    def changed(self) -> np.ndarray:
+        return self.attacked.rows.changed.to_numpy(bool)
+
+    @property
+    def successful(self) -> np.ndarray:
+        """Right before the attack, and wrong after it."""
+        return self.changed & self.originals.correct & ~self.attacked.correct
+
+    def labelled(self) -> tuple[Features, np.ndarray]:
+        """Originals, then attacks, with which is which."""
+        attacked = np.repeat([False, True], len(self))
+        return Features.join([self.originals, self.attacked]), attacked

@@ -1,0 +1,59 @@
+"""Linear maps at each precision of the search. All take and give float32 [rows, features]."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+Linear = Callable[[Tensor], Tensor]
+MakeLinear = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
+
+# AVX2 sums two byte products in 16 bits, which 8-bit inputs overflow unless weights have 7 bits.
+WEIGHT_LEVELS = 63
+INPUT_LEVELS = 127
+INPUT_ZERO = 128
+
+
+def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
+    return lambda inputs: linear(inputs, weight, bias)
+
+
+def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
+    weight, bias = weight.bfloat16(), bias.bfloat16()
+    return lambda inputs: linear(inputs.bfloat16(), weight, bias).float()
+
+
+def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
+    """Each row of inputs has a scale of its own, so no text's result depends on its batch."""
+    weight_scale = _row_scale(weight, WEIGHT_LEVELS)
+    packed = torch.ops.onednn.qlinear_prepack((weight / weight_scale).round().to(torch.int8), None)
+    weight_scale = weight_scale.flatten()
+    weight_zero = torch.zeros(len(weight), dtype=torch.long)
+    # Converting to bytes rounds down, so add a half.
+    shift = torch.tensor(INPUT_ZERO + 0.5)
+
+    def apply(inputs: Tensor) -> Tensor:
+        scale = _row_scale(inputs, INPUT_LEVELS)
+        levels = torch.addcmul(shift, inputs, scale.reciprocal()).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            *(levels, 1.0, INPUT_ZERO),
+            *(packed, weight_scale, weight_zero, None),
+            *(1.0, 0, torch.float32),  # The output is not quantised,
+            *("none", [], ""),  # and no activation is fused to it.
+        )
+        return torch.addcmul(bias, product, scale, out=product)
+
+    return apply
+
+
+def _row_scale(matrix: Tensor, levels: int) -> Tensor:
+    largest = torch.maximum(matrix.amax(1, keepdim=True), -matrix.amin(1, keepdim=True))
+    return largest.clamp_min(1e-12) / levels
+
+
+LINEAR_MAPS: dict[str, MakeLinear] = {
+    "float32": float32_linear,
+    "bfloat16": bfloat16_linear,
+    "int8": int8_linear,
+}

@@ -1,0 +1,39 @@
+"""What a victim says of its inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Outputs:
+    embeddings: np.ndarray  # [inputs, width]; the width is 0 if the model has no known embedding
+    logits: np.ndarray  # [inputs, classes]
+
+    def __len__(self) -> int:
+        return len(self.logits)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Outputs":
+        return Outputs(self.embeddings[rows], self.logits[rows])
+
+    @staticmethod
+    def join(parts: Sequence["Outputs"]) -> "Outputs":
+        return Outputs(
+            np.concatenate([part.embeddings for part in parts]),
+            np.concatenate([part.logits for part in parts]),
+        )
+
+    @property
+    def predictions(self) -> np.ndarray:
+        return self.logits.argmax(axis=1)
+
+    def loss(self, labels: np.ndarray | float) -> np.ndarray:
+        """The log-odds against each label.
+
+        Cross-entropy is the softplus of this, so the two order candidates alike. But cross-entropy
+        rounds to zero for a confident model, and then every candidate ties.
+        """
+        logits = self.logits.astype(np.float64)
+        own = np.arange(logits.shape[1]) == np.broadcast_to(labels, len(self))[:, None]
+        return np.logaddexp.reduce(np.where(own, -np.inf, logits), axis=1) - logits[own]

@@ -1,0 +1,187 @@
+"""The batched engine. Every call to a text victim goes through it."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from residue.errors import ResidueError
+from residue.progress import Progress
+from residue.victims.architectures import dissect
+from residue.victims.batching import batch_by_length
+from residue.victims.hardware import choose_device, has_bfloat16
+from residue.victims.linear import LINEAR_MAPS
+from residue.victims.loading import load_classifier, load_tokenizer, token_limit
+from residue.victims.outputs import Outputs
+from residue.victims.packed import PackedEncoder
+
+# A CPU is quickest when a batch stays in its cache, and a GPU when it is full.
+BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
+MAX_PADDING = 0.15
+TEXTS_TOKENISED_TOGETHER = 8192
+
+Tokens = dict[str, list[int]]  # One text's input_ids, attention_mask and so on.
+
+
+@dataclass(frozen=True)
+class TokenGradients:
+    spans: np.ndarray  # [tokens, 2]: where each token that the victim read starts and ends
+    norms: np.ndarray  # [tokens]: the norm of the loss gradient at its input embedding
+
+
+class TextVictim:
+    """A Hugging Face sequence classifier, with its device, precision and batching."""
+
+    def __init__(
+        self, model: Any, tokenizer: Any, device: str = "auto", search_precision: str = "auto"
+    ) -> None:
+        self.device = choose_device(device)
+        self.model = model.to(self.device).eval().requires_grad_(False)
+        self.tokenizer = tokenizer
+        self.max_tokens = token_limit(model, tokenizer)
+        self.classes = [model.config.id2label[number] for number in range(model.config.num_labels)]
+        self.anatomy = dissect(model)
+        self.search_precision = self._choose_precision(search_precision)
+
+    @classmethod
+    def load(
+        cls, source: str | Path, device: str = "auto", search_precision: str = "auto"
+    ) -> "TextVictim":
+        model, missing = load_classifier(source)
+        if missing:
+            raise ResidueError(f"{source} is not a trained classifier: it lacks {missing[0]}")
+        return cls(model, load_tokenizer(source), device, search_precision)
+
+    def outputs(self, texts: Sequence[str], progress: Progress | None = None) -> Outputs:
+        """Embeddings and logits from the unchanged model in float32. These judge success."""
+        return self._map(texts, lambda batch: self._forward(self.model, batch), progress)
+
+    def search(self, texts: Sequence[str]) -> Outputs:
+        """The same, by the quickest path and at the search's precision."""
+        if self._packed is None:
+            return self._map(texts, lambda batch: self._forward(self._search_model, batch))
+        return self._map(texts, self._forward_packed, max_padding=1)
+
+    def gradients(self, texts: Sequence[str], labels: Sequence[float]) -> list[TokenGradients]:
+        """How strongly each text's own loss depends on each of its tokens."""
+        tokens = self._tokenise(texts, return_offsets_mapping=True)
+        spans = [np.array(text.pop("offset_mapping")).reshape(-1, 2) for text in tokens]
+        found = {}
+        for rows in self._batches(tokens):
+            gradient = self._gradient([tokens[row] for row in rows], [labels[row] for row in rows])
+            for row, norms in zip(rows, gradient.norm(dim=-1).cpu().numpy(), strict=True):
+                found[row] = TokenGradients(spans[row], norms[: len(spans[row])])
+        return [found[row] for row in range(len(texts))]
+
+    def _choose_precision(self, name: str) -> str:
+        can_pack = self.anatomy is not None and self.device.type == "cpu"
+        has_int8 = can_pack and torch.cpu.get_capabilities().get("avx2", False)
+        if name == "auto":
+            return "bfloat16" if has_bfloat16(self.device) else "float32"
+        if name == "int8" and not has_int8:
+            raise ResidueError("int8 needs a CPU with AVX2, and a model of the BERT family")
+        return name
+
+    @cached_property
+    def _packed(self) -> PackedEncoder | None:
+        if self.anatomy is None or self.device.type != "cpu":
+            return None
+        return PackedEncoder(self.anatomy, LINEAR_MAPS[self.search_precision])
+
+    @cached_property
+    def _search_model(self) -> Any:
+        if self.search_precision == "bfloat16":
+            return copy.deepcopy(self.model).bfloat16()
+        return self.model
+
+    def _tokenise(self, texts: Sequence[str], **options: bool) -> list[Tokens]:
+        if not texts:
+            return []
+        # A tokenizer without special tokens makes nothing of an empty text.
+        filler = "" if self.tokenizer.num_special_tokens_to_add() else " "
+        columns = self.tokenizer(
+            [text or filler for text in texts],
+            truncation=True,
+            max_length=self.max_tokens,
+            **options,
+        )
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def _batches(
+        self, tokens: list[Tokens], max_padding: float = MAX_PADDING
+    ) -> Iterator[list[int]]:
+        lengths = [len(text["input_ids"]) for text in tokens]
+        if self.anatomy:
+            return batch_by_length(lengths, BATCH_TOKENS[self.device.type], max_padding)
+        # An unknown head may read the last token, so pad nothing. With no padding token, such a
+        # head refuses batches altogether.
+        can_batch = self.model.config.pad_token_id is not None
+        return batch_by_length(lengths, BATCH_TOKENS[self.device.type] if can_batch else 0, 0)
+
+    def _pad(self, batch: list[Tokens]) -> dict[str, Tensor]:
+        fill = {"input_ids": self.tokenizer.pad_token_id or 0}
+        return {
+            key: pad_sequence(
+                [torch.tensor(text[key]) for text in batch], True, fill.get(key, 0)
+            ).to(self.device)
+            for key in batch[0]
+        }
+
+    @torch.no_grad()
+    def _map(
+        self,
+        texts: Sequence[str],
+        forward: Callable[[list[Tokens]], tuple[Tensor, Tensor]],
+        progress: Progress | None = None,
+        max_padding: float = MAX_PADDING,
+    ) -> Outputs:
+        width = self.model.config.hidden_size if self.anatomy else 0
+        embeddings = np.empty((len(texts), width), np.float32)
+        logits = np.empty((len(texts), len(self.classes)), np.float32)
+        for start in range(0, len(texts), TEXTS_TOKENISED_TOGETHER):
+            tokens = self._tokenise(texts[start : start + TEXTS_TOKENISED_TOGETHER])
+            for rows in self._batches(tokens, max_padding):
+                results = forward([tokens[row] for row in rows])
+                at = np.add(rows, start)
+                embeddings[at], logits[at] = (result.float().cpu().numpy() for result in results)
+                if progress:
+                    progress.advance(len(rows))
+        return Outputs(embeddings, logits)
+
+    def _forward(self, model: Any, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
+        if self.anatomy is None:
+            return torch.empty(len(batch), 0), model(**self._pad(batch)).logits
+        last = []
+        with model.base_model.register_forward_hook(lambda _, __, out: last.append(out[0])):
+            logits = model(**self._pad(batch)).logits
+        embeddings = last[0][:, 0]
+        # Logits in bfloat16 are too coarse to tell close candidates apart.
+        return embeddings, logits if model is self.model else self.anatomy.head(embeddings.float())
+
+    def _forward_packed(self, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
+        assert self._packed and self.anatomy
+        embeddings = self._packed([text["input_ids"] for text in batch])
+        return embeddings, self.anatomy.head(embeddings)
+
+    @torch.enable_grad()
+    def _gradient(self, batch: list[Tokens], labels: list[float]) -> Tensor:
+        """The gradient of `Outputs.loss` at the input embeddings, [texts, tokens, width]."""
+        embedded: list[Tensor] = []
+
+        def watch(_module: Any, _inputs: Any, output: Tensor) -> Tensor:
+            embedded.append(output.requires_grad_())
+            return output.clone()  # Some models add the positions in place.
+
+        with self._search_model.get_input_embeddings().register_forward_hook(watch):
+            logits = self._search_model(**self._pad(batch)).logits.float()
+        own = torch.arange(len(self.classes)) == torch.tensor(labels)[:, None]
+        own = own.to(self.device)
+        loss = logits.masked_fill(own, -torch.inf).logsumexp(1) - logits[own]
+        return torch.autograd.grad(loss.sum(), embedded[0])[0].float()

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from job import running
+
+from residue.hub import download_dataset
+
+with running(snakemake):
+    dataset = snakemake.params.dataset
+    download_dataset(
+        dataset["repository"],
+        dataset["subset"],
+        dataset["revision"],
+        {dataset["text_column"]: "text", dataset["label_column"]: "label"},
+        Path(snakemake.output.train).parent,
+    )

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from job import running
+
+from residue.data.wordnet import prepare_wordnet
+
+with running(snakemake):
+    source = snakemake.input.source
+    prepare_wordnet(Path(snakemake.output.wordnet), Path(source) if source else None)
