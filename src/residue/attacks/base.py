@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
@@ -56,12 +56,35 @@ Search = Generator[list[str], Reply, dict[int, Proposal]]
 class Attack(Settings):
     """Its fields are its config keys. The config imports it, so keep heavy imports in methods."""
 
+    # Where its examples come from: a search on our engine, TextAttack, or someone's log.
+    source: ClassVar[Literal["engine", "textattack", "log"]]
+    # Whether it has no meaning against a regression.
+    needs_classes: ClassVar[bool] = False
+
+    @property
+    def all_budgets(self) -> Sequence[int | None]:
+        """The budget of each record that it makes of an input. None stands for no limit."""
+        return [None]
+
+    @property
+    def variant(self) -> str:
+        """How it departs from the published attack of its name. Shown beside its numbers."""
+        return ""
+
+
+class EngineAttack(Attack):
+    source = "engine"
+
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
 
     @field_validator("budgets")
     @classmethod
     def _ascending(cls, budgets: list[int]) -> list[int]:
         return sorted(set(budgets))
+
+    @property
+    def all_budgets(self) -> Sequence[int]:
+        return self.budgets
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         """One search an example. Work that is better done in a batch belongs here."""

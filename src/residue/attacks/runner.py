@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from residue.attacks.base import Attack, Example, Proposal, Reply, Search, Tools
+from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
 from residue.attacks.edits import apply_edits
 from residue.attacks.records import SCHEMA
 from residue.progress import Progress
@@ -22,7 +22,7 @@ Flags = Callable[["Outputs"], np.ndarray]
 
 
 def run_attack(
-    attack: Attack, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
+    attack: EngineAttack, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
 ) -> pd.DataFrame:
     """One record for each example and budget, in that order. Success is judged elsewhere."""
     progress = Progress("texts attacked", len(examples))

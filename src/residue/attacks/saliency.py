@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import PositiveInt
 
-from residue.attacks.base import Attack, Example, Proposal, Search, Tools
+from residue.attacks.base import EngineAttack, Example, Proposal, Search, Tools
 from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitute
 
 if TYPE_CHECKING:
     from residue.victims.text import TokenGradients
 
 
-class Saliency(Attack):
+class Saliency(EngineAttack):
     """It does not stop at the first flip, so the attack at N is a prefix of that at N + 1."""
 
     synonyms: PositiveInt = 10
