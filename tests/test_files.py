@@ -1,0 +1,199 @@
+import csv
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from residue.data import source
+from residue.data.files import read_labelled
+from residue.data.source import FileOptions
+from residue.errors import ResidueError
+
+ROWS = [("A warm, fine film", "good"), ("NA", "bad"), ("007", "good"), ("two\nlines; café", "bad")]
+BODY = '"A warm, fine film",good\nNA,bad\n007,good\n"two\nlines; café",bad\n'
+CLEAN = "text,label\n" + BODY
+TABLE = pd.DataFrame(ROWS, columns=["text", "label"])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, name="data.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_labelled(path, FileOptions(**options))
+
+    return write_and_read
+
+
+def pairs(data):
+    return list(zip(data.texts, data.labels, strict=True))
+
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "empty rows": "\n,\n" + CLEAN.replace("NA,", ' , \n\n"",""\nNA,') + ",\n,,,\n",
+    "title": "My reviews\n\n" + CLEAN,
+    "padded title": "My reviews,\n,\n" + CLEAN,
+    "title with commas": "Reviews, sorted, 2024\nBy,Ann\n" + CLEAN,
+    "header case and spaces": " Text , LABEL\n" + BODY,
+    "Review and Liked": "Review,Liked\n" + BODY,
+    "text and category": "text,category\n" + BODY,
+    "sentence and label": "sentence,label\n" + BODY,
+    "text and one other": "text,mood\n" + BODY,
+    "trailing commas": CLEAN.replace("label\n", "label,\n").replace("good\n", "good,,\n"),
+    "spaces around labels": CLEAN.replace(",good", ", good "),
+    "index": pd.DataFrame(ROWS, columns=["text", "mood"]).to_csv(),
+    "semicolons": "sep=;\n" + TABLE.to_csv(sep=";", index=False),
+    "tabs": TABLE.to_csv(sep="\t", index=False),
+}
+
+
+@pytest.mark.parametrize("content", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
+    assert pairs(read(content, "DATA.CSV")) == ROWS
+
+
+def test_places_are_the_lines_that_an_editor_shows(read):
+    assert read('Title\n\ntext,label\n"a\nb",1\n\nc,0\n').places == ["line 4", "line 7"]
+
+
+def test_a_skipped_title_and_an_empty_text_are_reported(read, caplog):
+    assert pairs(read("My reviews\ntext,label\nfine,1\n,7\n")) == [("fine", "1"), ("", "7")]
+    assert "line 1: skipped the title 'My reviews'" in caplog.text
+    assert "line 4: kept an empty text" in caplog.text
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_stray_quotes_stay_in_the_text(read, delimiter):
+    texts = ['a 12" disc', '"Jaws" is fun', '"never closed', "null", 'said "no" twice', '"last']
+    lines = [f"{text}{delimiter}1" for text in texts]
+    assert read("\n".join([f"text{delimiter}label", *lines])).texts == texts
+
+
+def test_commas_and_labels_in_a_text_of_several_lines_are_only_text(read):
+    data = read('text,label\n"Well, no\nor, yes\nthanks",yes\nfine,no\n')
+    assert data.texts == ["Well, no\nor, yes\nthanks", "fine"]
+
+
+def test_options_choose_the_columns_and_the_encoding(read):
+    content = "text,Note,stars\nx,café,5\n".encode("cp1252")
+    data = read(content, text_column="note", label_column="stars", encoding="cp1252")
+    assert (data.text_column, data.label_column, pairs(data)) == ("Note", "stars", [("café", "5")])
+    assert pairs(read(CLEAN.encode("utf-16"), encoding="utf-16")) == ROWS
+    assert pairs(read("\ufeff" + CLEAN, encoding="utf-8")) == ROWS
+
+
+def test_without_a_header_columns_are_numbered(read):
+    assert pairs(read(BODY, no_header=True, text_column="1", label_column="2")) == ROWS
+    data = read("1\ta fine film\n0\ta dull film\n", no_header=True)
+    assert (data.text_column, data.labels) == ("2", ["1", "0"])
+
+
+FAULTS = [
+    (BODY, {}, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
+    ("review,good\nnice,good\n", {}, "line 1: this looks like data.*--no-header"),
+    ("nice,good\ntext,label\nfine,good\n", {}, "line 1: this looks like data, not a title"),
+    (CLEAN + CLEAN, {}, "line 7: the header is repeated"),
+    (CLEAN.encode("cp1252"), {}, "line 6: this is not UTF-8.*--encoding"),
+    (CLEAN.encode("utf-16"), {}, "line 1: this is not UTF-8.*--encoding"),
+    (CLEAN.encode("utf-16-le").replace(b"\xe9", b"e"), {}, "line 1: this is not UTF-8"),
+    (CLEAN, {"encoding": "klingon"}, "--encoding: 'klingon' is unknown"),
+    (CLEAN + "so, so,good\n", {}, "line 7: 3 cells, where line 1 has 2"),
+    (CLEAN + "broken\nline,good\n", {}, "line 7: 1 cell, where line 1 has 2"),
+    ("Title\na b,1\nc d,0\n", {"no_header": True}, "line 1: 1 cell, where line 2 has 2"),
+    (CLEAN + "fine, \n", {}, "line 7: the label in 'label' is missing.*--label-column"),
+    (CLEAN + '"open,good\nmid,bad\nshut",bad\n', {}, "line 7: a quote that opens here"),
+    ('label,text\n1,"open\n0,shut"\n0,fine\n', {}, "line 2: a quote that opens here"),
+    ('text\tlabel\n"open\t0.25\nshut"\t0.5\n', {}, "line 2: a quote that opens here"),
+    ("a,b,c\nx,y,z\n", {}, "--text-column and --label-column. The columns are 'a', 'b', 'c'"),
+    ("text,rating,sentiment\nx,1,2\n", {}, "where the labels are: set --label-column"),
+    ("id,text\n1,x\n", {}, "where the labels are"),
+    ("text,text,label\nx,y,1\n", {}, "where the texts are"),
+    (CLEAN, {"text_column": "body"}, "--text-column is 'body', which is no column"),
+    (CLEAN, {"text_column": "text", "label_column": "text"}, "name the same column"),
+    ("text,label\n", {}, "no rows"),
+    ("", {}, "no rows"),
+    (f"text,label\n{'x' * 100_001},1\n", {}, "line 2: .* limit of 100,000 characters"),
+    (CLEAN, {"name": "a.xlsx"}, "save it as one of .csv"),
+    (CLEAN, {"name": "a.parquet"}, "cannot read it as Parquet"),
+    ('{"text": "a", "label": 1}\n{"text": "b",\n', {"name": "a.jsonl"}, "line 2: not JSON"),
+    ('[{"text": "a", "label": 1}]', {"name": "a.jsonl"}, "line 1: not an object"),
+    ('{"text": "a", "label": 1}\n{"text": "b"}', {"name": "a.jsonl"}, "line 2: the label .* miss"),
+    ('{"text": "a", "label": NaN}', {"name": "a.jsonl"}, "line 1: the label .* missing"),
+    ('{"text": "a", "label": [1]}', {"name": "a.jsonl"}, "line 1: the label .* a list"),
+    (r'{"text": "\ud83d", "label": 1}', {"name": "a.jsonl"}, "line 1: .* half of a character"),
+]
+
+
+@pytest.mark.parametrize(("content", "options", "message"), FAULTS, ids=[f[2] for f in FAULTS])
+def test_a_fault_gets_one_line_with_its_cause_and_place(read, content, options, message):
+    with pytest.raises(ResidueError, match=message) as caught:
+        read(content, **options)
+    assert "\n" not in str(caught.value)
+
+
+def test_messages_can_name_config_keys(tmp_path):
+    (tmp_path / "a.csv").write_text("text,a,b\nx,y,z\n")
+    with pytest.raises(ResidueError, match=r"set task\.dataset\.label_column\. .*\.no_header"):
+        read_labelled(tmp_path / "a.csv", config_key="task.dataset")
+
+
+def test_files_beyond_the_limits_are_refused(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "MAX_MEGABYTES", 1)
+    with pytest.raises(ResidueError, match="limit of 1 MB"):
+        read(CLEAN + "\n" * 10**6)
+    pq.write_table(
+        pa.table({"text": ["x" * 1000] * 2000, "label": [1] * 2000}), tmp_path / "a.parquet"
+    )
+    with pytest.raises(ResidueError, match="limit of 1 MB"):
+        read_labelled(tmp_path / "a.parquet")
+    monkeypatch.setattr(source, "MAX_ROWS", 3)
+    with pytest.raises(ResidueError, match="limit of 3 rows"):
+        read(CLEAN)
+
+
+def test_jsonl_keeps_the_spelling_of_numbers(read):
+    lines = ['{"text": "a\u2028b", "label": 0.50}', "", "{}", '{"label": true, "text": 7}']
+    data = read("\ufeff" + "\r\n".join(lines), "a.jsonl")
+    assert pairs(data) == [("a\u2028b", "0.50"), ("7", "true")]
+    assert data.places == ["line 1", "line 4"]
+
+
+def test_parquet_skips_only_rows_that_are_wholly_empty(tmp_path):
+    path = tmp_path / "a.parquet"
+    grades = pa.array([0.1, float("nan"), 2], pa.float32())
+    texts = pa.array(["NA", None, "b"]).dictionary_encode()
+    pq.write_table(pa.table({"text": texts, "label": grades, "more": [[1], None, None]}), path)
+    assert pairs(read_labelled(path)) == [("NA", "0.1"), ("b", "2")]
+    pq.write_table(pa.table({"text": texts, "label": grades, "more": [1, 2, 3]}), path)
+    with pytest.raises(ResidueError, match="row 2: the text in 'text' is missing"):
+        read_labelled(path)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    rows=st.lists(
+        st.tuples(
+            st.text("ab ,;\t\n\"'\\é😀\u2028=#"), st.sampled_from(["-1", "0.5", "NA", "x y"])
+        ),
+        min_size=1,
+        max_size=8,
+    ),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_other_libraries_write_is_read_back(tmp_path_factory, rows, quoting):
+    folder = tmp_path_factory.mktemp("round-trip")
+    table = pd.DataFrame(rows, columns=["text", "label"])
+    for name, delimiter in {"a.csv": ",", "b.csv": ";", "c.tsv": "\t"}.items():
+        table.to_csv(folder / name, sep=delimiter, quoting=quoting, index=name == "b.csv")
+    table.to_parquet(folder / "d.parquet")
+    (folder / "e.jsonl").write_text("\n".join(map(json.dumps, table.to_dict("records"))))
+    for path in folder.iterdir():
+        assert pairs(read_labelled(path)) == rows
