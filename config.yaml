@@ -1,7 +1,123 @@
-study: quickstart
-tasks: [glosses]
-detectors: [residue, max_softmax, bag_of_words]
+# The quickstart, and the defaults of every study. A file in studies/ is laid over this one: maps
+# merge, and lists are replaced. For one run: --config seeds=[0,1,2] 'window={size: 10}'
+
+study: quickstart  # Results go to results/<study>/.
+tasks: [glosses]  # Which of task_settings to run.
+seeds: [0]  # Each has its own victim, attacks and detectors. Tables show their mean.
+score_on: test  # Or dev, which the victim never sees either. Make every choice on dev.
+
+data_dir: null  # A folder of <name>/{train,test}.parquet to read in place of downloads.
+wordnet_dir: null  # A folder with WordNet's data.noun and the rest, in place of the installed 3.0.
+
+device: auto  # cpu, cuda, or auto for the GPU when there is one.
+# For an attack's search only: float32, bfloat16, int8, or auto for bfloat16 where the hardware has
+# it. Success, logits and embeddings are always float32.
+search_precision: auto
+threads: 8  # The most cores for a job that runs a model.
+resamples: 1000  # Of the bootstrap, from 100 to 10000.
+window:  # Figure 2's sweep over the principal components.
+  size: 5  # The components in a window.
+  step: 5  # From the start of one window to the next.
+
+# docs/method.md defines each. `residue` must be among them.
+detectors: [residue, fgws, mahalanobis, max_softmax, bag_of_words, mahalanobis_embedding]
+detector_settings:
+  residue:  # Trained with Adam.
+    learning_rate: 0.02
+    epochs: 20
+    batch_size: 200
+  perplexity:
+    model: openai-community/gpt2  # A causal language model: its name on the hub, or a folder.
+    revision: main  # A branch or commit on the hub.
+  fgws:
+    percentiles: [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100]  # The values of delta to tune over.
+  uncertainty:
+    source: dropout  # Or ensemble, which trains more victims.
+    members: 10  # The dropout passes, or the victims in the ensemble, the attacked one included.
+  bag_of_words:
+    inverse_regularisation: 10  # scikit-learn's C.
+
+# To add a task, add an entry here and its name to `tasks`. The first entry has every key.
 task_settings:
+  glosses:
+    title: WordNet glosses  # As tables show it. By default, the task's name.
+    dataset:
+      name: glosses  # Its folder in data_dir.
+      source: wordnet  # hub (the default), files, nict_jle or wordnet.
+      repository: null  # For hub: the dataset's name,
+      subset: null  # its configuration,
+      revision: main  # and a branch or commit.
+      url: null  # For nict_jle: where its zip file is.
+      train: null  # For files: the training file, as CSV, TSV, JSONL or Parquet,
+      test: null  # the test file,
+      encoding: null  # their encoding, if it is not UTF-8,
+      no_header: false  # whether they lack a header, so that their columns are 1, 2 and so on,
+      labels_are: auto  # and, where `classes` leaves it in doubt, names or numbers.
+      text_column: null  # For hub and files. By default `text` on the hub, and found in a file.
+      label_column: null  # Likewise, `label`.
+      classes: [animal, plant, food, person, location, artifact]  # Their names, from class 0.
+      grades: null  # [lowest, highest] makes this a regression, rescaled to run from 0 to 6.
+    splits:
+      train_size: 5333  # How many training inputs to use, dev included. null is all.
+      test_size: 1200  # Likewise.
+      dev_limit: 1000  # dev is a tenth of the training inputs, and at most this many.
+    victim:
+      # A BERT, DistilBERT, ELECTRA or RoBERTa to fine-tune: its name on the hub, or a folder.
+      model: sentence-transformers/all-MiniLM-L6-v2
+      revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41  # A branch or commit on the hub.
+      max_tokens: 128  # The longest input that it reads. By default 512.
+      spare_tokens: 16  # Long texts are cut this much shorter still, for appended words.
+    training:  # With AdamW. The defaults are the paper's: 1e-5, 8, 2, constant.
+      learning_rate: 1.0e-4
+      batch_size: 32
+      epochs: 2
+      schedule: linear  # constant, or linear: up for a tenth of the steps, then down to zero.
+    sample:  # null, the default, is all.
+      train: 600  # Training inputs attacked. Detectors are fitted on these.
+      test: 400  # Test inputs attacked. Detectors are scored on these.
+      clean_train: 2000  # Clean training inputs for the PCA and the Mahalanobis distances.
+      tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
+      shards: 1  # The jobs that an attack on one split is divided into.
+    # docs/method.md defines each. Add _avoiding to a name for the form that knows of the detector.
+    attacks: [saliency, saliency_avoiding]
+    attack_settings:  # Those of TextAttack's recipes and logs are in docs/textattack.md.
+      saliency:
+        kind: saliency  # By default the entry's name. With it, one attack can run under two names.
+        budgets: [1, 2, 3, 4, 5, 6]  # N: the most words to change. Our own attacks all have this.
+        synonyms: 10  # How many to try for a word.
+      random_synonyms:
+        synonyms: 10  # How many to draw from.
+      concatenation:
+        vocabulary: 2000  # It appends words from this many of the commonest in training.
+        shortlist: 50  # It scores only this many, chosen by the gradient. null scores them all.
+      universal_concatenation:
+        vocabulary: 2000
+        shortlist: 50
+        texts: 100  # The training texts that the phrase is found on. null is all.
+    attack_samples: {}  # For a slow attack, its own train, test or shards: {bae: {test: 100}}
+    main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,
+    main_budget: 6  # at this budget. Tables show any other attack at its largest.
+    # perplexity, fgws and uncertainty run only at those budgets, and at these: {saliency: [3]}
+    costly_budgets: {}
+    transfer: true  # Whether to score the residue detector of each attack and budget on every other.
+
+  # The paper's tasks, with its models and settings.
+  imdb:
+    title: IMDB
+    dataset:
+      name: imdb
+      repository: stanfordnlp/imdb
+      subset: plain_text
+      revision: e6281661ce1c48d982bc483cf8a173c1bbeb5d31
+      classes: [negative, positive]
+    victim: {model: google-bert/bert-base-uncased}
+    attack_settings:
+      saliency: {budgets: [1, 5, 10, 15, 20, 25], synonyms: 5}
+      random_synonyms: {budgets: [25], synonyms: 5}
+      concatenation: {budgets: [1, 2, 3]}
+      universal_concatenation: {budgets: [1, 2, 3]}
+    main_budget: 25
+
   twitter:
     title: Twitter
     dataset:
@@ -10,6 +126,64 @@ task_settings:
       subset: split
       revision: cab853a1dbdf4c42c2b3ef2173804746df8825fe
       classes: [sadness, joy, love, anger, fear, surprise]
-    victim:
-      model: google/electra-base-discriminator
-device: auto
+    victim: {model: google/electra-base-discriminator}
+    attack_settings:
+      concatenation: {budgets: [1, 2, 3]}
+      universal_concatenation: {budgets: [1, 2, 3]}
+
+  ag_news:
+    title: AG News
+    dataset:
+      name: ag_news
+      repository: fancyzhx/ag_news
+      subset: default
+      revision: eb185aade064a813bc0b7f42de02595523103ca4
+      classes: [World, Sports, Business, Sci/Tech]
+    victim: {model: google-bert/bert-base-uncased}
+    attack_settings:
+      saliency: {budgets: [1, 5, 10, 20, 30, 40]}
+      random_synonyms: {budgets: [40]}
+    main_budget: 40
+
+  dbpedia:
+    title: DBpedia
+    dataset:
+      name: dbpedia
+      repository: fancyzhx/dbpedia_14
+      subset: dbpedia_14
+      revision: 9abd46cf7fc8b4c64290f26993c540b92aa145ac
+      text_column: content
+      classes: [Company, EducationalInstitution, Artist, Athlete, OfficeHolder, MeanOfTransportation,
+                Building, NaturalPlace, Village, Animal, Plant, Album, Film, WrittenWork]
+    victim: {model: google/electra-base-discriminator}
+    attack_settings:
+      saliency: {budgets: [1, 5, 10, 15, 20, 25]}
+      random_synonyms: {budgets: [25]}
+    main_budget: 25
+
+  # L-Bus is private. If you hold it, set `train` and `test` to your files of transcripts and grades.
+  l_bus:
+    title: L-Bus
+    dataset: {name: l_bus, source: files, grades: [0, 6]}
+    victim: {model: google-bert/bert-base-uncased}
+    training: {learning_rate: 1.0e-6, batch_size: 16, epochs: 5}
+    attacks: [universal_concatenation]
+    attack_settings:
+      universal_concatenation: {budgets: [1, 2, 3]}
+    main_attack: universal_concatenation
+    main_budget: 3
+
+  nict_jle:
+    title: NICT JLE (stand-in for L-Bus)
+    dataset:
+      name: nict_jle
+      source: nict_jle
+      url: https://alaginrc.nict.go.jp/nict_jle/src/NICT_JLE_4.1.zip
+      grades: [1, 9]
+    victim: {model: google-bert/bert-base-uncased}
+    training: {learning_rate: 1.0e-6, batch_size: 16, epochs: 5}
+    attacks: [universal_concatenation]
+    attack_settings:
+      universal_concatenation: {budgets: [1, 2, 3]}
+    main_attack: universal_concatenation
+    main_budget: 3

@@ -1,6 +1,7 @@
 # The paper's headline result on all of the emotion data, with BERT-base, sized for a laptop.
 study: twitter
 tasks: [twitter]
+detectors: [residue, mahalanobis, max_softmax, bag_of_words, mahalanobis_embedding]
 
 task_settings:
   twitter:

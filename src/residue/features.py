@@ -6,9 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from residue.storage import read_arrays, read_table
 from residue.victims.outputs import Outputs
+
+# What a costly detector measured: one row for each clean input, or attacked input and budget.
+MEASURES_SCHEMA = pa.schema(
+    [("id", pa.string()), ("budget", pa.float64()), ("values", pa.list_(pa.float64()))]
+)
+
+
+def at_budget(rows: pd.DataFrame, budget: float | None) -> np.ndarray:
+    """Which rows have this budget. None matches those that have none."""
+    return (rows.budget.isna() if budget is None else rows.budget == budget).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -17,7 +28,7 @@ class Features:
     outputs: Outputs
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.outputs)
 
     def __getitem__(self, rows: np.ndarray) -> "Features":
         return Features(self.rows.iloc[rows].reset_index(drop=True), self.outputs[rows])
@@ -30,6 +41,15 @@ class Features:
     @staticmethod
     def read(table: str | Path, dump: str | Path) -> "Features":
         return Features(read_table(table), Outputs(**read_arrays(dump)))
+
+    def with_measures(self, measures: pd.DataFrame) -> "Features":
+        """The inputs that a costly detector has measured, with what it found."""
+        found = self.rows.id.map(measures.set_index("id")["values"])
+        return Features(self.rows.assign(measures=found), self.outputs)[found.notna().to_numpy()]
+
+    @property
+    def measures(self) -> np.ndarray:
+        return np.stack(self.rows.measures.tolist())
 
     @property
     def ids(self) -> np.ndarray:
@@ -69,11 +89,11 @@ class Pairs:
 
     @staticmethod
     def read(
-        clean: Features, records: Sequence[str], dumps: Sequence[str], budget: float
+        clean: Features, records: Sequence[str], dumps: Sequence[str], budget: float | None
     ) -> "Pairs":
         """Gather one budget from an attack's shards."""
         shards = (Features.read(*files) for files in zip(records, dumps, strict=True))
-        parts = [shard[(shard.rows.budget == budget).to_numpy()] for shard in shards]
+        parts = [shard[at_budget(shard.rows, budget)] for shard in shards]
         return Pairs.match(clean, Features.join(parts))
 
     @property
@@ -82,7 +102,9 @@ class Pairs:
 
     @property
     def successful(self) -> np.ndarray:
-        """Right before the attack, and wrong after it."""
+        """Right before the attack, and wrong after it. Against a regression, any attack counts."""
+        if self.originals.outputs.is_regression:
+            return self.changed
         return self.changed & self.originals.correct & ~self.attacked.correct
 
     def labelled(self) -> tuple[Features, np.ndarray]:

@@ -13,18 +13,19 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 
 # These cannot change what a job computes.
-IGNORED = {"residue", "residue.errors", "residue.progress"}
+IGNORED = {"job", "residue.errors", "residue.machine", "residue.progress"}
 
 
+@cache
 def fingerprint(script: Path, *modules: str) -> str:
-    """Hash `script`, `modules`, and every module of this package that they import at any depth."""
-    code, imported = _parse(script)
-    codes = {"": code}
-    pending = [*imported, *modules]
+    """Hash `script`, `modules`, and all that they import from this package or beside `script`."""
+    codes = {}
+    pending = [script.stem, *modules]
     while pending:
         name = pending.pop()
-        path = PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
-        if name.startswith("residue.") and name not in {*codes, *IGNORED} and path.is_file():
+        folder = PACKAGE.parent if name.startswith("residue.") else script.parent
+        path = folder.joinpath(*name.split(".")).with_suffix(".py")
+        if name not in codes and name not in IGNORED and path.is_file():
             codes[name], imported = _parse(path)
             pending += imported
     return hashlib.sha256(repr(sorted(codes.items())).encode()).hexdigest()[:16]

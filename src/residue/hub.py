@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from residue.errors import ResidueError
-from residue.storage import atomic, write_json
+from residue.storage import SOURCE_FILE, atomic, write_json
 
 SECONDS_TO_ANSWER = 15
-SOURCE_FILE = "source.json"
 
 OFFLINE_ADVICE = (
     "Without the hub, set data_dir to a folder of <name>/{train,test}.parquet, "

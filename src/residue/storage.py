@@ -18,6 +18,7 @@ from residue.errors import ResidueError
 
 FORMAT_VERSION = 1
 VERSION_KEY = "residue_format"
+SOURCE_FILE = "source.json"
 
 
 @contextmanager
@@ -49,6 +50,14 @@ def read_json(path: str | Path) -> dict[str, Any]:
     return content
 
 
+def read_source(folder: Path) -> dict[str, Any]:
+    """Where a folder that we downloaded came from. Of anyone else's folder, nothing."""
+    try:
+        return read_json(folder / SOURCE_FILE)
+    except (FileNotFoundError, ResidueError):
+        return {}
+
+
 def write_table(path: str | Path, table: pd.DataFrame, schema: pa.Schema) -> None:
     arrow = pa.Table.from_pandas(table, schema=schema, preserve_index=False)
     arrow = arrow.replace_schema_metadata({VERSION_KEY: str(FORMAT_VERSION)})
@@ -60,6 +69,13 @@ def read_table(path: str | Path) -> pd.DataFrame:
     arrow = pq.read_table(path)
     _check_version(path, (arrow.schema.metadata or {}).get(VERSION_KEY.encode()))
     return arrow.to_pandas()
+
+
+def write_dataset(folder: Path, splits: Mapping[str, pd.DataFrame]) -> None:
+    """As a folder of `data_dir` holds one: plain Parquet files of `text` and `label`."""
+    for split, rows in splits.items():
+        with atomic(folder / f"{split}.parquet") as temporary:
+            rows.to_parquet(temporary, index=False)
 
 
 def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:

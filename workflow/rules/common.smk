@@ -3,9 +3,8 @@
 import sys
 from pathlib import Path
 
-from residue.attacks.registry import ATTACKS
-from residue.config import is_folder, load_config
-from residue.detectors.registry import DETECTORS
+from residue.config import PAPERS_DETECTOR, is_avoiding, is_folder, plain_name
+from residue.config_checks import load_config
 from residue.errors import ResidueError
 from residue.fingerprint import fingerprint
 from residue.keyed import keyed_integer
@@ -22,25 +21,64 @@ RESULTS = f"results/{STUDY.study}"
 PUBLISHED = f"results/published/{STUDY.study}"
 TASK = RESULTS + "/work/{task}"
 RUN = TASK + "/seed-{seed}"
+SHARD = RUN + "/attacks/{attack}/{split}-{shard}"
+PART = RESULTS + "/parts/{task}/seed-{seed}"
 LOGS = RESULTS + "/logs/{task}/seed-{seed}"
+
+# Filled as rules ask for models, and read by the rule that downloads them.
+MODELS = {}
 
 
 wildcard_constraints:
     task="|".join(STUDY.tasks),
     seed=r"\d+",
     attack=r"\w+",
-    budget=r"[\d.]+",
     detector=r"\w+",
     split="train|dev|test",
     shard=r"\d+",
+    member=r"\d+",
 
 
 def task_of(wildcards):
     return STUDY.task_settings[wildcards.task]
 
 
-def code(script, *modules):
-    """A param that changes when a script, or any library code that it reaches, does."""
+def in_run(pattern, wildcards, **others):
+    """The files of a pattern for a job's own task and seed."""
+    return expand(pattern, task=wildcards.task, seed=wildcards.seed, **others)
+
+
+def attack_of(wildcards):
+    return task_of(wildcards).attack(wildcards.attack)
+
+
+def attack_params(wildcards):
+    return task_of(wildcards).attack_spec(wildcards.attack)
+
+
+def attack_names(source):
+    """A wildcard constraint for the attacks whose examples come from `source`."""
+    tasks = STUDY.task_settings.values()
+    names = {name for task in tasks for name in task.attacks if task.attack(name).source == source}
+    return "|".join(sorted(names)) or "(?!)"
+
+
+def sample_size(wildcards):
+    sample = task_of(wildcards).sample_of(wildcards.attack)
+    return sample.train if wildcards.split == "train" else sample.test
+
+
+def shard_count(wildcards):
+    return task_of(wildcards).sample_of(wildcards.attack).shards
+
+
+def code(script, *specs):
+    """A param that changes when a script, or any library code that it reaches, does.
+
+    Each spec names a module that the script imports by name: itself, or as an `entry`.
+    """
+    names = (spec if isinstance(spec, str) else spec["entry"] for spec in specs)
+    modules = (name.partition(":")[0] for name in names)
     return fingerprint(ROOT / "workflow/scripts" / f"{script}.py", *modules)
 
 
@@ -49,32 +87,10 @@ def download_key(name, *details):
     return f"{name.replace('/', '--')}-{keyed_integer(*details) % 16**8:08x}"
 
 
-MODELS = {
-    download_key(task.victim.model, task.victim.revision): task.victim
-    for task in STUDY.task_settings.values()
-}
-
-
-def dataset_key(dataset):
-    return download_key(dataset.name, dataset.model_dump(exclude={"classes"}))
-
-
-DATASETS = {dataset_key(task.dataset): task.dataset for task in STUDY.task_settings.values()}
-
-
-def pretrained_model(wildcards):
-    victim = task_of(wildcards).victim
-    if is_folder(victim.model):
-        return victim.model
-    return f"resources/models/{download_key(victim.model, victim.revision)}"
-
-
-def dataset_files(wildcards):
-    dataset = task_of(wildcards).dataset
-    if dataset.source == "wordnet":
-        folder = f"{WORDNET}-glosses"
-    elif STUDY.data_dir:
-        folder = STUDY.data_dir / dataset.name
-    else:
-        folder = f"resources/datasets/{dataset_key(dataset)}"
-    return {split: f"{folder}/{split}.parquet" for split in ("train", "test")}
+def model_folder(name, revision="main"):
+    """Where a model is, or will be once it is downloaded."""
+    if is_folder(name):
+        return name
+    key = download_key(name, revision)
+    MODELS[key] = {"name": name, "revision": revision}
+    return f"resources/models/{key}"

@@ -1,6 +1,18 @@
 """Only these rules use the network. They are local, since compute nodes are often offline."""
 
 
+DATASETS = {}
+
+
+def dataset_folder(dataset):
+    """Where a dataset will be once it is downloaded."""
+    keys = {"repository", "subset", "revision", "url", "text_column", "label_column"}
+    origin = dataset.model_dump(include=keys)
+    key = download_key(dataset.name, origin)
+    DATASETS[key] = origin
+    return f"resources/{'nict_jle' if dataset.source == 'nict_jle' else 'datasets'}/{key}"
+
+
 rule download_model:
     output:
         model=directory("resources/models/{key}"),
@@ -10,8 +22,8 @@ rule download_model:
     conda:
         CORE_ENV
     params:
-        name=lambda wildcards: MODELS[wildcards.key].model,
-        revision=lambda wildcards: MODELS[wildcards.key].revision,
+        name=lambda wildcards: MODELS[wildcards.key]["name"],
+        revision=lambda wildcards: MODELS[wildcards.key]["revision"],
     script:
         "../scripts/download_model.py"
 
@@ -27,6 +39,23 @@ rule download_dataset:
     conda:
         CORE_ENV
     params:
-        dataset=lambda wildcards: DATASETS[wildcards.key].model_dump(exclude={"classes"}),
+        dataset=lambda wildcards: DATASETS[wildcards.key],
     script:
         "../scripts/download_dataset.py"
+
+
+rule download_nict_jle:
+    output:
+        train="resources/nict_jle/{key}/train.parquet",
+        test="resources/nict_jle/{key}/test.parquet",
+        source="resources/nict_jle/{key}/source.json",
+    log:
+        "resources/logs/nict_jle/{key}.log",
+    localrule: True
+    conda:
+        CORE_ENV
+    params:
+        code=code("download_nict_jle"),
+        url=lambda wildcards: DATASETS[wildcards.key]["url"],
+    script:
+        "../scripts/download_nict_jle.py"

@@ -1,4 +1,22 @@
-"""Run the victim on the saved texts. No rule after these loads it again."""
+"""Run the victim on the saved texts, once. Only costly detectors load it again."""
+
+# The origin of clean texts is `task`, or `log-<attack>` for those that came with a log of attacks.
+CLEAN = RUN + "/clean/{origin}/{split}"
+
+
+wildcard_constraints:
+    origin=r"task|log-\w+",
+
+
+def clean_inputs(wildcards):
+    if wildcards.origin == "task":
+        return TASK + "/inputs.parquet"
+    return f"{TASK}/imported/{wildcards.origin.removeprefix('log-')}/inputs.parquet"
+
+
+def clean_split(wildcards):
+    """A log has no `dev` part."""
+    return "test" if wildcards.origin != "task" and wildcards.split == "dev" else wildcards.split
 
 
 def clean_size(wildcards):
@@ -11,19 +29,20 @@ def clean_size(wildcards):
 
 rule dump_clean:
     input:
-        inputs=rules.prepare_inputs.output.inputs,
+        inputs=clean_inputs,
         victim=rules.train_victim.output.victim,
     output:
-        examples=RUN + "/clean/{split}.parquet",
-        features=RUN + "/clean/{split}.safetensors",
-        record=RUN + "/records/dump_clean/{split}.json",
+        examples=CLEAN + ".parquet",
+        features=CLEAN + ".safetensors",
+        record=RUN + "/records/dump_clean/{origin}-{split}.json",
     log:
-        LOGS + "/dump_clean/{split}.log",
+        LOGS + "/dump_clean/{origin}-{split}.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
     params:
         code=code("dump_clean"),
+        split=clean_split,
         size=clean_size,
     script:
         "../scripts/dump_clean.py"
@@ -47,22 +66,46 @@ rule dump_attacked:
         "../scripts/dump_attacked.py"
 
 
-def shards(wildcards, attack, split):
-    """The wildcards of each shard of an attack."""
-    return dict(
-        task=wildcards.task,
-        seed=wildcards.seed,
-        attack=attack,
-        split=split,
-        shard=range(task_of(wildcards).sample.shards),
-    )
+rule dump_head:
+    input:
+        victim=rules.train_victim.output.victim,
+    output:
+        head=RUN + "/head.safetensors",
+    log:
+        LOGS + "/dump_head.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("dump_head"),
+    script:
+        "../scripts/dump_head.py"
 
 
-def dumps(wildcards, attack, split, role):
-    """The named inputs from which a script makes one split's pairs."""
-    clean = RUN.format(task=wildcards.task, seed=wildcards.seed) + f"/clean/{split}"
+def origin_of(wildcards, attack):
+    return f"log-{attack}" if task_of(wildcards).attack(attack).source == "log" else "task"
+
+
+def clean_dump(wildcards, split, origin="task"):
+    return in_run([CLEAN + ".parquet", CLEAN + ".safetensors"], wildcards, origin=origin, split=split)
+
+
+def each_shard(pattern, wildcards, attack, split, **others):
+    shards = range(task_of(wildcards).sample_of(attack).shards)
+    return in_run(pattern, wildcards, attack=attack, split=split, shard=shards, **others)
+
+
+def pair_dumps(wildcards, attack, split, role):
+    """The named inputs from which `dumps.py` makes one split's pairs."""
     return {
-        f"{role}_clean": [f"{clean}.parquet", f"{clean}.safetensors"],
-        f"{role}_examples": expand(SHARD + ".parquet", **shards(wildcards, attack, split)),
-        f"{role}_features": expand(SHARD + ".safetensors", **shards(wildcards, attack, split)),
+        f"{role}_clean": clean_dump(wildcards, split, origin_of(wildcards, attack)),
+        f"{role}_examples": each_shard(SHARD + ".parquet", wildcards, attack, split),
+        f"{role}_features": each_shard(SHARD + ".safetensors", wildcards, attack, split),
+    }
+
+
+def trial_dumps(wildcards, attack):
+    return {
+        **pair_dumps(wildcards, attack, "train", "fitting"),
+        **pair_dumps(wildcards, attack, STUDY.score_on, "scored"),
+        "clean_train": clean_dump(wildcards, "train"),
     }

@@ -1,6 +1,46 @@
 """From a dataset and a pretrained model to a victim."""
 
 
+PEER = RUN + "/peers/{member}"
+
+
+def pretrained_model(wildcards):
+    victim = task_of(wildcards).victim
+    return model_folder(victim.model, victim.revision)
+
+
+def dataset_files(wildcards):
+    dataset = task_of(wildcards).dataset
+    if dataset.source == "wordnet":
+        folder = f"{WORDNET}-glosses"
+    elif dataset.source == "files":
+        folder = TASK + "/files"
+    elif STUDY.data_dir:
+        folder = STUDY.data_dir / dataset.name
+    else:
+        folder = dataset_folder(dataset)
+    return {split: f"{folder}/{split}.parquet" for split in ("train", "test")}
+
+
+rule import_files:
+    input:
+        train=lambda wildcards: task_of(wildcards).dataset.train,
+        test=lambda wildcards: task_of(wildcards).dataset.test,
+    output:
+        train=TASK + "/files/train.parquet",
+        test=TASK + "/files/test.parquet",
+        source=TASK + "/files/source.json",
+    log:
+        RESULTS + "/logs/{task}/import_files.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("import_files"),
+        dataset=lambda wildcards: task_of(wildcards).dataset.model_dump(mode="json"),
+    script:
+        "../scripts/import_files.py"
+
+
 rule prepare_inputs:
     input:
         unpack(dataset_files),
@@ -17,7 +57,8 @@ rule prepare_inputs:
         code=code("prepare_inputs"),
         splits=lambda wildcards: task_of(wildcards).splits.model_dump(),
         classes=lambda wildcards: task_of(wildcards).dataset.classes,
-        max_tokens=lambda wildcards: task_of(wildcards).victim.max_tokens,
+        grades=lambda wildcards: list(task_of(wildcards).dataset.grades or []),
+        victim=lambda wildcards: task_of(wildcards).victim.model_dump(),
     script:
         "../scripts/prepare_inputs.py"
 
@@ -41,3 +82,11 @@ rule train_victim:
         max_tokens=lambda wildcards: task_of(wildcards).victim.max_tokens,
     script:
         "../scripts/train_victim.py"
+
+
+use rule train_victim as train_peer with:
+    output:
+        victim=directory(PEER),
+        record=RUN + "/records/train_peer/{member}.json",
+    log:
+        LOGS + "/train_peer/{member}.log",

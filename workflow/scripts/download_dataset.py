@@ -10,6 +10,6 @@ with running(snakemake):
         dataset["repository"],
         dataset["subset"],
         dataset["revision"],
-        {dataset["text_column"]: "text", dataset["label_column"]: "label"},
+        {dataset["text_column"] or "text": "text", dataset["label_column"] or "label": "label"},
         Path(snakemake.output.train).parent,
     )

@@ -8,7 +8,7 @@ from residue.victims.text import TextVictim
 
 with running(snakemake) as record:
     inputs = read_table(snakemake.input.inputs)
-    sample = sample_inputs(inputs, snakemake.wildcards.split, snakemake.params.size)
+    sample = sample_inputs(inputs, snakemake.params.split, snakemake.params.size)
     victim = TextVictim.load(snakemake.input.victim, snakemake.config["device"])
     dump_features(victim, sample.text.tolist(), snakemake.output.features)
     write_table(snakemake.output.examples, sample, SCHEMA)

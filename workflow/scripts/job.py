@@ -1,6 +1,7 @@
 """What every script shares: its log, its record of time and machine, and short errors."""
 
 import logging
+import pkgutil
 import resource
 import sys
 import time
@@ -15,6 +16,11 @@ sys.path.append(str(Path(__file__).parents[2] / "src"))
 from residue.errors import ResidueError
 from residue.machine import describe_hardware, describe_software
 from residue.storage import write_json
+
+
+def build(spec: dict[str, Any]) -> Any:
+    """The attack or detector that a rule's param describes."""
+    return pkgutil.resolve_name(spec["entry"])(**spec["settings"])
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Where in the embedding the residue lies (section 5.3 of the paper)."""
+"""The paper's section 5.3: where in the embedding the residue lies, and whether it transfers."""

@@ -1,8 +1,8 @@
 """What an attack is: a search, written for one text, that the runner batches across many."""
 
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
@@ -11,7 +11,10 @@ from residue.attacks.edits import Edit
 from residue.settings import Settings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from residue.data.wordnet import WordNet
+    from residue.victims.outputs import Outputs
     from residue.victims.text import TextVictim
 
 
@@ -22,11 +25,21 @@ class Example:
     label: float
 
 
+def make_examples(inputs: "pd.DataFrame") -> list[Example]:
+    return [Example(*row) for row in zip(inputs.id, inputs.text, inputs.label, strict=True)]
+
+
 @dataclass(frozen=True)
 class Tools:
     victim: "TextVictim"
     wordnet: "WordNet"
     seed: int = 0
+    learned: Mapping[str, Any] = field(default_factory=dict)  # What `EngineAttack.learn` found.
+    avoiding: bool = False  # Whether a reply may disallow a candidate. The runner sets this.
+
+
+# Says which candidates a detector would flag.
+Flags = Callable[["Outputs"], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,8 @@ class Attack(Settings):
 
 class EngineAttack(Attack):
     source = "engine"
+    # Whether it has to `learn` from training inputs before it can search.
+    learns: ClassVar[bool] = False
 
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
 
@@ -86,6 +101,16 @@ class EngineAttack(Attack):
     def all_budgets(self) -> Sequence[int]:
         return self.budgets
 
+    def learn(
+        self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
+    ) -> dict[str, Any]:
+        """What all searches share, as plain JSON values. They find it in `Tools.learned`."""
+        return {}
+
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         """One search an example. Work that is better done in a batch belongs here."""
         raise NotImplementedError
+
+    def at_each_budget(self, steps: Sequence[Proposal]) -> dict[int, Proposal]:
+        """For a search whose state after N steps is its attack at N. `steps` starts at 0 steps."""
+        return {budget: steps[min(budget, len(steps) - 1)] for budget in self.budgets}

@@ -6,5 +6,14 @@ ATTACKS = Registry(
     "attack",
     {
         "saliency": "residue.attacks.saliency:Saliency",
+        "pwws": "residue.attacks.pwws:PWWS",
+        "concatenation": "residue.attacks.concatenation:Concatenation",
+        "universal_concatenation": "residue.attacks.universal_concatenation:UniversalConcatenation",
+        "random_synonyms": "residue.attacks.random_synonyms:RandomSynonyms",
+        "textfooler": "residue.attacks.textattack:TextFooler",
+        "bae": "residue.attacks.textattack:BAE",
+        "bae_insert": "residue.attacks.textattack:BAEInsert",
+        "textattack": "residue.attacks.textattack:NamedRecipe",
+        "textattack_log": "residue.attacks.textattack_log:TextAttackLog",
     },
 )

@@ -1,24 +1,18 @@
 """Run searches side by side, so that their candidates share batches, and record what they find."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
+from residue.attacks.base import EngineAttack, Example, Flags, Proposal, Reply, Search, Tools
 from residue.attacks.edits import apply_edits
 from residue.attacks.records import SCHEMA
 from residue.progress import Progress
 
-if TYPE_CHECKING:
-    from residue.victims.outputs import Outputs
-
 SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 1024}
-
-# Says which candidates a detector would flag.
-Flags = Callable[["Outputs"], np.ndarray]
 
 
 def run_attack(
@@ -26,6 +20,7 @@ def run_attack(
 ) -> pd.DataFrame:
     """One record for each example and budget, in that order. Success is judged elsewhere."""
     progress = Progress("texts attacked", len(examples))
+    tools = replace(tools, avoiding=flags is not None)
     size = SEARCHES_AT_ONCE[tools.victim.device.type]
     records: list[dict[str, Any]] = []
     for start in range(0, len(examples), size):

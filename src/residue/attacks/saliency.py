@@ -40,7 +40,7 @@ class Saliency(EngineAttack):
             if best_loss > loss:
                 edits, loss = options[best], best_loss
             steps.append(Proposal(edits, steps[-1].queries + len(options)))
-        return {budget: steps[min(budget, len(steps) - 1)] for budget in self.budgets}
+        return self.at_each_budget(steps)
 
 
 def rank_words(text: str, gradients: "TokenGradients") -> list[Word]:

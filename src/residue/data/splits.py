@@ -21,6 +21,9 @@ SCHEMA = pa.schema(
     ]
 )
 
+# Every regression is put on the scale of the paper's: from 0 to this.
+TOP_GRADE = 6
+
 
 class SplitSettings(Settings):
     train_size: PositiveInt | None = None
@@ -28,8 +31,8 @@ class SplitSettings(Settings):
     dev_limit: NonNegativeInt = 1000
 
 
-def read_dataset(path: Path) -> pd.DataFrame:
-    """Read one split of a dataset: `text`, and `label` as a class number."""
+def read_dataset(path: Path, grades: tuple[float, float] | None = None) -> pd.DataFrame:
+    """Read one split: `text`, and `label` as a class number or, given their range, as a grade."""
     try:
         rows = pd.read_parquet(path)
     except pa.ArrowException as error:
@@ -43,9 +46,21 @@ def read_dataset(path: Path) -> pd.DataFrame:
         raise ResidueError(f"{path} has no rows")
     if not pd.api.types.is_string_dtype(rows.text):
         raise ResidueError(f"{path}: the column 'text' holds {rows.text.dtype}, not text")
+    if grades:
+        return rows[["text"]].assign(label=_rescale(path, rows.label, *grades))
     if not pd.api.types.is_integer_dtype(rows.label) or rows.label.min() < 0:
         raise ResidueError(f"{path}: the column 'label' must hold class numbers, from 0")
     return rows[["text", "label"]]
+
+
+def _rescale(path: Path, grades: pd.Series, lowest: float, highest: float) -> pd.Series:
+    outside = ~pd.to_numeric(grades, errors="coerce").between(lowest, highest)
+    if outside.any():
+        raise ResidueError(
+            f"{path}, row {outside.argmax() + 1}: the label {grades[outside].iloc[0]} is not a "
+            f"grade from {lowest:g} to {highest:g}"
+        )
+    return (grades.astype(float) - lowest) * TOP_GRADE / (highest - lowest)
 
 
 def name_classes(train: pd.DataFrame, test: pd.DataFrame, names: list[str] | None) -> list[str]:

@@ -18,7 +18,7 @@ class BagOfWords(Detector):
     def fit(self, data: FittingData) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        inputs, attacked = data.pairs.labelled()
+        inputs, attacked = data.labelled()
         vectorizer = _vectorizer()
         if not any(map(vectorizer.build_analyzer(), inputs.texts)):
             raise CannotFit("the fitting texts have no words")

@@ -1,15 +1,21 @@
 """What a detector is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import PrivateAttr
 
 from residue.features import Features, Pairs
 from residue.settings import Settings
 from residue.storage import atomic, read_arrays, read_json, write_arrays, write_json
+from residue.victims.outputs import Outputs
+
+if TYPE_CHECKING:
+    from residue.detectors.instruments import Instruments
 
 Need = Literal["features", "classes", "text"]
 
@@ -30,6 +36,11 @@ class FittingData:
     clean: Features  # Clean training inputs, attacked or not.
     seed: int
 
+    def labelled(self) -> tuple[Features, np.ndarray]:
+        if not len(self.pairs):
+            raise CannotFit("no successful attack to fit on")
+        return self.pairs.labelled()
+
 
 class Detector(Settings):
     """Its fields are its config keys, and what it learns goes in `state`.
@@ -40,6 +51,8 @@ class Detector(Settings):
     needs: ClassVar[tuple[Need, ...]]
     # Whether to also fit it on the scored pairs, as the `in_sample` protocol.
     checked_in_sample: ClassVar[bool] = False
+    # Whether it runs a model. It does so in `measure`, once an input, and at few budgets.
+    costly: ClassVar[bool] = False
 
     _state: dict[str, np.ndarray] = PrivateAttr(default_factory=dict)
 
@@ -47,12 +60,34 @@ class Detector(Settings):
     def state(self) -> dict[str, np.ndarray]:
         return self._state
 
+    @property
+    def models(self) -> dict[str, tuple[str, str]]:
+        """The models that it needs besides the victim, as config key: (name, revision)."""
+        return {}
+
+    @property
+    def peers(self) -> int:
+        """How many more victims it needs, each trained from another seed."""
+        return 0
+
+    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+        """A costly detector's model calls, [texts, values]. They return as `Features.measures`."""
+        raise NotImplementedError
+
     def fit(self, data: FittingData) -> None:
         """Learn from attacks on training inputs. Some detectors have nothing to learn."""
 
     def score(self, inputs: Features) -> np.ndarray:
         """One number an input. Higher means attacked."""
         raise NotImplementedError
+
+    def side_scores(self, inputs: Features) -> dict[str, np.ndarray]:
+        """Further scores, each reported as a detector of its own with its key as a suffix."""
+        return {}
+
+    def flags(self, outputs: Outputs) -> np.ndarray:
+        """For a detector that needs only the victim's outputs: which reach its threshold."""
+        return self.score(Features(pd.DataFrame(), outputs)) >= self.state["threshold"]
 
     def save(self, folder: Path) -> None:
         with atomic(folder) as temporary:
@@ -66,10 +101,20 @@ class Detector(Settings):
         return detector
 
     @classmethod
+    def load_at(cls, folder: str | Path, budget: float | None) -> Self | None:
+        """From a folder with one fit for each budget. None if there was nothing to fit on."""
+        fitted = Path(folder, budget_folder(budget))
+        return cls.load(fitted) if fitted.exists() else None
+
+    @classmethod
     def why_not_applicable(cls, attacked: Features) -> str | None:
         has = {
             "features": attacked.outputs.embeddings.shape[1] > 0,
-            "classes": attacked.outputs.logits.shape[1] > 1,
+            "classes": not attacked.outputs.is_regression,
             "text": attacked.rows.text.notna().all(),
         }
         return next((LACKING[need] for need in cls.needs if not has[need]), None)
+
+
+def budget_folder(budget: float | None) -> str:
+    return "unlimited" if budget is None else f"{budget:g}"

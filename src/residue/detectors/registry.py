@@ -6,7 +6,12 @@ DETECTORS = Registry(
     "detector",
     {
         "residue": "residue.detectors.residue:Residue",
+        "perplexity": "residue.detectors.perplexity:Perplexity",
+        "fgws": "residue.detectors.fgws:FGWS",
+        "mahalanobis": "residue.detectors.mahalanobis:Mahalanobis",
+        "uncertainty": "residue.detectors.uncertainty:Uncertainty",
         "max_softmax": "residue.detectors.max_softmax:MaxSoftmax",
         "bag_of_words": "residue.detectors.bag_of_words:BagOfWords",
+        "mahalanobis_embedding": "residue.detectors.mahalanobis:MahalanobisEmbedding",
     },
 )

@@ -19,7 +19,7 @@ class Residue(Detector):
         import torch
         from torch.nn.functional import binary_cross_entropy_with_logits
 
-        inputs, attacked = data.pairs.labelled()
+        inputs, attacked = data.labelled()
         embeddings = torch.from_numpy(inputs.outputs.embeddings)
         targets = torch.from_numpy(attacked).float()
         weight = torch.zeros(embeddings.shape[1], requires_grad=True)

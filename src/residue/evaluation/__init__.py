@@ -1,1 +1,1 @@
-"""From outputs and detector scores to the rows of metrics.csv."""
+"""From detector scores to estimates with intervals."""

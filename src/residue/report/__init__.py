@@ -1,1 +1,1 @@
-"""Tables, figures and the report: views of metrics.csv and curves.csv."""
+"""Tables, figures and the report: views of `metrics.csv`, `curves.csv` and the provenance."""

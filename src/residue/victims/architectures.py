@@ -10,6 +10,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from residue.errors import ResidueError
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -31,7 +33,14 @@ class Anatomy:
     embed: Callable[[Tensor], Tensor]  # ids [texts, tokens] -> [texts, tokens, width]
     layers: list[Layer]
     attention_heads: int
-    head: Callable[[Tensor], Tensor]  # sentence embeddings [texts, width] -> logits
+    head_dense: nn.Linear
+    head_activation: str
+    head_out: nn.Linear
+
+    def head(self, embeddings: Tensor) -> Tensor:
+        """From sentence embeddings [texts, width] to logits."""
+        activation = getattr(nn.functional, self.head_activation)
+        return self.head_out(activation(self.head_dense(embeddings)))
 
 
 def dissect(model: Any) -> Anatomy | None:
@@ -39,15 +48,28 @@ def dissect(model: Any) -> Anatomy | None:
     return None if family is None or getattr(model.config, "is_decoder", False) else family(model)
 
 
+def known_anatomy(model: Any) -> Anatomy:
+    if anatomy := dissect(model):
+        return anatomy
+    raise ResidueError(
+        f"it is not known where a {model.config.model_type} model keeps its sentence embedding: "
+        f"a study's victim must be one of {', '.join(FAMILIES)}"
+    )
+
+
 def _bert(model: Any) -> Anatomy:
-    return _bert_like(model, lambda first: model.classifier(model.bert.pooler(first[:, None])))
+    return _bert_like(model, model.bert.pooler.dense, "tanh", model.classifier)
 
 
-def _roberta_or_electra(model: Any) -> Anatomy:
-    return _bert_like(model, lambda first: model.classifier(first[:, None]))
+def _roberta(model: Any) -> Anatomy:
+    return _bert_like(model, model.classifier.dense, "tanh", model.classifier.out_proj)
 
 
-def _bert_like(model: Any, head: Callable[[Tensor], Tensor]) -> Anatomy:
+def _electra(model: Any) -> Anatomy:
+    return _bert_like(model, model.classifier.dense, "gelu", model.classifier.out_proj)
+
+
+def _bert_like(model: Any, dense: nn.Linear, activation: str, out: nn.Linear) -> Anatomy:
     base = model.base_model
     widen = getattr(base, "embeddings_project", nn.Identity())
     layers = [
@@ -68,7 +90,9 @@ def _bert_like(model: Any, head: Callable[[Tensor], Tensor]) -> Anatomy:
         lambda ids: widen(base.embeddings(input_ids=ids)),
         layers,
         model.config.num_attention_heads,
-        head,
+        dense,
+        activation,
+        out,
     )
 
 
@@ -91,14 +115,16 @@ def _distilbert(model: Any) -> Anatomy:
         model.distilbert.embeddings,
         layers,
         model.config.n_heads,
-        lambda first: model.classifier(model.pre_classifier(first).relu()),
+        model.pre_classifier,
+        "relu",
+        model.classifier,
     )
 
 
 FAMILIES: dict[str, Callable[[Any], Anatomy]] = {
     "bert": _bert,
     "distilbert": _distilbert,
-    "electra": _roberta_or_electra,
-    "roberta": _roberta_or_electra,
-    "xlm-roberta": _roberta_or_electra,
+    "electra": _electra,
+    "roberta": _roberta,
+    "xlm-roberta": _roberta,
 }

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.errors import ResidueError
 from residue.progress import Progress
 from residue.storage import write_arrays
+from residue.victims.architectures import known_anatomy
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 def dump_features(victim: "TextVictim", texts: Sequence[str], path: str | Path) -> None:
     """Write `embeddings` and `logits`, a row a text. Budgets often repeat a text: it runs once."""
-    if victim.anatomy is None:
-        kind = victim.model.config.model_type
-        raise ResidueError(f"it is not known where a {kind} model keeps its sentence embedding")
+    known_anatomy(victim.model)
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     outputs = victim.outputs(list(rows), Progress("texts embedded", len(rows)))
     outputs = outputs[np.array([rows[text] for text in texts], dtype=int)]

@@ -1,4 +1,4 @@
-"""Linear maps at each precision of the search. All take and give float32 [rows, features]."""
+"""Linear maps at each precision of the search. All take and give [rows, features]."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,7 @@ MakeLinear = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, input
 WEIGHT_LEVELS = 63
 INPUT_LEVELS = 127
 INPUT_ZERO = 128
+USUAL_ROWS = 1024
 
 
 def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
@@ -20,8 +21,15 @@ def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
 
 
 def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
+    """Its outputs stay in bfloat16, until they are added to the float32 stream."""
     weight, bias = weight.bfloat16(), bias.bfloat16()
-    return lambda inputs: linear(inputs.bfloat16(), weight, bias).float()
+    if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+        return lambda inputs: linear(inputs.bfloat16(), weight, bias)
+    # Otherwise oneDNN lays the weight out anew in every call.
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(
+        inputs.bfloat16(), packed, bias, "none", [], ""
+    )
 
 
 def int8_linear(weight: Tensor, bias: Tensor) -> Linear:

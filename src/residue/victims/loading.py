@@ -10,7 +10,7 @@ from residue.errors import ResidueError
 
 
 def load_tokenizer(source: str | Path) -> Any:
-    tokenizer = _from_pretrained(transformers.AutoTokenizer, source)
+    tokenizer = from_pretrained(transformers.AutoTokenizer, source)
     if not tokenizer.is_fast:
         raise ResidueError(f"the tokenizer of {source} cannot map its tokens to places in a text")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -20,7 +20,7 @@ def load_tokenizer(source: str | Path) -> Any:
 
 def load_classifier(source: str | Path, **config: Any) -> tuple[Any, list[str]]:
     """Return the model in float32, and the names of the weights that `source` lacked."""
-    model, report = _from_pretrained(
+    model, report = from_pretrained(
         transformers.AutoModelForSequenceClassification,
         source,
         dtype=torch.float32,
@@ -39,7 +39,7 @@ def token_limit(model: Any, tokenizer: Any) -> int:
     return min(positions - padding - 1, tokenizer.model_max_length)
 
 
-def _from_pretrained(kind: Any, source: str | Path, **options: Any) -> Any:
+def from_pretrained(kind: Any, source: str | Path, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

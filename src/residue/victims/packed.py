@@ -63,6 +63,6 @@ class _PackedLayer:
             query = query.view(texts, -1, heads, size).transpose(1, 2)
             mixed = scaled_dot_product_attention(query, key, value)
             attended.append(mixed.transpose(1, 2).reshape(-1, heads * size))
-        wanted = self.layer.attention_norm(self.attention_out(torch.cat(attended)).add_(wanted))
+        wanted = self.layer.attention_norm(wanted + self.attention_out(torch.cat(attended)))
         update = self.contract(self.layer.activation(self.expand(wanted)))
-        return self.layer.output_norm(update.add_(wanted))
+        return self.layer.output_norm(wanted + update)

@@ -71,14 +71,52 @@ class TextVictim:
 
     def gradients(self, texts: Sequence[str], labels: Sequence[float]) -> list[TokenGradients]:
         """How strongly each text's own loss depends on each of its tokens."""
+        found = {
+            row: TokenGradients(spans, gradient.norm(dim=-1).cpu().numpy())
+            for row, spans, gradient in self._gradients(texts, labels)
+        }
+        return [found[row] for row in range(len(texts))]
+
+    def appending_gains(
+        self, texts: Sequence[str], labels: Sequence[float], words: Sequence[str]
+    ) -> np.ndarray:
+        """To first order, how much each word at a text's end would raise its loss: [texts, words].
+
+        The gradient is taken at a stand-in word. A word of several pieces counts as their mean.
+        """
+        table = self.model.get_input_embeddings().weight
+        pieces = self.tokenizer([f" {word}" for word in words], add_special_tokens=False)
+        vectors = torch.stack([table[ids].mean(0) for ids in pieces["input_ids"]])
+        gains = np.empty((len(texts), len(words)), np.float32)
+        for row, spans, gradient in self._gradients([f"{text} the" for text in texts], labels):
+            gains[row] = (vectors @ gradient[spans[:, 1].argmax()]).cpu().numpy()
+        return gains
+
+    def count_tokens(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's own tokens, up to `max_tokens`: the special ones do not count."""
+        tokens = self._tokenise(texts, add_special_tokens=False)
+        return np.array([len(text["input_ids"]) for text in tokens], int)
+
+    def free_tokens(self, texts: Sequence[str]) -> np.ndarray:
+        """How many more tokens the victim would read after each text."""
+        room = self.max_tokens - self.tokenizer.num_special_tokens_to_add()
+        return (room - self.count_tokens(texts)).clip(0)
+
+    def characters_read(self, texts: Sequence[str]) -> list[int]:
+        """Where in each text the last token that the victim reads ends."""
+        tokens = self._tokenise(texts, return_offsets_mapping=True)
+        return [int(np.max(text["offset_mapping"], initial=0)) for text in tokens]
+
+    def _gradients(
+        self, texts: Sequence[str], labels: Sequence[float]
+    ) -> Iterator[tuple[int, np.ndarray, Tensor]]:
+        """In no order: a text's row, its tokens' spans, and its gradient [tokens, width]."""
         tokens = self._tokenise(texts, return_offsets_mapping=True)
         spans = [np.array(text.pop("offset_mapping")).reshape(-1, 2) for text in tokens]
-        found = {}
         for rows in self._batches(tokens):
-            gradient = self._gradient([tokens[row] for row in rows], [labels[row] for row in rows])
-            for row, norms in zip(rows, gradient.norm(dim=-1).cpu().numpy(), strict=True):
-                found[row] = TokenGradients(spans[row], norms[: len(spans[row])])
-        return [found[row] for row in range(len(texts))]
+            batch = self._gradient([tokens[row] for row in rows], [labels[row] for row in rows])
+            for row, gradient in zip(rows, batch, strict=True):
+                yield row, spans[row], gradient[: len(spans[row])]
 
     def _choose_precision(self, name: str) -> str:
         can_pack = self.anatomy is not None and self.device.type == "cpu"
@@ -181,7 +219,13 @@ class TextVictim:
 
         with self._search_model.get_input_embeddings().register_forward_hook(watch):
             logits = self._search_model(**self._pad(batch)).logits.float()
-        own = torch.arange(len(self.classes)) == torch.tensor(labels)[:, None]
-        own = own.to(self.device)
-        loss = logits.masked_fill(own, -torch.inf).logsumexp(1) - logits[own]
+        loss = attack_loss(logits, torch.tensor(labels, device=self.device))
         return torch.autograd.grad(loss.sum(), embedded[0])[0].float()
+
+
+def attack_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """`Outputs.loss`, with a gradient."""
+    if logits.shape[1] == 1:
+        return logits[:, 0]
+    own = torch.arange(logits.shape[1], device=logits.device) == labels[:, None]
+    return logits.masked_fill(own, -torch.inf).logsumexp(1) - logits[own]

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
+from torch.nn.functional import cross_entropy, mse_loss
 
 from residue.errors import ResidueError
 from residue.progress import Progress
 from residue.storage import atomic
+from residue.victims.architectures import known_anatomy
 from residue.victims.hardware import has_bfloat16
 from residue.victims.loading import load_classifier, load_tokenizer, token_limit
 from residue.victims.settings import TrainingSettings
@@ -21,7 +23,7 @@ WARM_UP_SHARE = 0.1
 def fine_tune(
     pretrained: Path,
     texts: Sequence[str],
-    labels: Sequence[int],
+    labels: Sequence[float],
     *,
     classes: Sequence[str],
     max_tokens: int,
@@ -30,15 +32,23 @@ def fine_tune(
     device: torch.device,
     out: Path,
 ) -> None:
-    """Train every weight with AdamW, and save a plain Hugging Face classifier in `out`."""
+    """Train every weight with AdamW, and save a plain Hugging Face classifier in `out`.
+
+    With one class it is a regression, trained on the squared error.
+    """
     torch.manual_seed(seed)
     tokenizer = load_tokenizer(pretrained)
     model, _ = load_classifier(
         pretrained,
         id2label=dict(enumerate(classes)),
         label2id={name: number for number, name in enumerate(classes)},
+        problem_type="regression" if len(classes) == 1 else "single_label_classification",
         ignore_mismatched_sizes=True,
     )
+    head = known_anatomy(model).head_out
+    if len(classes) == 1:
+        # From zero, a short run at a low rate would be spent on reaching the mean grade.
+        torch.nn.init.constant_(head.bias, float(np.mean(labels)))
     if max_tokens > (limit := token_limit(model, tokenizer)):
         raise ResidueError(f"max_tokens is {max_tokens}, but {pretrained} reads at most {limit}")
     tokenizer.model_max_length = max_tokens
@@ -56,7 +66,10 @@ def fine_tune(
         batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             logits = model(**batch.to(device)).logits
-        loss = torch.nn.functional.cross_entropy(logits.float(), targets[rows])
+        if len(classes) == 1:
+            loss = mse_loss(logits.float()[:, 0], targets[rows].float())
+        else:
+            loss = cross_entropy(logits.float(), targets[rows].long())
         if not loss.isfinite():
             raise ResidueError("training diverged: lower learning_rate")
         loss.backward()

@@ -1,0 +1,63 @@
+"""Equation 9: one phrase for all texts, found on training data a word at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveInt
+
+from residue.attacks.appending import AppendingAttack, append
+from residue.attacks.base import Example, Flags, Proposal, Search, Tools
+from residue.attacks.edits import apply_edits
+from residue.progress import Progress
+
+# A word is rejected when the detector flags this share of the texts.
+FLAGGED_SHARE = 0.5
+
+
+class UniversalConcatenation(AppendingAttack):
+    texts: PositiveInt | None = 100
+
+    def learn(
+        self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
+    ) -> dict[str, Any]:
+        """Each word gives the highest mean score, or for classes the highest mean cross-entropy."""
+        victim, words = tools.victim, self.common_words(example.text for example in examples)
+        texts = [example.text for example in examples[: self.texts]]
+        labels = [example.label for example in examples[: self.texts]]
+        phrase: list[str] = []
+
+        def ending_in(*last: str) -> list[str]:
+            return [apply_edits(text, append(text, [*phrase, *last])) for text in texts]
+
+        def merit(word: str) -> float:
+            outputs = victim.search(ending_in(word))
+            progress.advance()
+            if flags and flags(outputs).mean() >= FLAGGED_SHARE:
+                return -np.inf
+            loss = outputs.loss(np.array(labels))
+            return (loss if outputs.is_regression else np.logaddexp(0, loss)).mean()
+
+        progress = Progress("words tried", max(self.budgets) * len(words[: self.shortlist]))
+        while words and len(phrase) < max(self.budgets):
+            candidates = words
+            if self.shortlist:
+                gains = victim.appending_gains(ending_in(), labels, words).mean(0)
+                candidates = [words[at] for at in self.shortlisted(gains)]
+            merits = [merit(word) for word in candidates]
+            if max(merits) == -np.inf:
+                break
+            phrase.append(candidates[int(np.argmax(merits))])
+        return {"phrase": phrase}
+
+    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
+        phrase, texts = tools.learned["phrase"], [example.text for example in examples]
+        costs = tools.victim.count_tokens([f" {word}" for word in phrase]).cumsum()
+        return [
+            self._search(text, phrase[: np.count_nonzero(costs <= free)])
+            for text, free in zip(texts, tools.victim.free_tokens(texts), strict=True)
+        ]
+
+    def _search(self, text: str, phrase: list[str]) -> Search:
+        yield from ()  # It asks the victim nothing.
+        return {budget: Proposal(append(text, phrase[:budget]), 0) for budget in self.budgets}

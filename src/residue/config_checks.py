@@ -1,0 +1,166 @@
+"""Check a config before any job starts. Each fault is one line that names its key."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from residue.attacks.registry import ATTACKS
+from residue.config import PAPERS_DETECTOR, Config, Task, is_avoiding, is_folder, plain_name
+from residue.detectors.registry import DETECTORS
+from residue.errors import ResidueError
+from residue.registry import Registry
+
+Model = TypeVar("Model", bound=BaseModel)
+Faults = Iterator[tuple[str, str]]  # A key, and what is wrong with it.
+
+
+def load_config(raw: Mapping[str, Any]) -> Config:
+    """The config with every default filled in, and with only the tasks that run."""
+    config = _validate(Config, raw, ())
+    for name in config.tasks:
+        if name not in config.task_settings:
+            known = ", ".join(config.task_settings)
+            raise _fault("tasks", f"unknown task {name!r}: choose from {known}")
+    tasks = {name: _resolve_task(name, task) for name, task in config.task_settings.items()}
+    detectors = _resolve(DETECTORS, config.detectors, config.detector_settings, ())
+    config = config.model_copy(
+        update={
+            "detector_settings": detectors,
+            "task_settings": {name: tasks[name] for name in config.tasks},
+        }
+    )
+    for key, fault in _study_faults(config):
+        raise _fault(key, fault)
+    return config
+
+
+def _resolve_task(name: str, task: Task) -> Task:
+    given = {attack: dict(settings) for attack, settings in task.attack_settings.items()}
+    kinds = {attack: str(settings.pop("kind", attack)) for attack, settings in given.items()}
+    chosen = _resolve(ATTACKS, task.plain_attacks, given, ("task_settings", name), kinds)
+    settings = {attack: {"kind": kinds.get(attack, attack), **chosen[attack]} for attack in chosen}
+    return task.model_copy(update={"attack_settings": settings, "title": task.title or name})
+
+
+def _resolve(
+    registry: Registry,
+    chosen: list[str],
+    given: Mapping[str, dict[str, Any]],
+    at: tuple[str, ...],
+    kinds: Mapping[str, str] = {},
+) -> dict[str, dict[str, Any]]:
+    """The full settings of the chosen attacks or detectors. The others' are only checked."""
+    resolved = {}
+    for name in [*chosen, *given]:
+        place = (*at, f"{registry.kind}_settings", name)
+        try:
+            kind = registry[kinds.get(name, name)]
+        except ResidueError as error:
+            key = place if name in given else (*at, f"{registry.kind}s")
+            raise _fault(".".join(key), str(error)) from None
+        resolved[name] = _validate(kind, given.get(name, {}), place).model_dump(mode="json")
+    return {name: resolved[name] for name in chosen}
+
+
+def _study_faults(config: Config) -> Faults:
+    if config.study.lower() == "published":
+        yield "study", "the name 'published' is kept for results/published"
+    if config.wordnet_dir and not (config.wordnet_dir / "data.noun").is_file():
+        yield "wordnet_dir", f"{config.wordnet_dir} has no data.noun"
+    if PAPERS_DETECTOR not in config.detectors:
+        yield "detectors", f"must include {PAPERS_DETECTOR}, which the others are compared with"
+    for name in config.detectors:
+        for key, (model, _) in config.detector(name).models.items():
+            yield from _model_faults(f"detector_settings.{name}.{key}", model)
+    for name, task in config.task_settings.items():
+        at = f"task_settings.{name}"
+        if config.score_on == "dev" and not task.splits.dev_limit:
+            yield "score_on", f"is dev, but {at}.splits.dev_limit is 0"
+        if task.victim.spare_tokens > task.victim.max_tokens // 2:
+            yield f"{at}.victim.spare_tokens", "is more than half of max_tokens"
+        yield from _model_faults(f"{at}.victim.model", task.victim.model)
+        yield from _dataset_faults(f"{at}.dataset", task, config.data_dir)
+        yield from _attack_faults(at, task)
+
+
+def _model_faults(key: str, model: str) -> Faults:
+    if is_folder(model) and not Path(model, "config.json").is_file():
+        yield key, f"{model} is not a model's folder: there is no config.json in it"
+
+
+def _dataset_faults(at: str, task: Task, data_dir: Path | None) -> Faults:
+    dataset = task.dataset
+    if dataset.grades and dataset.classes:
+        yield f"{at}.grades", "makes this a regression, so it cannot have classes too"
+    if dataset.grades and dataset.grades[0] >= dataset.grades[1]:
+        yield f"{at}.grades", "must be the lowest grade, then the highest"
+    for split, file in (("train", dataset.train), ("test", dataset.test)):
+        if dataset.source == "files":
+            if not (file and file.is_file()):
+                yield f"{at}.{split}", f"{file} is not a file" if file else "must name your file"
+        elif file:
+            yield f"{at}.{split}", "is read only with source: files"
+        elif data_dir and dataset.source != "wordnet":
+            if not (file := data_dir / dataset.name / f"{split}.parquet").is_file():
+                yield "data_dir", f"{at} needs {file}, which does not exist"
+        elif dataset.source == "hub" and not dataset.repository:
+            yield f"{at}.repository", "is needed unless data_dir is set"
+        elif dataset.source == "nict_jle" and not dataset.url:
+            yield f"{at}.url", "is needed unless data_dir is set"
+
+
+def _attack_faults(at: str, task: Task) -> Faults:
+    if task.main_attack not in task.plain_attacks:
+        yield f"{at}.main_attack", f"{task.main_attack!r} is not among {task.plain_attacks}"
+    if task.main_budget not in (budgets := task.attack(task.main_attack).all_budgets):
+        yield f"{at}.main_budget", f"{task.main_budget} is not among the budgets {budgets}"
+    for name in filter(is_avoiding, task.attacks):
+        if plain_name(name) not in task.plain_attacks:
+            yield f"{at}.attacks", f"{name} needs {plain_name(name)} too, to fit the detector on"
+        if task.attack(plain_name(name)).source != "engine":
+            yield f"{at}.attacks", f"{plain_name(name)} has no form that avoids a detector"
+    for name in task.plain_attacks:
+        attack = task.attack(name)
+        if task.dataset.grades and attack.needs_classes:
+            yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
+        if unknown := set(task.costly_budgets.get(name, [])) - set(attack.all_budgets):
+            yield f"{at}.costly_budgets.{name}", f"{min(unknown):g} is not among its budgets"
+    for key in ("attack_samples", "costly_budgets"):
+        for name in getattr(task, key):
+            if name not in {*ATTACKS.entries, *task.plain_attacks}:
+                yield f"{at}.{key}.{name}", "unknown attack"
+    for name, own in task.attack_samples.items():
+        if other := own.model_fields_set - {"train", "test", "shards"}:
+            yield f"{at}.attack_samples.{name}.{min(other)}", "can be set only for the whole task"
+        if task.sample.train and (task.sample_of(name).train or float("inf")) > task.sample.train:
+            yield f"{at}.attack_samples.{name}.train", "is larger than the task's sample.train"
+
+
+def _validate(model: type[Model], raw: Any, at: tuple[str, ...]) -> Model:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        # A misspelt key is both unknown and missing: the first says more.
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        if first["type"] == "extra_forbidden":
+            fault = "unknown key" + _suggestion(str(first["loc"][-1]), model)
+        elif first["type"] == "missing":
+            fault = "is missing"
+        else:
+            fault = f"{first['msg'].removeprefix('Value error, ')}, but got {first['input']!r}"
+        raise _fault(".".join(str(part) for part in (*at, *first["loc"])), fault) from None
+
+
+def _suggestion(key: str, model: type[BaseModel]) -> str:
+    schema = model.model_json_schema()
+    groups = [schema, *schema.get("$defs", {}).values()]
+    known = {name for group in groups for name in group.get("properties", {})} - {key}
+    close = difflib.get_close_matches(key, sorted(known), n=1, cutoff=0.75)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def _fault(key: str, fault: str) -> ResidueError:
+    return ResidueError(f"config key {key}: {fault}")

@@ -1,0 +1,79 @@
+"""Frequency-guided word substitutions (Mozes et al., 2021): undo rare words, and see what moves."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+from pydantic import Field
+
+from residue.attacks.edits import apply_edits, find_words, substitute
+from residue.detectors.base import Detector, FittingData
+from residue.evaluation.roc import best_column
+from residue.features import Features
+from residue.progress import Progress
+
+if TYPE_CHECKING:
+    from residue.detectors.instruments import Instruments
+
+
+class FGWS(Detector):
+    needs = ("text",)
+    costly = True
+
+    percentiles: list[Annotated[float, Field(ge=0, le=100)]] = Field(
+        list(range(0, 101, 10)), min_length=1
+    )
+
+    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+        """The drop in the prediction, [texts, percentiles]."""
+        from scipy.special import softmax
+
+        counts = count_words(instruments.training_texts())
+        # A percentile of the log-frequencies, as a count. Rounding keeps whole counts whole.
+        limits = np.exp(np.percentile(np.log([*counts.values()] or [1]), self.percentiles)).round(6)
+        synonyms = instruments.wordnet.synonyms
+        rows: dict[str, int] = {}
+        places = np.array(
+            [
+                [rows.setdefault(form, len(rows)) for form in (text, *forms)]
+                for text in texts
+                for forms in [replace_rare_words(text, limits, counts, synonyms)]
+            ]
+        )
+        outputs = instruments.victim.outputs(
+            list(rows), Progress("texts with words undone", len(rows))
+        )
+        logits = outputs.logits.astype(np.float64)
+        if outputs.is_regression:
+            values = logits[places, 0]
+        else:
+            values = softmax(logits, axis=1)[places, outputs.predictions[places[:, :1]]]
+        return values[:, :1] - values[:, 1:]
+
+    def fit(self, data: FittingData) -> None:
+        inputs, attacked = data.labelled()
+        self.state["choice"] = np.array([best_column(inputs.measures, attacked)])
+
+    def score(self, inputs: Features) -> np.ndarray:
+        return inputs.measures[:, self.state["choice"][0]]
+
+
+def count_words(texts: Iterable[str]) -> Counter[str]:
+    return Counter(word.text.lower() for text in texts for word in find_words(text))
+
+
+def replace_rare_words(
+    text: str,
+    limits: Iterable[float],
+    counts: Counter[str],
+    synonyms: Callable[[str], Sequence[str]],
+) -> list[str]:
+    """For each limit, the text with every rarer word as its commonest synonym, if that is commoner."""
+    edits = []
+    for word in find_words(text):
+        count = counts[word.text.lower()]
+        best = max(synonyms(word.text), key=counts.__getitem__, default="")
+        if counts[best] > count:
+            edits.append((count, substitute(word, best)))
+    return [apply_edits(text, [edit for count, edit in edits if count < limit]) for limit in limits]

@@ -1,0 +1,34 @@
+"""Flag the texts that a language model finds unlikely."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from residue.detectors.base import Detector
+from residue.features import Features
+
+if TYPE_CHECKING:
+    from residue.detectors.instruments import Instruments
+
+
+class Perplexity(Detector):
+    needs = ("text",)
+    costly = True
+
+    model: str = "openai-community/gpt2"
+    revision: str = "main"
+
+    @property
+    def models(self) -> dict[str, tuple[str, str]]:
+        return {"model": (self.model, self.revision)}
+
+    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+        from residue.victims.language_model import mean_surprisal
+
+        folder = instruments.model_folders["model"]
+        return mean_surprisal(folder, texts, instruments.device)[:, None]
+
+    def score(self, inputs: Features) -> np.ndarray:
+        """The logarithm of the perplexity."""
+        return inputs.measures[:, 0]

@@ -1,0 +1,80 @@
+"""Flag what an ensemble is unsure of, by the best of the paper's six measures."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from residue.detectors.base import Detector, FittingData
+from residue.evaluation.roc import best_column
+from residue.features import Features
+from residue.progress import Progress
+
+if TYPE_CHECKING:
+    from residue.detectors.instruments import Instruments
+
+
+class Uncertainty(Detector):
+    needs = ("text",)
+    costly = True
+
+    source: Literal["dropout", "ensemble"] = "dropout"
+    members: int = Field(10, ge=2)
+
+    @property
+    def peers(self) -> int:
+        """The attacked victim is a member too: an attack makes it disagree with the rest."""
+        return self.members - 1 if self.source == "ensemble" else 0
+
+    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+        """Every member's logits, side by side."""
+        from residue.victims.dropout import dropping
+
+        victim = instruments.victim
+        progress = Progress("texts run through a member", self.members * len(texts))
+        if self.source == "ensemble":
+            logits = [victim.outputs(texts, progress).logits]
+            logits += [peer.outputs(texts, progress).logits for peer in instruments.peers()]
+            return np.hstack(logits)
+        logits = []
+        for member in range(self.members):
+            with dropping(victim.model, instruments.seed, member):
+                logits.append(victim.outputs(texts, progress).logits)
+        return np.hstack(logits)
+
+    def fit(self, data: FittingData) -> None:
+        inputs, attacked = data.labelled()
+        self.state["choice"] = np.array([best_column(self._columns(inputs), attacked)])
+
+    def score(self, inputs: Features) -> np.ndarray:
+        return self._columns(inputs)[:, self.state["choice"][0]]
+
+    def side_scores(self, inputs: Features) -> dict[str, np.ndarray]:
+        return uncertainties(inputs.measures.reshape(len(inputs), self.members, -1))
+
+    def _columns(self, inputs: Features) -> np.ndarray:
+        return np.stack(list(self.side_scores(inputs).values()), axis=1)
+
+
+def uncertainties(logits: np.ndarray) -> dict[str, np.ndarray]:
+    """Each measure of logits [inputs, members, classes], signed so that higher is less sure."""
+    from scipy.special import log_softmax, logsumexp
+
+    if logits.shape[2] == 1:
+        return {"spread": logits[:, :, 0].std(axis=1)}
+    logs = log_softmax(logits.astype(np.float64), axis=2)
+    log_mean = logsumexp(logs, axis=1) - np.log(logs.shape[1])
+    mean = np.exp(log_mean)
+    entropy_of_expected = -(mean * log_mean).sum(1)
+    expected_entropy = -(np.exp(logs) * logs).sum(2).mean(1)
+    cross_entropy = -(mean * logs.mean(1)).sum(1)
+    return {
+        "confidence": -mean.max(1),
+        "entropy_of_expected": entropy_of_expected,
+        "expected_entropy": expected_entropy,
+        "mutual_information": entropy_of_expected - expected_entropy,
+        # The mean over all ordered pairs of members.
+        "kl_divergence": cross_entropy - expected_entropy,
+        "reverse_mutual_information": cross_entropy - entropy_of_expected,
+    }

@@ -1,0 +1,70 @@
+"""Fit a detector on attacks of training texts, and score attacks of other texts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.evaluation.roc import best_threshold
+from residue.features import Features, Pairs
+
+SCHEMA = pa.schema(
+    [
+        ("budget", pa.float64()),
+        # The protocol whose pairs the detector was fitted on. `deployed` uses `paper`'s fit.
+        ("fit", pa.string()),
+        # What a side score adds to the detector's name.
+        ("suffix", pa.string()),
+        ("id", pa.string()),
+        ("attacked", pa.bool_()),
+        ("score", pa.float64()),
+        # Where there could be no fit, one row has the reason here, and no id or score.
+        ("note", pa.string()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One attack at one budget, as a detector meets it."""
+
+    fitting: Pairs
+    scored: Pairs
+    clean_train: Features
+    clean_scored: Features
+    seed: int
+
+
+def fit_and_score(detector: Detector, trial: Trial, save_in: Path) -> Iterator[pd.DataFrame]:
+    """The scores under each fit. The fit for the `paper` protocol is saved."""
+    fits = {
+        "paper": trial.fitting[trial.fitting.successful],
+        "all_attacks": trial.fitting[trial.fitting.changed],
+    }
+    if detector.checked_in_sample:
+        fits["in_sample"] = trial.scored[trial.scored.successful]
+    for fit, pairs in fits.items():
+        fitted = detector.model_copy(deep=True)
+        try:
+            if reason := detector.why_not_applicable(trial.scored.attacked):
+                raise CannotFit(reason)
+            fitted.fit(FittingData(pairs, trial.clean_train, trial.seed))
+        except CannotFit as error:
+            yield pd.DataFrame({"fit": [fit], "suffix": "", "note": str(error)})
+            continue
+        if fit == "paper" and len(pairs):
+            inputs, attacked = pairs.labelled()
+            fitted.state["threshold"] = np.array([best_threshold(fitted.score(inputs), attacked)])
+            fitted.save(save_in)
+        for attacked_side, inputs in enumerate([trial.clean_scored, trial.scored.attacked]):
+            sides = {f"_{name}": scores for name, scores in fitted.side_scores(inputs).items()}
+            for suffix, scores in {"": fitted.score(inputs), **sides}.items():
+                if not np.isfinite(scores).all():
+                    raise ValueError(f"{type(detector).__name__} gave a score that is not finite")
+                yield pd.DataFrame({"id": inputs.ids, "score": scores}).assign(
+                    fit=fit, suffix=suffix, attacked=bool(attacked_side)
+                )

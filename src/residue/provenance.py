@@ -1,0 +1,77 @@
+"""How a study's results came about: the config, the code, the machines, the data and the times."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+
+TIMING_COLUMNS = [
+    *("task", "seed", "stage", "attack", "detector", "split", "shard", "member"),
+    *("inputs", "precision", "threads", "seconds", "peak_memory_mb"),
+]
+
+
+def describe_part(
+    config: dict[str, Any], description: dict[str, Any], records: Sequence[dict[str, Any]]
+) -> dict[str, Any]:
+    """One task and seed. Its jobs may have run on several machines: each names its environment."""
+    environments: list[dict[str, Any]] = []
+    jobs = []
+    for record in records:
+        environment = {"software": record["software"], "hardware": record["hardware"]}
+        if environment not in environments:
+            environments.append(environment)
+        jobs.append({**record["job"], "environment": environments.index(environment)})
+    return {
+        "task": config["tasks"][0],
+        "seed": config["seeds"][0],
+        "config": config,
+        "data": description["data"],
+        "model": description["model"],
+        "environments": environments,
+        "jobs": jobs,
+    }
+
+
+def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Where the parts' configs differ, the first part of each task speaks for it."""
+    configs = [part["config"] for part in parts]
+    config = dict(configs[0])
+    for key in ("tasks", "seeds", "detectors"):
+        config[key] = list(dict.fromkeys(item for one in configs for item in one[key]))
+    for key in ("task_settings", "detector_settings"):
+        config[key] = {}
+        for one in configs:
+            config[key] |= {name: one[key][name] for name in one[key] if name not in config[key]}
+    return {"config": config, "parts": [_summary(part) for part in parts]}
+
+
+def _summary(part: dict[str, Any]) -> dict[str, Any]:
+    seconds: Counter[str] = Counter()
+    for job in part["jobs"]:
+        seconds[job["stage"]] += job["seconds"]
+    return {
+        **{key: part[key] for key in ("task", "seed", "data", "model", "environments")},
+        "score_on": part["config"]["score_on"],
+        "seconds": {stage: round(total, 1) for stage, total in seconds.items()},
+    }
+
+
+def tabulate_timings(parts: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    jobs = [job for part in parts for job in part["jobs"]]
+    # The seeds of a task share the jobs that prepare its inputs.
+    timings = pd.DataFrame(jobs, columns=TIMING_COLUMNS).drop_duplicates()
+    return timings.astype({"inputs": "Int64"})
+
+
+def without_paths(content: Any) -> Any:
+    """For publishing: of a path that leaves the working folder, only its last part is kept."""
+    if isinstance(content, dict):
+        return {key: without_paths(value) for key, value in content.items()}
+    if isinstance(content, list):
+        return [without_paths(value) for value in content]
+    if isinstance(content, str) and content.startswith(("/", "../", "~")):
+        return f".../{PurePath(content).name}"
+    return content

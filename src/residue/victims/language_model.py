@@ -1,0 +1,49 @@
+"""How unlikely a causal language model finds texts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+
+from residue.errors import ResidueError
+from residue.progress import Progress
+from residue.victims.batching import batch_by_length
+from residue.victims.hardware import choose_device
+from residue.victims.loading import from_pretrained, load_tokenizer, token_limit
+
+# Each token has a logit for the whole vocabulary, so batches are smaller than a victim's.
+BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
+IGNORED = -100
+
+
+@torch.no_grad()
+def mean_surprisal(folder: str | Path, texts: Sequence[str], device_name: str) -> np.ndarray:
+    """The mean negative log-likelihood of each text's tokens, the first included. Empty, it is 0."""
+    device, tokenizer = choose_device(device_name), load_tokenizer(folder)
+    model = from_pretrained(
+        transformers.AutoModelForCausalLM, folder, dtype=torch.float32, weights_only=True
+    )
+    if not getattr(model.config, "is_decoder", True):
+        raise ResidueError(f"{folder} is not a causal language model")
+    model.to(device).eval()
+    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    limit = token_limit(model, tokenizer) - 1
+    encoded = tokenizer(list(texts), add_special_tokens=False, truncation=True, max_length=limit)
+    tokens = [torch.tensor([start, *ids]) for ids in encoded["input_ids"]]
+
+    means = np.zeros(len(texts))
+    progress = Progress("texts read by the language model", len(texts))
+    for rows in batch_by_length([len(ids) for ids in tokens], BATCH_TOKENS[device.type], 0.15):
+        # Padding comes last, where a causal model's earlier tokens cannot see it.
+        ids = pad_sequence([tokens[row] for row in rows], True, IGNORED).to(device)
+        targets = ids.roll(-1, 1).index_fill(1, torch.tensor(-1, device=device), IGNORED)
+        logits = model(input_ids=ids.clamp_min(0), use_cache=False).logits
+        losses = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
+        counts = (targets != IGNORED).sum(1).clamp_min(1)
+        means[rows] = (losses.view_as(targets).sum(1) / counts).cpu().numpy()
+        progress.advance(len(rows))
+    return means

@@ -1,0 +1,178 @@
+"""From dumps and scores to estimates and curves, gathered into one part a task and seed."""
+
+ESTIMATES = RUN + "/estimates"
+
+
+def detection_scores(wildcards):
+    if is_avoiding(wildcards.attack):
+        return []
+    pattern = DETECTION + "/scores.parquet"
+    return in_run(pattern, wildcards, attack=wildcards.attack, detector=STUDY.detectors)
+
+
+def main_attack(wildcards):
+    task = task_of(wildcards)
+    return {"attack": task.main_attack, "budget": task.main_budget}
+
+
+def all_budgets(wildcards):
+    task = task_of(wildcards)
+    return {attack: list(task.attack(attack).all_budgets) for attack in task.plain_attacks}
+
+
+def transfer_inputs(wildcards):
+    inputs = {}
+    for attack in task_of(wildcards).plain_attacks:
+        inputs |= pair_dumps(wildcards, attack, STUDY.score_on, f"scored_{attack}")
+        fitted = in_run(DETECTION + "/fitted", wildcards, attack=attack, detector=PAPERS_DETECTOR)
+        inputs[f"fitted_{attack}"] = fitted[0]
+    return inputs
+
+
+rule evaluate_victim:
+    input:
+        inputs=rules.prepare_inputs.output.inputs,
+        clean=lambda wildcards: clean_dump(wildcards, STUDY.score_on),
+    output:
+        estimates=ESTIMATES + "/victim.parquet",
+        record=RUN + "/records/evaluate_victim.json",
+    log:
+        LOGS + "/evaluate_victim.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("evaluate_victim"),
+        resamples=STUDY.resamples,
+    script:
+        "../scripts/evaluate_victim.py"
+
+
+rule evaluate_attack:
+    input:
+        unpack(lambda wildcards: pair_dumps(wildcards, wildcards.attack, STUDY.score_on, "scored")),
+        scores=detection_scores,
+        avoided=avoided_detector,
+    output:
+        estimates=ESTIMATES + "/attacks/{attack}.parquet",
+        record=RUN + "/records/evaluate_attack/{attack}.json",
+    log:
+        LOGS + "/evaluate_attack/{attack}.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("evaluate_attack"),
+        budgets=lambda wildcards: list(attack_of(wildcards).all_budgets),
+        variant=lambda wildcards: attack_of(wildcards).variant,
+        detectors=lambda wildcards: [] if is_avoiding(wildcards.attack) else STUDY.detectors,
+        reference=PAPERS_DETECTOR,
+        avoided=avoided_spec,
+        resamples=STUDY.resamples,
+    script:
+        "../scripts/evaluate_attack.py"
+
+
+rule evaluate_transfer:
+    input:
+        unpack(transfer_inputs),
+    output:
+        estimates=ESTIMATES + "/transfer.parquet",
+        record=RUN + "/records/evaluate_transfer.json",
+    log:
+        LOGS + "/evaluate_transfer.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("evaluate_transfer"),
+        budgets=all_budgets,
+        variants=lambda wildcards: {
+            attack: task_of(wildcards).attack(attack).variant for attack in all_budgets(wildcards)
+        },
+        name=PAPERS_DETECTOR,
+        detector=STUDY.detector_spec(PAPERS_DETECTOR),
+        resamples=STUDY.resamples,
+    script:
+        "../scripts/evaluate_transfer.py"
+
+
+rule trace_residue:
+    input:
+        unpack(
+            lambda wildcards: pair_dumps(
+                wildcards, task_of(wildcards).main_attack, STUDY.score_on, "scored"
+            )
+        ),
+        clean_train=lambda wildcards: clean_dump(wildcards, "train"),
+    output:
+        curves=RUN + "/curves/residue.parquet",
+        record=RUN + "/records/trace_residue.json",
+    log:
+        LOGS + "/trace_residue.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("trace_residue"),
+        cell=main_attack,
+        resamples=STUDY.resamples,
+    script:
+        "../scripts/trace_residue.py"
+
+
+rule sweep_windows:
+    input:
+        unpack(lambda wildcards: trial_dumps(wildcards, task_of(wildcards).main_attack)),
+        head=rules.dump_head.output.head,
+    output:
+        curves=RUN + "/curves/windows.parquet",
+        record=RUN + "/records/sweep_windows.json",
+    log:
+        LOGS + "/sweep_windows.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("sweep_windows", STUDY.detector_spec(PAPERS_DETECTOR)),
+        cell=main_attack,
+        detector=STUDY.detector_spec(PAPERS_DETECTOR),
+        window=STUDY.window.model_dump(),
+        resamples=STUDY.resamples,
+    script:
+        "../scripts/sweep_windows.py"
+
+
+def part_estimates(wildcards):
+    task = task_of(wildcards)
+    names = ["victim", *(f"attacks/{attack}" for attack in task.attacks)]
+    names += ["transfer"] if task.transfer else []
+    return in_run(ESTIMATES + "/{name}.parquet", wildcards, name=names)
+
+
+def part_config(wildcards):
+    """The resolved config, cut down to one task and seed."""
+    own = {"tasks": [wildcards.task], "seeds": [int(wildcards.seed)]}
+    own["task_settings"] = {wildcards.task: task_of(wildcards)}
+    return STUDY.model_copy(update=own).model_dump(mode="json")
+
+
+rule gather_part:
+    input:
+        estimates=part_estimates,
+        curves=[rules.trace_residue.output.curves, rules.sweep_windows.output.curves],
+        description=rules.prepare_inputs.output.description,
+    output:
+        estimates=PART + "/estimates.parquet",
+        curves=PART + "/curves.parquet",
+        provenance=PART + "/provenance.json",
+    log:
+        LOGS + "/gather_part.log",
+    localrule: True
+    conda:
+        CORE_ENV
+    params:
+        code=code("gather_part"),
+        config=part_config,
+        records=lambda wildcards: in_run([TASK + "/records", RUN + "/records"], wildcards),
+        shards=lambda wildcards: {
+            attack: task_of(wildcards).sample_of(attack).shards
+            for attack in task_of(wildcards).attacks
+        },
+    script:
+        "../scripts/gather_part.py"

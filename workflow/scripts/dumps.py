@@ -1,0 +1,41 @@
+"""Read the dumps that `pair_dumps` and `trial_dumps` name as a rule's inputs."""
+
+from typing import Any
+
+import pandas as pd
+
+from residue.evaluation.scoring import Trial
+from residue.features import Features, Pairs, at_budget
+from residue.storage import read_table
+
+
+class Dumps:
+    """One split of one attack. With a costly detector's measures, only the measured inputs."""
+
+    def __init__(self, inputs: Any, role: str) -> None:
+        self.shards = inputs[f"{role}_examples"], inputs[f"{role}_features"]
+        self.everything = self.clean = Features.read(*inputs[f"{role}_clean"])
+        self.measures = None
+        if files := inputs.get(f"{role}_measures"):
+            of_clean, *of_shards = map(read_table, files)
+            self.clean = self.clean.with_measures(of_clean)
+            self.measures = pd.concat(of_shards)
+
+    def pairs(self, budget: float | None) -> Pairs:
+        pairs = Pairs.read(self.everything, *self.shards, budget)
+        if self.measures is None:
+            return pairs
+        measures = self.measures[at_budget(self.measures, budget)]
+        return Pairs.match(self.clean, pairs.attacked.with_measures(measures))
+
+
+class Trials:
+    def __init__(self, snakemake: Any) -> None:
+        self.fitting = Dumps(snakemake.input, "fitting")
+        self.scored = Dumps(snakemake.input, "scored")
+        self.clean_train = Features.read(*snakemake.input.clean_train)
+        self.seed = int(snakemake.wildcards.seed)
+
+    def at(self, budget: float | None) -> Trial:
+        fitting, scored = self.fitting.pairs(budget), self.scored.pairs(budget)
+        return Trial(fitting, scored, self.clean_train, self.scored.clean, self.seed)

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from job import running
+
+from residue.data.own_files import import_files
+from residue.data.source import FileOptions
+from residue.storage import write_dataset, write_json
+
+with running(snakemake):
+    dataset = snakemake.params.dataset
+    splits, classes = import_files(
+        {split: Path(snakemake.input[split]) for split in ("train", "test")},
+        FileOptions(**{key: dataset[key] for key in FileOptions.model_fields}),
+        f"task_settings.{snakemake.wildcards.task}.dataset",
+        dataset["classes"],
+        dataset["grades"],
+        dataset["labels_are"],
+    )
+    write_dataset(Path(snakemake.output.train).parent, splits)
+    write_json(snakemake.output.source, {"name": dataset["name"], "classes": classes})
