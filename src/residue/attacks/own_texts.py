@@ -1,0 +1,87 @@
+"""Attack a user's labelled texts, and say how often that fooled their model."""
+
+from typing import NamedTuple
+
+from residue.attacks.base import EngineAttack, Example, Tools
+from residue.attacks.registry import ATTACKS
+from residue.attacks.runner import run_attack
+from residue.data.files import Labelled
+from residue.data.labels import Classes
+from residue.errors import ResidueError
+from residue.progress import Progress
+
+
+class Result(NamedTuple):
+    """A row of the output. A prediction equals `label` exactly when it is right."""
+
+    text: str
+    label: str
+    adversarial_text: str
+    prediction: str
+    adversarial_prediction: str
+    edits: int
+    queries: int
+
+
+def choose_attack(name: str, budget: int) -> EngineAttack:
+    if name not in ATTACKS.entries or ATTACKS[name].source != "engine":
+        usable = ", ".join(other for other in ATTACKS.entries if ATTACKS[other].source == "engine")
+        cause = "runs only in the workflow" if name in ATTACKS.entries else "is unknown"
+        raise ResidueError(f"the attack {name!r} {cause}: choose from {usable}")
+    if budget < 1:
+        raise ResidueError(f"--budget is {budget}, and must be at least 1")
+    return ATTACKS[name](budgets=[budget])
+
+
+def attack_texts(
+    attack: EngineAttack, data: Labelled, classes: Classes, tools: Tools
+) -> list[Result]:
+    """One result a text, in order. Those that the model already gets wrong are left alone."""
+    texts, labels = data.texts, classes.numbers
+    before = tools.victim.outputs(texts, Progress("texts classified", len(texts))).predictions
+    right = [row for row, label in enumerate(labels) if before[row] == label]
+
+    examples = [Example(str(row), texts[row], labels[row]) for row in right]
+    records = run_attack(attack, examples, tools)
+
+    found = dict(zip(right, records.itertuples(), strict=True))
+    changed = [row for row in right if found[row].changed]
+    after = before.copy()
+    progress = Progress("attacks judged", len(changed))
+    after[changed] = tools.victim.outputs(
+        [found[row].text for row in changed], progress
+    ).predictions
+
+    results = []
+    for row, (text, label) in enumerate(zip(texts, data.labels, strict=True)):
+        old, new = (
+            label if number == labels[row] else classes.spellings[number]
+            for number in (before[row], after[row])
+        )
+        if record := found.get(row):
+            edits, queries = len(record.edits), record.queries
+            results.append(Result(text, label, record.text, old, new, edits, queries))
+        else:
+            results.append(Result(text, label, text, old, new, 0, 0))
+    return results
+
+
+def summarise(results: list[Result]) -> str:
+    right = [result for result in results if result.prediction == result.label]
+    fooled = sum(result.adversarial_prediction != result.label for result in right)
+    return "\n".join(
+        [
+            f"Accuracy: {_share(len(right), len(results))}",
+            f"Accuracy under attack: {_share(len(right) - fooled, len(results))}",
+            f"Fooling rate: {_share(fooled, len(right))}",
+        ]
+    )
+
+
+def _share(count: int, total: int) -> str:
+    from scipy.stats import binomtest
+
+    if not total:
+        return "none, since the model got no text right. Are the labels its own?"
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return f"{count / total:.1%} ({count} of {total}; 95% interval {low:.1%} to {high:.1%})"

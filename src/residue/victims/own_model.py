@@ -1,0 +1,60 @@
+"""Find a user's own classifier, and check what it is before its weights are fetched."""
+
+import logging
+from pathlib import Path
+
+from residue.errors import ResidueError
+from residue.hub import look_up
+
+logger = logging.getLogger("residue")
+
+
+def locate_model(name: str) -> str:
+    """A folder, or a name that the hub has just answered for: loading one retries for minutes."""
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.utils import validate_repo_id
+
+    folder = Path(name).expanduser()
+    if folder.exists():
+        if not (folder / "config.json").is_file():
+            raise ResidueError(f"{name} has no config.json: give a folder made by save_pretrained")
+        return str(folder)
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        raise ResidueError(f"the model {name} is neither a folder nor a hub name") from None
+    try:
+        look_up(name, "main", "model")
+    except ResidueError as error:
+        if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
+            logger.info("no answer from the hub for %s: using the cached copy", name)
+            return str(Path(cached).parent)
+        cause = str(error.__cause__).strip().partition("\n")[0] or "no answer"
+        raise ResidueError(
+            f"the model {name} is not a folder, is not cached, and cannot be had from the hub "
+            f"({cause}): check the name and the connection, or give a folder"
+        ) from error
+    return name
+
+
+def class_names(location: str) -> list[str]:
+    """Refuses a model that does not choose one of several classes."""
+    import transformers
+
+    from residue.victims.loading import from_pretrained
+
+    config = from_pretrained(transformers.AutoConfig, location)
+    # An architecture of the owner's own naming is left to the check of its weights.
+    for kind in set(config.architectures or []) & set(dir(transformers)):
+        if not kind.endswith("ForSequenceClassification"):
+            raise ResidueError(
+                f"{location} is a {kind}, not a trained classifier of texts: fine-tune it first"
+            )
+    need = "and the attack needs a model that chooses one of several classes"
+    if config.problem_type == "multi_label_classification":
+        raise ResidueError(f"{location} is a multi-label model, {need}")
+    if config.problem_type == "regression" or config.num_labels < 2:
+        raise ResidueError(f"{location} is a regression model, {need}")
+    if set(config.id2label) != set(range(config.num_labels)):
+        raise ResidueError(f"id2label in the config of {location} must count from 0, with no gaps")
+    return [str(config.id2label[number]) for number in range(config.num_labels)]

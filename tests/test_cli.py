@@ -1,0 +1,190 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import huggingface_hub
+import pandas as pd
+import pytest
+import torch
+import transformers
+from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
+
+from residue.attacks.base import Attack
+from residue.attacks.own_texts import Result, summarise
+from residue.attacks.registry import ATTACKS
+from residue.cli import main
+from residue.data.wordnet import WordNet
+from residue.spreadsheet import defuse
+from residue.victims.text import TextVictim
+
+COLUMNS = "text,label,adversarial_text,prediction,adversarial_prediction,edits,queries"
+
+
+class Foreign(Attack):
+    source = "textattack"
+
+
+@pytest.fixture
+def residue(capsys, tmp_path, monkeypatch):
+    """Runs a command in a folder that holds data.csv, with no hub."""
+
+    def no_hub(*_, **__):
+        raise ConnectionError("no route to host")
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", no_hub)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    make_rows(6).to_csv("data.csv", index=False)
+
+    def call(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main(list(map(str, arguments)))
+        return stopped.value.code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def attack(residue, classifier_folder, wordnet, monkeypatch):
+    monkeypatch.setattr(WordNet, "temporary", lambda _: nullcontext(wordnet))
+    usual = ["--model", classifier_folder, "--data", "data.csv", "--out", "out.csv"]
+    return lambda *more: residue("attack", *usual, "--search-precision", "float32", *more)
+
+
+def read_output():
+    with Path("out.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def assert_refused(outcome, message):
+    code, out, err = outcome
+    assert (code, out) == (1, "")
+    assert re.fullmatch(f"Error: .*{message}.*\n", err)
+    assert not Path("out.csv").exists()
+
+
+def test_inspect_prints_json_and_never_imports_torch(tmp_path):
+    (tmp_path / "a.csv").write_text("Title\nReview;Liked\nfine;0.5\ndull;été\nok;0.5\n", "utf-8")
+    code = "import sys; sys.modules['torch'] = None; from residue.cli import main; main()"
+    printed = subprocess.check_output([sys.executable, "-c", code, "inspect", tmp_path / "a.csv"])
+    assert json.loads(printed) == {
+        "rows": 3,
+        "text_column": "Review",
+        "label_column": "Liked",
+        "classes": {"0.5": 2, "été": 1},
+    }
+
+
+def test_inspect_takes_the_readers_flags(residue):
+    Path("a.csv").write_bytes("é,x,1\n".encode("cp1252"))
+    flags = ["--no-header", "--text-column", "2", "--label-column", "1", "--encoding", "cp1252"]
+    assert json.loads(residue("inspect", "a.csv", *flags)[1])["classes"] == {"é": 1}
+    assert_refused(residue("inspect", "a.csv"), "line 1.*--encoding")
+    assert_refused(residue("inspect", "b.csv"), "no such file")
+
+
+@pytest.mark.parametrize("spellings", [["0", "1", "2"], [name.upper() for name in CLASSES]])
+def test_attack_agrees_with_plain_transformers(attack, classifier_folder, spellings):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(classifier_folder)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(classifier_folder)
+
+    @torch.no_grad()
+    def predict(text):
+        logits = model(**tokenizer(text, truncation=True, return_tensors="pt")).logits
+        return spellings[logits.argmax()]
+
+    texts = [*make_rows(30).text, *AWKWARD_TEXTS.values()]
+    labels = [spellings[row % 3] for row in range(len(texts))]
+    pd.DataFrame({"text": texts, "label": labels}).to_csv("data.csv", index=False)
+    code, out, err = attack("--budget", 2)
+    rows = read_output()
+
+    assert code == 0 and "texts attacked" in err
+    assert ",".join(rows[0]) == COLUMNS
+    assert [(row["text"], row["label"]) for row in rows] == list(zip(texts, labels, strict=True))
+    for row in rows:
+        assert row["prediction"] == predict(row["text"])
+        assert row["adversarial_prediction"] == predict(row["adversarial_text"])
+        words = zip(row["text"].split(), row["adversarial_text"].split(), strict=True)
+        assert int(row["edits"]) == sum(old != new for old, new in words) <= 2
+        if row["prediction"] != row["label"]:
+            assert (row["adversarial_text"], row["queries"]) == (row["text"], "0")
+    right = [row for row in rows if row["prediction"] == row["label"]]
+    fooled = sum(row["adversarial_prediction"] != row["label"] for row in right)
+    assert 0 < fooled <= len(right) < len(rows)
+    assert f"Fooling rate: {fooled / len(right):.1%} ({fooled} of {len(right)};" in out
+
+
+def test_a_file_with_no_right_answer_is_repeated_and_its_formulas_defused(attack, victim):
+    wrong = (victim.outputs(["=1+1"]).predictions[0] + 1) % 3
+    Path("data.csv").write_text(f"text,label\n=1+1,{wrong}\n")
+    code, out, _ = attack()
+    [row] = read_output()
+    assert (code, row["text"], row["adversarial_text"], row["edits"]) == (0, "'=1+1", "'=1+1", "0")
+    assert "got no text right" in out
+
+
+def test_only_what_could_be_a_formula_gets_an_apostrophe():
+    for cell in ["=A1", "+A1", "-1+1", "@home", "\tx", "\rx", "'=A1", "-1\n=A1"]:
+        assert defuse(cell) == f"'{cell}"
+    for cell in ["", "a = b", "-1", "+0.5", "-1e-3", "'tis", "007"]:
+        assert defuse(cell) == cell
+
+
+def test_the_interval_is_wilsons():
+    # Newcombe (1998) gives 0.2553 to 0.3662 for 81 of 263.
+    results = [Result("", "a", "", "a", "b" if row < 81 else "a", 1, 1) for row in range(263)]
+    assert "Fooling rate: 30.8% (81 of 263; 95% interval 25.5% to 36.6%)" in summarise(results)
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("--attack nope", "'nope' is unknown: choose from .*saliency"),
+        ("--attack foreign", "runs only in the workflow"),
+        ("--budget 0", "at least 1"),
+        ("--out ./data.csv", "is the input file"),
+        ("--out .", "is a folder"),
+        ("--out out.xlsx", "end its name with .csv"),
+        ("--out data.csv/out.csv", "not a folder that you can write to"),
+        ("--wordnet-dir .", "must hold WordNet's files"),
+        ("--model .", "no config.json"),
+        ("--model /no/such/folder", "neither a folder nor a hub name"),
+        ("--model someone/model", "not cached.*no route to host"),
+        ("--label-column text", "line 2: the label .* is unknown"),
+    ],
+)
+def test_faults_are_found_before_the_model_loads(attack, monkeypatch, more, message):
+    monkeypatch.setitem(ATTACKS.entries, "foreign", f"{__name__}:Foreign")
+    monkeypatch.delattr(TextVictim, "load")
+    assert_refused(attack(*more.split()), message)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"problem_type": "regression"}, "a regression model"),
+        ({"id2label": {0: "grade"}, "label2id": {"grade": 0}}, "a regression model"),
+        ({"problem_type": "multi_label_classification"}, "a multi-label model"),
+        ({"architectures": ["BertForMaskedLM"]}, "not a trained classifier"),
+    ],
+)
+def test_other_kinds_of_model_are_refused(attack, change, message):
+    config = save_classifier(Path("model")) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    assert_refused(attack("--model", "model"), message)
+
+
+def test_a_cached_model_works_without_the_hub(attack, classifier_folder):
+    cached, commit = Path("cache/models--someone--model"), "a" * 40
+    shutil.copytree(classifier_folder, cached / "snapshots" / commit)
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(commit)
+    assert attack("--model", "someone/model")[0] == 0
+    assert len(read_output()) == 6
