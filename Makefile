@@ -37,3 +37,9 @@ pins: $(BIN)/uv
 	printf '%s\n' '# Written by `make pins` from core.txt.' 'channels: [conda-forge]' 'dependencies:' \
 		'  - python=3.11' '  - pip' '  - pip:' > envs/core.yaml
 	sed 's/^/      - /' envs/core.txt >> envs/core.yaml
+	grep -E '^(torch|triton|nvidia-|cuda-|nltk|numpy|pandas|pyarrow|pydantic)' envs/core.txt \
+		| $(UV_COMPILE) $(ARGS) envs/textattack.in -c - -o envs/textattack.txt
+	$(UV_COMPILE) $(ARGS) envs/textattack.in envs/tensorflow.in -c envs/textattack.txt \
+		| grep -vxFf envs/textattack.txt > envs/tensorflow.txt
+	sed 's/core.txt/textattack.txt/; /- pip:$$/q' envs/core.yaml > envs/textattack.yaml
+	sed 's/^/      - /' envs/textattack.txt >> envs/textattack.yaml

@@ -21,6 +21,23 @@ include: "workflow/rules/download.smk"
 include: "workflow/rules/wordnet.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/attack.smk"
+include: "workflow/rules/textattack.smk"
 include: "workflow/rules/dump.smk"
 include: "workflow/rules/detect.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/report.smk"
+
+
+report: "workflow/report/workflow.rst"
+
+
+rule all:
+    input:
+        REPORT,
+        VIEWS.values(),
+    default_target: True
+
+
+onsuccess:
+    if Path(REPORT).exists():
+        print(f"The report is {REPORT}")

@@ -130,6 +130,7 @@ dependencies:
       - typing-inspection==0.4.5
       - tzdata==2026.6
       - urllib3==2.8.1
+      - uv==0.13.15
       - wn==0.0.23
       - wrapt==2.5.2
       - xxhash==4.1.0

@@ -1,5 +1,6 @@
 """WordNet 3.0, read by NLTK from a folder of ours, with no download."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ class WordNet:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).resolve()
         self._synonyms: dict[str, tuple[str, ...]] = {}
+        self._lemmas: dict[str, tuple[str, ...]] = {}
 
     @classmethod
     @contextmanager
@@ -59,3 +61,16 @@ class WordNet:
             kept = (name for name in names if name.isalpha() and name != word)
             self._synonyms[word] = tuple(dict.fromkeys(kept))
         return self._synonyms[word]
+
+    def one_word_lemmas(self, word: str) -> tuple[str, ...]:
+        """TextAttack's wider set, sorted: with digits, hyphens and WordNet's own capitals."""
+        if word not in self._lemmas:
+            names = {name for synset in self.reader.synsets(word) for name in synset.lemma_names()}
+            kept = (name for name in names - {word} if "_" not in name and _is_one_word(name))
+            self._lemmas[word] = tuple(sorted(kept))
+        return self._lemmas[word]
+
+
+def _is_one_word(name: str) -> bool:
+    """A dot or a slash divides words, and an apostrophe or a hyphen does not."""
+    return len(re.findall(r"\w[\w'-]*", name)) == 1

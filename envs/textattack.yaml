@@ -1,0 +1,147 @@
+# Written by `make pins` from textattack.txt.
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - aiohappyeyeballs==2.7.1
+      - aiohttp==3.14.5
+      - aiosignal==1.4.0
+      - annotated-types==0.8.0
+      - anyio==4.16.0
+      - anytree==2.13.0
+      - attrs==26.1.0
+      - beautifulsoup4==4.15.0
+      - bert-score==0.3.13
+      - bioc==2.1
+      - boto3==1.45.8
+      - botocore==1.45.8
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - click==8.5.0
+      - cloudpickle==3.1.3
+      - colorama==0.4.6 ; sys_platform == 'win32'
+      - conllu==4.5.3
+      - contourpy==1.3.3 ; python_full_version < '3.12'
+      - contourpy==1.4.0 ; python_full_version >= '3.12'
+      - cuda-bindings==13.5.1 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - cuda-pathfinder==1.10.2 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - cuda-toolkit==13.0.3.0 ; sys_platform == 'linux'
+      - cycler==0.12.1
+      - datasets==5.0.1
+      - defusedxml==0.7.1
+      - deprecated==1.3.1 ; python_full_version < '3.12'
+      - deprecated==3.0.1 ; python_full_version >= '3.12'
+      - dill==0.4.1
+      - docopt==0.6.2
+      - editdistance==0.8.1
+      - filelock==4.7.0
+      - flair==0.15.1
+      - fonttools==4.69.1
+      - frozenlist==1.8.0
+      - fsspec==2026.6.0
+      - ftfy==6.3.1
+      - gdown==7.0.0
+      - h11==0.16.0
+      - hf-xet==1.8.2 ; platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
+      - httpcore==1.0.9
+      - httpx==0.28.1
+      - huggingface-hub==0.36.2
+      - idna==3.22
+      - intervaltree==3.2.1
+      - jieba==0.42.1
+      - jinja2==3.1.6
+      - jmespath==1.1.0
+      - joblib==1.6.0
+      - jsonlines==4.0.0
+      - kiwisolver==1.5.1
+      - langdetect==1.0.9
+      - language-tool-python==3.4.0
+      - lemminflect==0.2.3
+      - levenshtein==0.28.0
+      - lru-dict==1.4.1
+      - lxml==6.2.1
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - more-itertools==11.2.1
+      - mpld3==0.5.12
+      - mpmath==1.3.0
+      - multidict==7.3.0
+      - multiprocess==0.70.19
+      - narwhals==2.31.0
+      - networkx==3.6.1
+      - nltk==3.10.4
+      - num2words==0.5.14
+      - numpy==2.4.6
+      - nvidia-cublas==13.1.1.3 ; sys_platform == 'linux'
+      - nvidia-cuda-cupti==13.0.85 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cuda-nvrtc==13.0.88 ; sys_platform == 'linux'
+      - nvidia-cuda-runtime==13.0.96 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cudnn-cu13==9.24.0.43 ; sys_platform == 'linux'
+      - nvidia-cufft==12.0.0.61 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cufile==1.15.1.6 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-curand==10.4.0.35 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusolver==12.0.4.66 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusparse==12.6.3.3 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusparselt-cu13==0.8.1 ; sys_platform == 'linux'
+      - nvidia-nccl-cu13==2.30.7 ; sys_platform == 'linux'
+      - nvidia-nvjitlink==13.5.79 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-nvshmem-cu13==3.4.5 ; sys_platform == 'linux'
+      - nvidia-nvtx==13.0.85 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - openhownet==2.0
+      - packaging==26.4
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - pinyin==0.4.0
+      - pptree==3.1
+      - propcache==0.5.4
+      - protobuf==7.37.1
+      - psutil==7.2.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pyparsing==3.3.4
+      - pysocks==1.7.1
+      - python-dateutil==4.0.0
+      - pytorch-revgrad==0.2.0
+      - pyyaml==6.0.5
+      - rapidfuzz==4.0.1
+      - regex==2026.12.23
+      - requests==2.34.2
+      - s3transfer==0.19.5
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - segtok==1.5.11
+      - sentence-transformers==5.7.0
+      - sentencepiece==0.2.3
+      - setuptools==80.10.2
+      - six==1.17.0
+      - sortedcontainers==2.4.0
+      - soupsieve==2.10 ; python_full_version < '3.11.5'
+      - soupsieve==4.1.6 ; python_full_version >= '3.11.5'
+      - sqlitedict==2.1.0
+      - sympy==1.14.0
+      - tabulate==0.10.0
+      - tenacity==9.1.4
+      - terminaltables==3.1.10
+      - textattack==0.3.11
+      - threadpoolctl==3.8.0
+      - tokenizers==0.22.2
+      - toml==0.10.2
+      - torch==2.14.1
+      - tqdm==4.70.2
+      - transformer-smaller-training-vocab==0.4.2
+      - transformers==4.57.6
+      - triton==3.8.0 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
+      - wcwidth==0.9.6
+      - wikipedia-api==0.16.0
+      - word2number==1.1
+      - wrapt==2.5.2
+      - xxhash==4.1.0
+      - yarl==1.25.1

@@ -1,0 +1,58 @@
+"""Runs in TextAttack's environment. Importing that is slow, so one process answers many tests."""
+
+import json
+import sys
+from pathlib import Path
+
+from residue.recipes.worker import work
+
+
+def refuse_network(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise RuntimeError(f"an attack tried to use the network: {arguments}")
+
+
+def logits(folder, texts):
+    from residue.recipes.victim import Victim
+
+    victim = Victim.load(folder, "cpu", "float32")
+    return [victim.engine.outputs(texts).logits.tolist(), victim(texts).tolist()]
+
+
+def masked_inputs(victim, language_model, text, places, window):
+    """What the masked language model is given for each word, and whether the result is stock."""
+    from textattack.shared import AttackedText
+    from textattack.transformations import WordSwapMaskedLM
+
+    from residue.recipes.builders import build_bae
+    from residue.recipes.victim import Victim
+
+    ours = build_bae(Victim.load(victim, "cpu", "float32"), Path(language_model), window)
+    model, tokenizer = ours.transformation._language_model, ours.transformation._lm_tokenizer
+    stock = WordSwapMaskedLM("bae", model, tokenizer, max_length=64, min_confidence=0.0)
+    seen = []
+    with model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: seen.append(ids)):
+        found = ours.transformation(AttackedText(text), indices_to_modify=places)
+    expected = stock(AttackedText(text), indices_to_modify=places)
+    return {
+        "read": [" ".join(tokenizer.convert_ids_to_tokens(ids[0][0])) for ids in seen],
+        "as_stock": [one.text for one in found] == [one.text for one in expected],
+    }
+
+
+def recipe_names():
+    from textattack.attack_args import ATTACK_RECIPE_NAMES
+
+    return list(ATTACK_RECIPE_NAMES)
+
+
+def attack(**arguments):
+    return work("attack", **arguments)
+
+
+if __name__ == "__main__":
+    sys.addaudithook(refuse_network)
+    asked, answered = map(Path, sys.argv[1:])
+    questions = json.loads(asked.read_text())
+    answers = {name: globals()[ask](**given) for name, (ask, given) in questions.items()}
+    answered.write_text(json.dumps(answers))

@@ -1,0 +1,78 @@
+"""What comes before TextAttack runs: settings, downloads and the environment."""
+
+import hashlib
+import socket
+import zipfile
+
+import pytest
+from pydantic import ValidationError
+
+from residue.attacks.textattack import BAE, BAEInsert, NamedRecipe, TextFooler
+from residue.errors import ResidueError
+from residue.recipes.downloads import Download, download_neighbours, download_nltk_data
+from residue.recipes.environment import build_environment, environment_name
+from residue.recipes.files import Files
+from residue.recipes.launch import run_recipe
+
+
+@pytest.mark.parametrize("kind", [TextFooler, BAE, BAEInsert])
+def test_the_default_is_a_labelled_variant_that_needs_no_tensorflow(kind):
+    default, unchanged = kind(), kind(unchanged=True)
+    assert "all-MiniLM-L6-v2" in default.variant
+    assert (default.needs_tensorflow, default.needs_cache) == (False, False)
+    assert (unchanged.variant, unchanged.needs_tensorflow) == ("", True)
+    assert "encoder" not in unchanged.models
+
+
+def test_a_limit_on_queries_makes_any_recipe_a_variant():
+    assert NamedRecipe(recipe="deepwordbug").variant == ""
+    assert NamedRecipe(recipe="deepwordbug", max_queries=50).variant == "at most 50 queries"
+
+
+@pytest.mark.parametrize(("recipe", "cause"), [("wordbug", "deepwordbug"), ("hotflip", "LSTM")])
+def test_a_recipe_that_cannot_run_is_refused_at_once(recipe, cause):
+    with pytest.raises(ValidationError, match=cause):
+        NamedRecipe(recipe=recipe)
+
+
+def test_a_download_is_kept_only_if_its_checksum_is_right(tmp_path):
+    (source := tmp_path / "source.json").write_text('{"big": ["large"]}')
+    right = hashlib.sha256(source.read_bytes()).hexdigest()
+    with pytest.raises(ResidueError, match=f"has SHA-256 {right}"):
+        download_neighbours(tmp_path / "table.json", Download(source.as_uri(), "0" * 64))
+    assert not (tmp_path / "table.json").exists()
+    download_neighbours(tmp_path / "table.json", Download(source.as_uri(), right))
+    assert (tmp_path / "table.json").read_text() == source.read_text()
+
+
+def test_nltk_packages_are_unpacked_where_nltk_looks(tmp_path):
+    (tmp_path / "corpora").mkdir()
+    with zipfile.ZipFile(package := tmp_path / "corpora/stopwords.zip", "w") as archive:
+        archive.writestr("stopwords/english", "the")
+    download_nltk_data(tmp_path / "data", [Download(package.as_uri())])
+    assert (tmp_path / "data/corpora/stopwords/english").read_text() == "the"
+
+
+def test_a_host_that_cannot_be_reached_gives_advice(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        package = Download(f"http://127.0.0.1:{closed.getsockname()[1]}/corpora/stopwords.zip")
+        with pytest.raises(ResidueError, match="set data_dir to a folder that holds nltk_data/"):
+            download_nltk_data(tmp_path / "data", [package])
+    assert not (tmp_path / "data").exists()
+
+
+def test_another_pin_is_another_environment(tmp_path):
+    (pins := tmp_path / "textattack.txt").write_text("six==1.16.0")
+    before = environment_name([pins])
+    pins.write_text("six==1.17.0")
+    assert environment_name([pins]) != before
+
+
+def test_a_failed_build_leaves_no_environment_and_running_it_says_so(tmp_path):
+    (pins := tmp_path / "textattack.txt").write_text("not a requirement")
+    with pytest.raises(ResidueError, match="cannot build TextAttack's environment"):
+        build_environment(tmp_path / "environment", [pins])
+    files = Files(wordnet=tmp_path, nltk_data=tmp_path)
+    with pytest.raises(ResidueError, match="has no working Python"):
+        run_recipe(tmp_path / "environment", {}, files, tmp_path, [])
