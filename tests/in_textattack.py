@@ -50,6 +50,10 @@ def attack(**arguments):
     return work("attack", **arguments)
 
 
+def fill_cache(**arguments):
+    return work("fill_cache", **arguments)
+
+
 if __name__ == "__main__":
     sys.addaudithook(refuse_network)
     asked, answered = map(Path, sys.argv[1:])

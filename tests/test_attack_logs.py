@@ -83,6 +83,12 @@ def test_marks_go_and_real_brackets_stay(marked, plain):
     assert remove_marks(*marked) == plain
 
 
+@pytest.mark.parametrize("label", ["2", "2.0", '"2,0"', "2.0E+00"])
+def test_a_label_may_be_spelled_as_a_spreadsheet_would(tmp_path, label):
+    (tmp_path / "log.csv").write_text(f"{HEADER}a,b,{label},Successful")
+    assert [(one.label, one.queries) for one in read(tmp_path / "log.csv")] == [(2, None)]
+
+
 def test_a_lone_log_is_halved_and_no_text_straddles_the_line(tmp_path):
     rows = made_up_rows(60)
     inputs, records = import_log("x", write_log(tmp_path / "a.csv", rows * 2), None, CLASSES)

@@ -1,50 +1,7 @@
 # Attacks that TextAttack runs, in an environment of its own, and those read from its logs.
 
-from residue.recipes.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
-from residue.recipes.environment import environment_name, pinned_lists
 
-IMPORTED = TASK + "/imported/{attack}"
-WORKER = "residue.recipes.worker"
-
-PINNED_LISTS = [pinned_lists(ROOT / "envs", tensorflow) for tensorflow in (False, True)]
-ENVIRONMENTS = {environment_name(lists): lists for lists in PINNED_LISTS}
-# Filled as rules ask for caches, and read by the rule that fills them.
-CACHES = {}
-
-
-def word_list(place):
-    """From `data_dir` if it is there, and otherwise downloaded."""
-    if STUDY.data_dir and (STUDY.data_dir / place).exists():
-        return str(STUDY.data_dir / place)
-    return ancient(f"resources/{place}")
-
-
-def recipe_inputs(attack):
-    """What building a recipe takes. Paths name their pins, so a mere rebuild re-runs nothing."""
-    lists = pinned_lists(ROOT / "envs", attack.needs_tensorflow)
-    inputs = {
-        "environment": ancient(f"resources/environments/{environment_name(lists)}"),
-        "wordnet": WORDNET,
-        "nltk_data": word_list(NLTK_FOLDER),
-        **{role: model_folder(*model) for role, model in attack.models.items()},
-    }
-    if attack.needs_neighbours:
-        inputs["neighbours"] = word_list(NEIGHBOURS_FILE)
-    return inputs
-
-
-def recipe_cache(wildcards):
-    attack, spec = attack_of(wildcards), attack_params(wildcards)
-    if not attack.needs_cache:
-        return []
-    key = download_key(wildcards.attack, spec, list(ENVIRONMENTS))
-    CACHES[key] = {"attack": attack, "spec": spec}
-    return ancient(f"resources/textattack/{key}")
-
-
-def log_files(wildcards):
-    attack = attack_of(wildcards)
-    return {"path": attack.path, "train_path": attack.train_path or []}
+include: "textattack_inputs.smk"
 
 
 rule build_environment:
@@ -115,10 +72,10 @@ rule run_recipe:
         inputs=rules.prepare_inputs.output.inputs,
         victim=rules.train_victim.output.victim,
     output:
-        examples=SHARD + ".parquet",
-        record=RUN + "/records/run_recipe/{attack}-{split}-{shard}.json",
+        examples=f"{SHARD}.parquet",
+        record=f"{RUN}/records/run_recipe/{{attack}}-{{split}}-{{shard}}.json",
     log:
-        LOGS + "/run_recipe/{attack}-{split}-{shard}.log",
+        f"{LOGS}/run_recipe/{{attack}}-{{split}}-{{shard}}.log",
     wildcard_constraints:
         attack=attack_names("textattack"),
     conda:
@@ -139,11 +96,11 @@ rule import_log:
         unpack(log_files),
         description=rules.prepare_inputs.output.description,
     output:
-        inputs=IMPORTED + "/inputs.parquet",
-        examples=IMPORTED + "/examples.parquet",
-        record=TASK + "/records/import_log/{attack}.json",
+        inputs=f"{IMPORTED}/inputs.parquet",
+        examples=f"{IMPORTED}/examples.parquet",
+        record=f"{TASK}/records/import_log/{{attack}}.json",
     log:
-        RESULTS + "/logs/{task}/import_log/{attack}.log",
+        f"{RESULTS}/logs/{{task}}/import_log/{{attack}}.log",
     wildcard_constraints:
         attack=attack_names("log"),
     conda:
@@ -160,10 +117,10 @@ rule shard_log:
         inputs=rules.import_log.output.inputs,
         examples=rules.import_log.output.examples,
     output:
-        examples=SHARD + ".parquet",
-        record=RUN + "/records/shard_log/{attack}-{split}-{shard}.json",
+        examples=f"{SHARD}.parquet",
+        record=f"{RUN}/records/shard_log/{{attack}}-{{split}}-{{shard}}.json",
     log:
-        LOGS + "/shard_log/{attack}-{split}-{shard}.log",
+        f"{LOGS}/shard_log/{{attack}}-{{split}}-{{shard}}.log",
     wildcard_constraints:
         attack=attack_names("log"),
     localrule: True

@@ -29,7 +29,8 @@ _MARKED_OR_PLAIN_WORD = re.compile(r"\[\[([^\s\[\]]+)\]\]|\w+")
 _COLOURED = re.compile(r"<font color = \w+>([^<>]*)</font>|\x1b\[[\d:]+m([^\x1b]*)\x1b\[0m")
 _MARKED_INPUT_NAME = re.compile(r"(\[{4}\w+\]{4}|(<font [^>]+>){2}\w+(</font>){2}): ")
 _INPUT_NAME = re.compile(r"([A-Z]\w*): ")
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")
+# Three digits after a comma or a point may be thousands, so they are refused.
+_NUMBER = re.compile(r"[0-9]{1,15}([.,][0-9]{1,2})?|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
 
 
 @dataclass(frozen=True)
@@ -157,16 +158,16 @@ def _entry(row: Row, cells: dict[str, str], source: Source, classes: Sequence[st
     if kind.lower() not in RESULT_TYPES:
         known = ", ".join(name.capitalize() for name in RESULT_TYPES)
         raise source.fault(f"result_type is {quote(kind)}, not one of {known}", row.place)
-    label = _WHOLE_NUMBER.fullmatch(spelled)
-    if not label or int(label[1]) >= len(classes):
+    label = _whole_number(spelled)
+    if label is None or label >= len(classes):
         raise source.fault(
             f"ground_truth_output is {quote(spelled)}, but the task's classes are numbered 0 to "
             f"{len(classes) - 1} ({quote(*classes)})",
             row.place,
         )
     counted = cells.get("num_queries", "").strip()
-    queries = _WHOLE_NUMBER.fullmatch(counted)
-    if counted and not queries:
+    queries = _whole_number(counted)
+    if counted and queries is None:
         raise source.fault(f"num_queries is {quote(counted)}, not a plain whole number", row.place)
 
     original, text = remove_marks(cells["original_text"], cells["perturbed_text"])
@@ -174,4 +175,11 @@ def _entry(row: Row, cells: dict[str, str], source: Source, classes: Sequence[st
         text = original
     elif not (original.strip() and text.strip()):
         raise source.fault(f"the result is {kind}, but a text is missing", row.place)
-    return Entry(row.line, original, text, int(label[1]), int(queries[1]) if queries else None)
+    return Entry(row.line, original, text, label, queries)
+
+
+def _whole_number(cell: str) -> int | None:
+    """Older logs write `2.0`, which a spreadsheet may save as `2,0` or `2.0E+00`."""
+    if _NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return int(number)
+    return None

@@ -3,11 +3,10 @@
 import logging
 import resource
 import sys
-import tempfile
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
+import tokenizers
 import torch
 import transformers
 from textattack.attack_results import FailedAttackResult, SkippedAttackResult
@@ -28,7 +27,7 @@ logger = logging.getLogger("residue")
 
 PACKAGES = ("nltk", "textattack", "tokenizers", "torch", "transformers")
 # This many errors before any result are a broken recipe, not awkward texts.
-ERRORS_TO_GIVE_UP = 3
+ERRORS_TO_GIVE_UP = 10
 
 
 def attack(
@@ -60,6 +59,7 @@ def attack(
         try:
             text = _attack_one(search, text, int(example["label"]))
         except (AssertionError, IndexError, ValueError) as error:
+            # Around Chinese, for one, TextAttack loses count of the words as it edits.
             errors += 1
             if errors == len(results) + 1 == ERRORS_TO_GIVE_UP:
                 raise
@@ -119,9 +119,8 @@ def _words_read(text: str, victim: Victim) -> int:
 
 def _stand_in() -> Victim:
     """A recipe cannot be built without a victim, but its downloads do not depend on which."""
-    with tempfile.TemporaryDirectory() as scratch:
-        (vocabulary := Path(scratch, "vocab.txt")).write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]")
-        tokenizer = transformers.BertTokenizerFast(vocab_file=str(vocabulary))
-    sizes = {"hidden_size": 12, "intermediate_size": 12, "num_hidden_layers": 1}
-    model = transformers.BertForSequenceClassification(transformers.BertConfig(**sizes))
+    one_word = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0}, "[UNK]"))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=one_word)
+    config = transformers.BertConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=1)
+    model = transformers.BertForSequenceClassification(config)
     return Victim(TextVictim(model, tokenizer, "cpu", "float32"))
