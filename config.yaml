@@ -1,5 +1,5 @@
 # The quickstart, and the defaults of every study. A file in studies/ is laid over this one: maps
-# merge, and lists are replaced. For one run: --config seeds=[0,1,2] 'window={size: 10}'
+# merge, and lists are replaced. For one run: --config 'seeds=[0,1,2]' 'window={size: 10}'
 
 study: quickstart  # Results go to results/<study>/.
 tasks: [glosses]  # Which of task_settings to run.
@@ -85,6 +85,7 @@ task_settings:
         kind: saliency  # By default the entry's name. With it, one attack can run under two names.
         budgets: [1, 2, 3, 4, 5, 6]  # N: the most words to change. Our own attacks all have this.
         synonyms: 10  # How many to try for a word.
+      pwws: {}  # stop_words: a list of words to leave alone. By default, English function words.
       random_synonyms:
         synonyms: 10  # How many to draw from.
       concatenation:

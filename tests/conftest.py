@@ -1,10 +1,14 @@
 """Tiny random models and made-up texts, so that tests need no download."""
 
+import pandas as pd
 import pytest
 import torch
-from tiny import save_classifier
+from tiny import save_classifier, save_language_model
 
+from residue.data.splits import SCHEMA
 from residue.data.wordnet import WordNet, prepare_wordnet
+from residue.detectors.instruments import Instruments
+from residue.storage import write_table
 from residue.victims.text import TextVictim
 
 # Tiny models gain nothing from threads, and lose much when the machine is busy.
@@ -26,3 +30,16 @@ def classifier_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def victim(classifier_folder):
     return TextVictim.load(classifier_folder, "cpu", "float32")
+
+
+@pytest.fixture(scope="session")
+def make_instruments(tmp_path_factory, classifier_folder, wordnet):
+    models = {"model": save_language_model(tmp_path_factory.mktemp("language_model"))}
+
+    def make(training_texts, peers=()):
+        inputs = tmp_path_factory.mktemp("inputs") / "inputs.parquet"
+        rows = pd.DataFrame({"text": pd.Series(training_texts, dtype=str)})
+        write_table(inputs, rows.assign(id="", split="train", label=0), SCHEMA)
+        return Instruments(classifier_folder, inputs, wordnet.folder, peers, models, "cpu", seed=0)
+
+    return make

@@ -80,3 +80,16 @@ def save_classifier(folder, family="bert", classes=CLASSES, spread=0.3):
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def save_language_model(folder):
+    tokenizer = make_tokenizer()
+    tokenizer.bos_token = "[CLS]"
+    sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 64, "initializer_range": 0.3}
+    config = transformers.GPT2Config(
+        vocab_size=len(tokenizer), bos_token_id=2, eos_token_id=3, **sizes
+    )
+    torch.manual_seed(0)
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

@@ -1,0 +1,43 @@
+"""The line under each table that says how this study differs from the paper's."""
+
+from residue.report import paper
+from residue.report.results import Results
+
+
+def describe_differences(results: Results) -> list[str]:
+    lines = [_task_line(results, task) for task in results.tasks]
+    settings = results.config["detector_settings"]
+    if "uncertainty" in settings:
+        own = settings["uncertainty"]
+        members = "dropout passes" if own["source"] == "dropout" else "separately trained victims"
+        lines.append(f"Uncertainty is over {own['members']} {members}.")
+    if "perplexity" in settings:
+        lines.append(f"Perplexity is that of {short_name(settings['perplexity']['model'])}.")
+    return lines
+
+
+def short_name(model: str) -> str:
+    return model.rstrip("/").rpartition("/")[2]
+
+
+def _task_line(results: Results, task: str) -> str:
+    settings = results.settings(task)
+    parts = [part for part in results.provenance["parts"] if part["task"] == task]
+    scored = parts[0]["score_on"]
+    train, test = (
+        int(results.get(task, f"{split}_size").value or 0) for split in ("train", scored)
+    )
+    sample = settings["sample"] | settings["attack_samples"].get(settings["main_attack"], {})
+    fitted = f"{sample['train']:,}" if sample["train"] and sample["train"] < train else "all"
+    line = (
+        f"{results.title(task)}: {short_name(settings['victim']['model'])}, trained on {train:,} "
+        f"texts, with {fitted} training and {min(sample['test'] or test, test):,} {scored} texts "
+        f"attacked, and {len(parts)} seed{'s' * (len(parts) > 1)}."
+    )
+    if not (theirs := paper.reported(task)):
+        return f"{line} The paper has no such task."
+    data = " of the private L-Bus" if task in paper.STAND_INS else ""
+    return (
+        f"{line} The paper: {theirs.model}, with all {theirs.sizes[0]:,} training and "
+        f"{theirs.sizes[1]:,} test texts{data} attacked."
+    )

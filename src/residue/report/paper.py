@@ -1,0 +1,92 @@
+"""What Raina and Gales (NAACL 2022) report, under our names."""
+
+from dataclasses import dataclass, field
+
+DETECTORS = ("residue", "perplexity", "fgws", "mahalanobis", "uncertainty")
+STAND_INS = {"nict_jle": "l_bus"}
+
+F1s = tuple[float | None, ...]  # Best F1, for each of DETECTORS.
+
+
+@dataclass(frozen=True)
+class Reported:
+    model: str
+    sizes: tuple[int, int, int]  # Table 1: training inputs, test inputs, classes.
+    performance: float  # Table 2: accuracy or PCC.
+    attack: str  # Table 3, with the next two.
+    budget: int
+    impact: float
+    f1s: F1s  # Table 4.
+    impact_avoiding: float  # Table 5.
+    other_attacks: dict[str, F1s] = field(default_factory=dict)  # Table A.2.
+
+
+TASKS = {
+    "imdb": Reported(
+        *("BERT", (25_000, 25_000, 2), 0.938),
+        *("saliency", 25, 0.70, (0.91, 0.68, 0.87, 0.67, 0.75), 0.19),
+        {
+            "concatenation-3": (0.92, 0.69, 0.85, 0.67, 0.73),
+            "textfooler": (0.88, 0.68, 0.88, 0.67, 0.74),
+            "bae": (0.81, 0.70, 0.72, 0.69, 0.73),
+        },
+    ),
+    "twitter": Reported(
+        *("ELECTRA", (16_000, 2_000, 6), 0.933),
+        *("saliency", 6, 0.77, (0.84, 0.67, 0.76, 0.67, 0.78), 0.23),
+        {
+            "concatenation-3": (0.85, 0.70, 0.81, 0.68, 0.74),
+            "textfooler": (0.90, 0.67, 0.87, 0.68, 0.71),
+            "bae": (0.84, 0.68, 0.73, 0.67, 0.75),
+        },
+    ),
+    "ag_news": Reported(
+        *("BERT", (120_000, 7_600, 4), 0.945),
+        *("saliency", 40, 0.65, (0.95, 0.69, 0.89, 0.68, 0.75), 0.16),
+    ),
+    "dbpedia": Reported(
+        *("ELECTRA", (560_000, 70_000, 14), 0.992),
+        *("saliency", 25, 0.52, (0.80, 0.67, 0.82, 0.68, 0.90), 0.14),
+    ),
+    "l_bus": Reported(
+        *("BERT", (900, 202, 1), 0.749),
+        *("universal_concatenation", 3, 0.51, (0.99, 0.68, 0.91, None, 0.81), 0.23),
+    ),
+}
+
+
+def reported(task: str) -> Reported | None:
+    return TASKS.get(STAND_INS.get(task, task))
+
+
+def _cells() -> dict[tuple[str, ...], float | None]:
+    """By task, metric, attack with its budget, detector, and the attack that it was fitted on."""
+    cells: dict[tuple[str, ...], float | None] = {
+        # Section 5.3.
+        ("twitter", "fooling_rate", "concatenation-3", "", ""): 0.59,
+        ("twitter", "best_f1", "concatenation-3", "residue", "saliency-6"): 0.81,
+    }
+    for name, task in TASKS.items():
+        fit, impact = ("pcc", "score_gain") if task.sizes[2] == 1 else ("accuracy", "fooling_rate")
+        plain = zip(("train_size", "test_size", "classes"), task.sizes, strict=True)
+        for metric, value in [*plain, (fit, task.performance)]:
+            cells[name, metric, "", "", ""] = value
+        main = f"{task.attack}-{task.budget}"
+        cells[name, impact, main, "", ""] = task.impact
+        cells[name, impact, f"{task.attack}_avoiding-{task.budget}", "", ""] = task.impact_avoiding
+        for attack, f1s in {main: task.f1s, **task.other_attacks}.items():
+            for detector, f1 in zip(DETECTORS, f1s, strict=True):
+                cells[name, "best_f1", attack, detector, ""] = f1
+                if detector == "residue":
+                    cells[name, "best_f1", attack, detector, attack] = f1
+    return cells
+
+
+_CELLS = _cells()
+
+
+def figure(
+    task: str, metric: str, attack: str = "", detector: str = "", fitted_on: str = ""
+) -> float | None:
+    """The paper's number for a cell, if it has one. Attacks are spelled as in `fitted_on`."""
+    return _CELLS.get((STAND_INS.get(task, task), metric, attack, detector, fitted_on))

@@ -1,0 +1,137 @@
+"""A study's `metrics.csv`, `curves.csv` and provenance: written from its parts, read by views."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from residue.evaluation.estimates import CELL, CURVE_COLUMNS, cell_name, summarise
+from residue.provenance import describe_study, tabulate_timings
+from residue.storage import read_json, read_table, write_json, write_text
+
+PART_FILES = ("estimates.parquet", "curves.parquet", "provenance.json")
+NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
+
+
+def assemble(parts: Sequence[Path], folder: Path) -> None:
+    """Write the four files that sum up a study."""
+    described = [read_json(part / "provenance.json") for part in parts]
+
+    def joined(file: str) -> pd.DataFrame:
+        return pd.concat(
+            read_table(part / file).assign(task=about["task"], seed=about["seed"])
+            for part, about in zip(parts, described, strict=True)
+        )
+
+    tables = {
+        "metrics": summarise(joined("estimates.parquet")),
+        "curves": joined("curves.parquet")[CURVE_COLUMNS],
+        "timings": tabulate_timings(described),
+    }
+    for name, table in tables.items():
+        text = table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
+        write_text(folder / f"{name}.csv", text)
+    write_json(folder / "provenance.json", describe_study(described))
+
+
+@dataclass(frozen=True)
+class Value:
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        return read_json(self.folder / "provenance.json")
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """One row a cell: the mean of its seeds if it has several. `cell` is attack and budget."""
+        rows = self._read("metrics.csv")
+        alone = ~rows.duplicated(["task", *CELL], keep=False)
+        rows = rows[alone | rows.seed.isna()].reset_index(drop=True)
+        return rows.assign(cell=list(map(cell_name, rows.attack, rows.budget)))
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Of each task's first seed: another seed's victim has other principal components."""
+        rows = self._read("curves.csv")
+        return rows[rows.seed == rows.groupby("task").seed.transform("first")]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.provenance["config"]
+
+    @property
+    def tasks(self) -> list[str]:
+        return self.config["tasks"]
+
+    def settings(self, task: str) -> dict[str, Any]:
+        return self.config["task_settings"][task]
+
+    def title(self, task: str) -> str:
+        return self.settings(task)["title"]
+
+    def is_regression(self, task: str) -> bool:
+        return bool(self.settings(task)["dataset"]["grades"])
+
+    def impact_metric(self, task: str) -> str:
+        return "score_gain" if self.is_regression(task) else "fooling_rate"
+
+    def main_cell(self, task: str) -> str:
+        return cell_name(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
+
+    def headline_cells(self, task: str) -> dict[str, str]:
+        """Each attack at the budget that tables show: the main one, or else its largest."""
+        rows = self.select(task=task, metric=self.impact_metric(task)).sort_values("budget")
+        largest = dict(zip(rows.attack, rows.cell, strict=True))
+        largest[self.settings(task)["main_attack"]] = self.main_cell(task)
+        listed = self.settings(task)["attacks"]
+        order = dict.fromkeys([self.settings(task)["main_attack"], *listed, *largest])
+        return {attack: largest[attack] for attack in order if attack in largest}
+
+    def detectors(self, task: str, cell: str) -> list[str]:
+        """Those that were run on an attack, without their side scores."""
+        run = set(self.select(task=task, cell=cell, protocol="paper", fitted_on="").detector)
+        return [name for name in self.config["detectors"] if name in run]
+
+    def select(self, **columns: str) -> pd.DataFrame:
+        rows = self.metrics
+        return rows[(rows[list(columns)] == pd.Series(columns)).all(axis=1)]
+
+    def get(
+        self,
+        task: str,
+        metric: str,
+        cell: str = "",
+        detector: str = "",
+        protocol: str = "",
+        fitted_on: str = "",
+    ) -> Value:
+        return self._values.get((task, metric, cell, detector, protocol, fitted_on), Value())
+
+    @cached_property
+    def _values(self) -> dict[tuple[str, ...], Value]:
+        rows = self.metrics.astype({"n": "Int64"}).astype(object)
+        return {
+            (row.task, row.metric, row.cell, row.detector, row.protocol, row.fitted_on): Value(
+                row.value, row.low, row.high, row.n, row.note
+            )
+            for row in rows.where(rows.notna(), None).itertuples()
+        }
+
+    def _read(self, name: str) -> pd.DataFrame:
+        """Names stay text, even a task called `NA` or `2024`."""
+        rows = pd.read_csv(self.folder / name, dtype=str, keep_default_na=False)
+        numbers = [column for column in rows if column in NUMBERS]
+        return rows.assign(**{column: pd.to_numeric(rows[column]) for column in numbers})

@@ -1,0 +1,176 @@
+"""The paper's tables, with our estimates and the paper's numbers side by side."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from residue.config import PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.report import paper
+from residue.report.differences import short_name
+from residue.report.results import Results
+from residue.report.table import Cell, Table
+
+Rows = Iterator[list[Cell]]
+
+INTERVALS = "Brackets hold 95% intervals."
+BEST_F1 = (
+    "Flagging everything gives an F1 of 0.667. Brackets hold 95% intervals, which for best F1 are "
+    "approximate."
+)
+DETECTION = ["Best F1", "Paper", "AUROC", "Pairs"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    caption: str
+    columns: list[str]  # After the dataset's.
+    rows: Callable[[Results, str], Rows]  # Those of one task.
+
+    def fill(self, results: Results) -> Table:
+        rows = [
+            [results.title(task), *row]
+            for task in results.tasks
+            for row in self.rows(results, task)
+        ]
+        return Table(self.title, self.caption, ["Dataset", *self.columns], rows)
+
+
+def _datasets(results: Results, task: str) -> Rows:
+    row: list[Cell] = []
+    for metric in ("train_size", "test_size", "classes"):
+        row += [int(results.get(task, metric).value or 0), paper.figure(task, metric)]
+    yield [*row, int(results.get(task, "dev_size").value or 0)]
+
+
+def _victims(results: Results, task: str) -> Rows:
+    metric, label = ("pcc", "PCC") if results.is_regression(task) else ("accuracy", "accuracy")
+    ours, theirs = results.get(task, metric), paper.reported(task)
+    model = short_name(results.settings(task)["victim"]["model"])
+    yield [model, label, ours, ours.n, paper.figure(task, metric), theirs.model if theirs else None]
+
+
+def _impacts(results: Results, task: str) -> Rows:
+    metric = results.impact_metric(task)
+    for attack, cell in results.headline_cells(task).items():
+        if not is_avoiding(attack):
+            ours, theirs = results.get(task, metric, cell), paper.figure(task, metric, cell)
+            yield [*_attack_and_budget(cell), metric.replace("_", " "), ours, theirs, ours.n]
+
+
+def _detectors(results: Results, task: str) -> Rows:
+    cell = results.main_cell(task)
+    for detector in results.detectors(task, cell):
+        yield [
+            detector,
+            *_detection(results, task, cell, detector),
+            results.get(task, "best_f1", cell, detector, "all_attacks"),
+            results.get(task, "tpr_at_5", cell, detector, "deployed"),
+            results.get(task, "fpr_at_5", cell, detector, "deployed"),
+        ]
+    f1, auroc = (
+        results.get(task, metric, cell, PAPERS_DETECTOR, "in_sample")
+        for metric in ("best_f1", "auroc")
+    )
+    yield [f"{PAPERS_DETECTOR}, in sample", f1, None, auroc, f1.n, None, None, None]
+
+
+def _avoiding(results: Results, task: str) -> Rows:
+    metric, cells = results.impact_metric(task), results.headline_cells(task)
+    for attack in filter(is_avoiding, cells):
+        plain, avoiding = cells[plain_name(attack)], cells[attack]
+        row = [*_attack_and_budget(plain), metric.replace("_", " ")]
+        for cell in (plain, avoiding):
+            row += [results.get(task, metric, cell), paper.figure(task, metric, cell)]
+        flagged = results.get(task, "originals_flagged", avoiding, PAPERS_DETECTOR)
+        yield [*row, flagged, results.get(task, metric, avoiding).n]
+
+
+def _each_attack(results: Results, task: str) -> Rows:
+    """A task with one attack would only repeat Table 4."""
+    cells = [cell for name, cell in results.headline_cells(task).items() if not is_avoiding(name)]
+    for cell in cells if len(cells) > 1 else []:
+        for detector in results.detectors(task, cell):
+            yield [*_attack_and_budget(cell), detector, *_detection(results, task, cell, detector)]
+
+
+def _transfers(results: Results, task: str) -> Rows:
+    found = results.select(task=task, metric="best_f1")
+    for fitted_on, cell in zip(found.fitted_on, found.cell, strict=True):
+        if fitted_on:
+            own = results.get(task, "auroc", cell, PAPERS_DETECTOR, "paper")
+            yield [
+                fitted_on,
+                cell,
+                *_detection(results, task, cell, PAPERS_DETECTOR, fitted_on),
+                own,
+            ]
+
+
+def _attack_and_budget(cell: str) -> list[Cell]:
+    attack, _, budget = cell.partition("-")
+    return [attack, budget]
+
+
+def _detection(
+    results: Results, task: str, cell: str, detector: str, fitted_on: str = ""
+) -> list[Cell]:
+    f1, auroc = (
+        results.get(task, metric, cell, detector, "paper", fitted_on)
+        for metric in ("best_f1", "auroc")
+    )
+    return [f1, paper.figure(task, "best_f1", cell, detector, fitted_on), auroc, f1.n]
+
+
+TABLES = {
+    "table1": Layout(
+        "Table 1: Datasets",
+        "The victim is trained on Train, and never sees Dev or Test. One class means a regression.",
+        ["Train", "Paper train", "Test", "Paper test", "Classes", "Paper classes", "Dev"],
+        _datasets,
+    ),
+    "table2": Layout(
+        "Table 2: Victims",
+        f"How well each victim does on clean inputs. {INTERVALS}",
+        ["Model", "Metric", "Ours", "n", "Paper", "Paper model"],
+        _victims,
+    ),
+    "table3": Layout(
+        "Table 3: Impact of the attacks",
+        "The fooling rate is the share of the n inputs that the victim got right which the attack "
+        f"turned wrong. The score gain is the mean rise in a grade from 0 to 6. {INTERVALS}",
+        ["Attack", "N", "Metric", "Ours", "Paper", "n"],
+        _impacts,
+    ),
+    "table4": Layout(
+        "Table 4: Detection",
+        "Successful attacks against their originals, for each dataset's first attack in Table 3. "
+        "All attacks counts the failed ones too. Caught and False alarms are at a threshold set "
+        "for 5% false alarms on other clean inputs. In sample means fitted on the scored pairs "
+        f"themselves, which flatters. {BEST_F1}",
+        ["Detector", *DETECTION, "Best F1, all attacks", "Caught", "False alarms"],
+        _detectors,
+    ),
+    "table5": Layout(
+        "Table 5: Attacks that avoid the detector",
+        "The impact when the attacker rejects each candidate that the residue detector flags. "
+        "Flagging more always looks like a better defence, so read it with the share of clean "
+        f"originals flagged. {INTERVALS}",
+        [
+            *("Attack", "N", "Metric", "Plain", "Paper plain", "Avoiding", "Paper avoiding"),
+            *("Originals flagged", "n"),
+        ],
+        _avoiding,
+    ),
+    "tableA2": Layout(
+        "Table A.2: Detection of each attack",
+        f"Each detector is fitted and scored on the same kind of attack. {BEST_F1}",
+        ["Attack", "N", "Detector", *DETECTION],
+        _each_attack,
+    ),
+    "transfer": Layout(
+        "Transfer: The residue detector on other attacks and budgets",
+        f"Own AUROC is that of a detector fitted on the scored attack and budget. {BEST_F1}",
+        ["Fitted on", "Scored on", *DETECTION, "Own AUROC"],
+        _transfers,
+    ),
+}

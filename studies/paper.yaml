@@ -1,0 +1,63 @@
+# The paper's own sizes, models and settings. It needs a GPU cluster, and has never been run.
+# The models, budgets and training settings are those in config.yaml.
+study: paper
+tasks: [imdb, twitter, ag_news, dbpedia, nict_jle]  # With L-Bus, put l_bus in place of nict_jle.
+
+detectors:
+  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+detector_settings:
+  uncertainty: {source: ensemble, members: 5}
+
+task_settings:
+  imdb:
+    splits: {dev_limit: 0}
+    sample: {shards: 32}
+    attacks: [saliency, saliency_avoiding, concatenation, universal_concatenation, textfooler, bae, bae_insert]
+    attack_settings:
+      concatenation: {shortlist: null}
+      universal_concatenation: {shortlist: null, texts: 1000}
+      textfooler: {unchanged: true}
+      bae: {unchanged: true}
+      bae_insert: {unchanged: true}
+
+  twitter:
+    splits: {dev_limit: 0}
+    sample: {shards: 8}
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - pwws
+      - random_synonyms
+      - concatenation
+      - universal_concatenation
+      - textfooler
+      - bae
+      - bae_insert
+    attack_settings:
+      concatenation: {shortlist: null}
+      universal_concatenation: {shortlist: null, texts: 1000}
+      textfooler: {unchanged: true}
+      bae: {unchanged: true}
+      bae_insert: {unchanged: true}
+
+  ag_news:
+    splits: {dev_limit: 0}
+    sample: {shards: 16}
+    attacks: [saliency, saliency_avoiding]
+
+  dbpedia:
+    splits: {dev_limit: 0}
+    sample: {shards: 64}
+    attacks: [saliency, saliency_avoiding]
+
+  nict_jle:
+    splits: {dev_limit: 0}
+    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attack_settings:
+      universal_concatenation: {shortlist: null, texts: null}
+
+  l_bus:
+    splits: {dev_limit: 0}
+    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attack_settings:
+      universal_concatenation: {shortlist: null, texts: null}

@@ -1,0 +1,73 @@
+# Every text task, attack and detector on samples too small to conclude from. It shows that a
+# machine and its data can run them all, before hours are spent. It scores dev, never test.
+study: trial
+tasks: [imdb, twitter, ag_news, dbpedia, nict_jle]
+score_on: dev
+resamples: 200
+window: {step: 20}
+
+detectors:
+  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+detector_settings:
+  perplexity: {model: distilbert/distilgpt2, revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa}
+  uncertainty: {members: 4}
+
+task_settings:
+  imdb:
+    victim: &minilm
+      model: sentence-transformers/all-MiniLM-L6-v2
+      revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      max_tokens: 80
+    splits: &splits {train_size: 1000, test_size: 100, dev_limit: 40}
+    training: &training {learning_rate: 2.0e-4, batch_size: 16, epochs: 1, schedule: linear}
+    sample: &sample {train: 40, test: 30, clean_train: 200, tuning: 20}
+    attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae]
+    attack_samples:
+      concatenation: {train: 20, test: 20}
+      textfooler: {train: 12, test: 12}
+      bae: {train: 6, test: 6}
+
+  twitter:
+    victim: *minilm
+    splits: {train_size: 5000, test_size: 100, dev_limit: 100}
+    training: {learning_rate: 3.0e-4, batch_size: 32, epochs: 1, schedule: linear}
+    sample: {train: 120, test: 80, clean_train: 500, tuning: 50}
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - pwws
+      - random_synonyms
+      - concatenation
+      - universal_concatenation
+      - textfooler
+      - bae
+      - bae_insert
+    attack_settings:
+      universal_concatenation: {texts: 30}
+    attack_samples:
+      textfooler: {train: 30, test: 30}
+      bae: {train: 15, test: 15}
+      bae_insert: {train: 8, test: 8}
+
+  ag_news:
+    victim: *minilm
+    splits: *splits
+    training: *training
+    sample: *sample
+    attacks: [saliency, saliency_avoiding]
+
+  dbpedia:
+    victim: *minilm
+    splits: *splits
+    training: *training
+    sample: *sample
+    attacks: [saliency, saliency_avoiding]
+
+  nict_jle:
+    victim: *minilm
+    splits: *splits
+    training: *training
+    sample: {train: 100, clean_train: 200, tuning: 20}
+    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attack_settings:
+      universal_concatenation: {texts: 16, shortlist: 25}

@@ -1,0 +1,62 @@
+# Every text task and every text cell of the paper, with MiniLM and sampled attacks, for a CPU.
+study: workstation
+tasks: [imdb, twitter, ag_news, dbpedia, nict_jle]
+
+detectors:
+  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+detector_settings:
+  perplexity: {model: distilbert/distilgpt2, revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa}
+
+task_settings:
+  imdb:
+    victim: &minilm
+      model: sentence-transformers/all-MiniLM-L6-v2
+      revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      max_tokens: 256
+    splits: {test_size: 1200}
+    training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}
+    sample: {train: 800, test: 800, clean_train: 3000, tuning: 200, shards: 4}
+    attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae]
+    attack_samples:
+      concatenation: {train: 400, test: 400}
+      textfooler: {train: 250, test: 250}
+      bae: {train: 200, test: 200}
+
+  twitter:
+    victim: *minilm
+    training: {learning_rate: 2.0e-4, batch_size: 32, epochs: 2, schedule: linear}
+    sample: {train: 1500, test: 1000, clean_train: 4000, tuning: 400, shards: 2}
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - pwws
+      - random_synonyms
+      - concatenation
+      - universal_concatenation
+      - textfooler
+      - bae
+      - bae_insert
+    attack_samples:
+      textfooler: {train: 500, test: 400}
+      bae: {train: 500, test: 400}
+      bae_insert: {train: 300, test: 300}
+
+  ag_news:
+    victim: *minilm
+    splits: {train_size: 28000, test_size: 2000}
+    training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}
+    sample: {train: 1200, test: 1200, clean_train: 4000, tuning: 400, shards: 4}
+    attacks: [saliency, saliency_avoiding]
+
+  dbpedia:
+    victim: *minilm
+    splits: {train_size: 14000, test_size: 2000}
+    training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 2, schedule: linear}
+    sample: {train: 1500, test: 1500, clean_train: 4000, tuning: 400, shards: 4}
+    attacks: [saliency, saliency_avoiding]
+
+  nict_jle:
+    victim: *minilm
+    training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 5, schedule: linear}
+    sample: {tuning: 200}
+    attacks: [universal_concatenation, universal_concatenation_avoiding]

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import features, shifted_pairs
+from sklearn.decomposition import PCA
+
+from residue.analysis.pca import Components, residue_curves
+from residue.analysis.settings import WindowSettings
+from residue.analysis.transfer import transfer
+from residue.analysis.windows import sweep_windows, window_starts
+from residue.detectors.base import FittingData
+from residue.detectors.residue import Residue
+from residue.evaluation.bootstrap import Bootstrap
+from residue.evaluation.scoring import Trial
+from residue.features import Features, Pairs
+from residue.victims.head import Head
+from residue.victims.outputs import Outputs
+
+SPREADS = (8, 4, 2, 1, 0.5, 0.25)
+
+
+def test_residue_curves_match_scikit_learns_pca():
+    pairs = shifted_pairs(200, [0, 0, 3, 0, 0, 0], spreads=SPREADS)
+    training = shifted_pairs(300, 5, seed=1, spreads=SPREADS).attacked.outputs.embeddings
+    curves = pd.DataFrame(residue_curves(Components.fit(training), pairs, Bootstrap(100)))
+    reference = PCA().fit(training.astype(float))
+    for name, side in (("residue_original", pairs.originals), ("residue_attacked", pairs.attacked)):
+        expected = np.abs(reference.transform(side.outputs.embeddings)).mean(0)
+        np.testing.assert_allclose(curves[curves.curve == name].value, expected, rtol=1e-5)
+    assert (curves.low < curves.value).all()
+
+
+def test_windows_reach_the_last_component():
+    assert window_starts(18, WindowSettings()) == [0, 5, 10, 13]
+    assert window_starts(3, WindowSettings()) == [0]
+
+
+def test_the_sweep_finds_the_class_and_the_residue_where_they_were_planted():
+    """The head reads the first unit against its mean of 10. Attacks move only the third."""
+    head = Head(np.eye(6)[:1], np.array([-10.0]), "tanh", np.array([[-1.0], [1]]), np.zeros(2))
+
+    def planted(seed):
+        pairs = shifted_pairs(400, [0, 0, 6, 0, 0, 0], seed, SPREADS)
+        before, after = (side.outputs.embeddings + 10 for side in (pairs.originals, pairs.attacked))
+        clean = features(before, head(before), labels=before[:, 0] > 10)
+        return Pairs(clean, Features(clean.rows, Outputs(after, -clean.outputs.logits)))
+
+    fitting, scored = planted(0), planted(1)
+    trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
+    points = sweep_windows(Residue(), head, trial, WindowSettings(size=2, step=2), Bootstrap(100))
+    found = pd.DataFrame(points).pivot(index="curve", columns="x", values="value")
+    assert found.loc["window_accuracy"].tolist() == pytest.approx([1, 0.5, 0.5], abs=0.1)
+    assert found.loc["window_auroc"].tolist() == pytest.approx([0.5, 0.98, 0.5], abs=0.12)
+
+
+def test_a_detector_transfers_only_to_attacks_that_move_the_same_way():
+    fitted = {"none": None}
+    for name, shift in {"same": [4, 0, 0, 0], "other": [0, 4, 0, 0]}.items():
+        fitted[name] = Residue()
+        fitted[name].fit(FittingData(shifted_pairs(400, shift), None, 0))
+    estimates = transfer(fitted, shifted_pairs(400, [4, 0, 0, 0], seed=1), Bootstrap(100))
+    found = {one.fitted_on: one for one in estimates if one.metric == "auroc"}
+    assert found["same"].draws[0] > 0.98
+    assert found["other"].draws[0] < 0.8
+    assert found["none"].note == "no successful attack to fit on"

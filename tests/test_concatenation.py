@@ -1,0 +1,108 @@
+"""Both concatenations against naive loops, and the random control."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from tiny import make_rows
+
+from residue.attacks.base import Example, Tools
+from residue.attacks.concatenation import Concatenation
+from residue.attacks.random_synonyms import RandomSynonyms
+from residue.attacks.runner import run_attack
+from residue.attacks.universal_concatenation import UniversalConcatenation
+
+EXAMPLES = [Example(str(row.Index), row.text, row.label) for row in make_rows(6).itertuples()]
+
+
+def cross_entropy(victim, text, label):
+    logits = victim.model(**victim.tokenizer(text, return_tensors="pt")).logits
+    return torch.nn.functional.cross_entropy(logits.double(), torch.tensor([label])).item()
+
+
+def greedy_phrase(victim, examples, words, length):
+    phrase = ""
+    for _ in range(length):
+        options = [f"{phrase} {word}" for word in words]
+        losses = [
+            sum(cross_entropy(victim, one.text + option, one.label) for one in examples)
+            for option in options
+        ]
+        phrase = options[np.argmax(losses)]
+    return phrase
+
+
+def attacked(attack, victim, wordnet, examples=EXAMPLES, flags=None):
+    tools = Tools(victim, wordnet)
+    tools = replace(tools, learned=attack.learn(EXAMPLES, tools, flags))
+    return run_attack(attack, examples, tools, flags)
+
+
+def test_the_vocabulary_is_the_commonest_alphabetic_words():
+    attack = Concatenation(vocabulary=3)
+    assert attack.common_words(["b a C c 7 7 7 7", "c d b it's it's it's"]) == ["c", "b", "a"]
+
+
+def test_concatenation_matches_a_naive_loop(victim, wordnet):
+    attack = Concatenation(budgets=[1, 2], vocabulary=12, shortlist=None)
+    words = attack.common_words(example.text for example in EXAMPLES)
+    expected = [
+        one.text + greedy_phrase(victim, [one], words, length)
+        for one in EXAMPLES
+        for length in (1, 2)
+    ]
+    assert attacked(attack, victim, wordnet).text.tolist() == expected
+
+
+def test_the_universal_phrase_matches_a_naive_loop_on_the_first_texts(victim, wordnet):
+    attack = UniversalConcatenation(budgets=[2], vocabulary=12, shortlist=None, texts=4)
+    words = attack.common_words(example.text for example in EXAMPLES)
+    phrase = greedy_phrase(victim, EXAMPLES[:4], words, 2)
+    assert attacked(attack, victim, wordnet).text.tolist() == [
+        one.text + phrase for one in EXAMPLES
+    ]
+
+
+def test_a_shortlist_scores_only_the_words_with_the_highest_gains(victim, wordnet):
+    attack = Concatenation(budgets=[2], shortlist=3)
+    words = attack.common_words(example.text for example in EXAMPLES)
+    for one, record in zip(EXAMPLES, attacked(attack, victim, wordnet).itertuples(), strict=True):
+        gains = victim.appending_gains([one.text], [one.label], words)[0]
+        best = [words[at] for at in np.argsort(gains)[-3:]]
+        assert record.text == one.text + greedy_phrase(victim, [one], best, 2)
+        assert record.queries == 1 + 2 * 3
+
+
+@pytest.mark.parametrize("kind", [Concatenation, UniversalConcatenation])
+def test_only_words_that_the_victim_would_read_are_appended(kind, victim, wordnet):
+    nearly_full = Example("a", " ".join(["car"] * 60), 0)  # 62 tokens fit.
+    records = attacked(kind(budgets=[3]), victim, wordnet, [nearly_full])
+    assert len(records.edits[0]) == 2
+
+
+@pytest.mark.parametrize(("flagged", "length"), [(2, 1), (3, 0)])
+def test_a_universal_word_is_rejected_when_half_of_the_texts_are_flagged(
+    flagged, length, victim, wordnet
+):
+    def flags(outputs):
+        return np.arange(len(outputs)) < flagged
+
+    learned = UniversalConcatenation(budgets=[1]).learn(EXAMPLES, Tools(victim, wordnet), flags)
+    assert len(learned["phrase"]) == length
+
+
+def test_random_synonyms_are_synonyms_that_the_seed_and_the_id_decide(victim, wordnet):
+    attack, text = RandomSynonyms(budgets=[2]), "the old film made me sad and the big house"
+    examples = [Example(str(number), text, 0) for number in range(40)]
+    first, again, other = (
+        run_attack(attack, examples, Tools(victim, wordnet, seed)) for seed in (0, 0, 1)
+    )
+    assert first.text.tolist() == again.text.tolist() != other.text.tolist()
+    edits = [edit for own in first.edits for edit in own]
+    assert len(edits) == 80
+    assert all(edit["new"] in wordnet.synonyms(text[edit["start"] : edit["end"]]) for edit in edits)
+    assert len({edit["start"] for edit in edits}) == sum(
+        map(bool, map(wordnet.synonyms, text.split()))
+    )
+    assert first.queries.sum() == 0

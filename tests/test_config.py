@@ -1,0 +1,110 @@
+import re
+
+import pytest
+import yaml
+from project import ROOT
+from pydantic import BaseModel
+from snakemake.utils import update_config
+
+from residue.attacks.registry import ATTACKS
+from residue.config import Config
+from residue.config_checks import load_config
+from residue.detectors.registry import DETECTORS
+from residue.errors import ResidueError
+
+
+def load(*overlays):
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    for overlay in overlays:
+        update_config(config, yaml.safe_load(overlay))
+    return load_config(config)
+
+
+def in_task(text, name="glosses"):
+    return f"{{tasks: [{name}], task_settings: {{{name}: {{{text}}}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("overlay", "message"),
+    [
+        ("seed: 1", "seed: unknown key (did you mean seeds?)"),
+        ("seeds: [1, 1]", "seeds: has a repeated entry"),
+        ("seeds: [-1]", "seeds.0: Input should be greater than or equal to 0, but got -1"),
+        ("tasks: [imbd]", "tasks: unknown task 'imbd': choose from glosses, imdb"),
+        ("study: ../elsewhere", "study: String should match"),
+        ("study: Published", "study: the name 'published' is kept"),
+        ("device: gpu", "device: Input should be 'auto', 'cpu' or 'cuda', but got 'gpu'"),
+        ("data_dir: /no/such/folder", "data_dir: Path does not point to a directory"),
+        ("{data_dir: ., tasks: [imdb]}", "data_dir: task_settings.imdb.dataset needs imdb/train"),
+        ("detectors: [residue, fgsw]", "detectors: unknown detector 'fgsw'"),
+        ("detectors: [fgws]", "detectors: must include residue"),
+        ("detector_settings: {residue: {epoch: 3}}", "residue.epoch: unknown key (did you mean"),
+        ("detector_settings: {uncertainty: {members: 1}}", "detector_settings.uncertainty.members"),
+        ("tasks: [l_bus]", "task_settings.l_bus.dataset.train: must name your file"),
+        (in_task("training: {learning_rate: fast}"), "glosses.training.learning_rate: Input"),
+        (in_task("victim: {model: ./nowhere}"), "victim.model: ./nowhere is not a model's folder"),
+        (in_task("victim: {max_tokens: 20}"), "victim.spare_tokens: is more than half"),
+        (in_task("attacks: [saliency, pws]"), "glosses.attacks: unknown attack 'pws'"),
+        (in_task("attacks: [pwws]"), "main_attack: 'saliency' is not among ['pwws']"),
+        (in_task("attacks: [saliency, pwws_avoiding]"), "pwws_avoiding needs pwws too"),
+        (in_task("attacks: [saliency, bae, bae_avoiding]"), "bae has no form that avoids"),
+        (in_task("attack_settings: {mine: {kind: nope}}"), "attack_settings.mine: unknown attack"),
+        (in_task("attack_settings: {saliency: {budgets: [0]}}"), "saliency.budgets.0: Input"),
+        (in_task("attack_samples: {saliency: {train: 9999}}"), "is larger than the task's"),
+        (in_task("attack_samples: {salency: {test: 9}}"), "attack_samples.salency: unknown attack"),
+        (in_task("costly_budgets: {saliency: [7]}"), "costly_budgets.saliency: 7 is not among"),
+        (in_task("main_budget: 7"), "main_budget: 7 is not among the budgets"),
+        (in_task("dataset: {grades: [0, 6]}"), "dataset.grades: makes this a regression"),
+        (in_task("attacks: [universal_concatenation, pwws]", "nict_jle"), "pwws needs classes"),
+    ],
+)
+def test_a_fault_gets_one_line_that_names_its_key(overlay, message):
+    with pytest.raises(ResidueError, match=rf"^config key [^\n]*{re.escape(message)}[^\n]*$"):
+        load(overlay)
+
+
+def test_strings_from_the_command_line_get_their_real_types():
+    task = load(in_task("training: {learning_rate: '1e-5'}, transfer: 'false'")).task_settings[
+        "glosses"
+    ]
+    assert (task.training.learning_rate, task.transfer) == (1e-5, False)
+
+
+def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():
+    task = load(
+        in_task("main_budget: 4, attack_settings: {saliency: {synonyms: 3}}")
+    ).task_settings["glosses"]
+    assert task.attack("saliency_avoiding").model_dump() == {"budgets": [4], "synonyms": 3}
+
+
+def test_only_costly_detectors_are_held_to_few_budgets():
+    config = load(in_task("costly_budgets: {saliency: [3]}"))
+    task = config.task_settings["glosses"]
+    assert task.detected_budgets("saliency", config.detector("fgws")) == [3, 6]
+    assert task.detected_budgets("saliency", config.detector("residue")) == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.stem)
+def test_each_study_is_valid_and_named_as_its_file(study):
+    assert load(study.read_text()).study == study.stem
+
+
+def keys_of(model: type[BaseModel]):
+    schema = model.model_json_schema()
+    groups = [schema, *schema.get("$defs", {}).values()]
+    return {key for group in groups for key in group.get("properties", {})}
+
+
+def test_every_key_is_explained():
+    own = [ATTACKS[name] for name in ATTACKS.entries if ATTACKS[name].source == "engine"]
+    own += [Config, *(DETECTORS[name] for name in DETECTORS.entries)]
+    written = set(re.findall(r"(\w+):", (ROOT / "config.yaml").read_text()))
+    assert set().union(*map(keys_of, own)) <= written
+    others = [ATTACKS[name] for name in ATTACKS.entries if ATTACKS[name] not in own]
+    written = set(re.findall(r"`(\w+)", (ROOT / "docs/textattack.md").read_text()))
+    assert set().union(*map(keys_of, others)) <= written
+
+
+def test_the_conda_file_repeats_the_pins():
+    conda = yaml.safe_load((ROOT / "envs/core.yaml").read_text())
+    assert conda["dependencies"][-1]["pip"] == (ROOT / "envs/core.txt").read_text().splitlines()

@@ -1,0 +1,86 @@
+"""What must hold for every detector, whatever the text."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import features
+from tiny import AWKWARD_TEXTS, make_rows, save_classifier
+
+from residue.detectors.registry import DETECTORS
+from residue.evaluation.scoring import Trial, fit_and_score
+from residue.features import Features, Pairs
+from residue.victims.outputs import Outputs
+
+CLEAN = [*AWKWARD_TEXTS.values(), *make_rows(30).text]
+ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
+
+
+def make_trial(detector, instruments):
+    """The victim is right on each original, and its logits for each attack are made wrong."""
+
+    def observe(texts):
+        outputs = instruments.victim.outputs(texts)
+        measures = detector.measure(texts, instruments) if detector.costly else None
+        return features(outputs.embeddings, outputs.logits, outputs.predictions, texts, measures)
+
+    clean, attacked = observe(CLEAN), observe(ATTACKED)
+    wrong = Outputs(attacked.outputs.embeddings, np.roll(clean.outputs.logits, 1, axis=1))
+    pairs = Pairs.match(clean, Features(attacked.rows, wrong))
+    return Trial(pairs, pairs, clean, clean, seed=0)
+
+
+def scores_of(detector, trial, folder):
+    rows = pd.concat(fit_and_score(detector, trial, folder))
+    return rows.reindex(columns=[*{*rows, "note", "score"}]).query(
+        "fit == 'paper' and suffix == ''"
+    )
+
+
+@pytest.fixture(scope="module", params=list(DETECTORS.entries))
+def detector(request):
+    return DETECTORS[request.param]()
+
+
+@pytest.fixture(scope="module")
+def trial(detector, make_instruments):
+    return make_trial(detector, make_instruments(CLEAN))
+
+
+def test_every_text_gets_a_finite_score_that_survives_saving(detector, trial, tmp_path):
+    scores = scores_of(detector, trial, tmp_path / "saved").score.to_numpy()
+    assert len(scores) == 2 * len(CLEAN)
+    assert np.isfinite(scores).all()
+    assert len(set(scores)) > 2
+    loaded = type(detector).load(tmp_path / "saved")
+    np.testing.assert_array_equal(loaded.score(trial.scored.labelled()[0]), scores)
+    assert {file.suffix for file in (tmp_path / "saved").iterdir()} == {".json", ".safetensors"}
+    assert not detector.state
+
+
+def test_a_text_scores_the_same_alone(detector, trial, make_instruments, tmp_path):
+    scores = scores_of(detector, trial, tmp_path / "saved").score.to_numpy()
+    loaded, instruments = type(detector).load(tmp_path / "saved"), make_instruments(CLEAN)
+    for row, text in enumerate(AWKWARD_TEXTS.values()):
+        alone = trial.clean_scored[np.array([row])]
+        if detector.costly:
+            alone.rows["measures"] = list(detector.measure([text], instruments))
+        assert loaded.score(alone) == pytest.approx([scores[row]], abs=1e-3)
+
+
+def test_with_no_successful_attack_it_scores_or_says_why_not(detector, trial, tmp_path):
+    rows = scores_of(
+        detector, replace(trial, fitting=trial.fitting[np.array([], int)]), tmp_path / "saved"
+    )
+    assert rows.score.notna().all() or rows.note.tolist() == ["no successful attack to fit on"]
+
+
+def test_against_a_regression_it_scores_or_does_not_apply(detector, make_instruments, tmp_path):
+    folder = save_classifier(tmp_path / "victim", classes=["grade"])
+    trial = make_trial(detector, replace(make_instruments(CLEAN), victim_folder=folder))
+    rows = scores_of(detector, trial, tmp_path / "saved")
+    if "classes" in detector.needs:
+        assert rows.note.tolist() == ["n/a: the victim predicts no classes"]
+    else:
+        assert np.isfinite(rows.score).sum() == 2 * len(CLEAN)

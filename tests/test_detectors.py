@@ -1,0 +1,171 @@
+"""Each detector against a hand calculation or another library."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from made_up import features, shifted_pairs
+from scipy.spatial.distance import mahalanobis
+from scipy.special import softmax
+from scipy.stats import entropy
+from sklearn.covariance import LedoitWolf
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from tiny import make_rows, save_classifier, save_language_model
+
+from residue.detectors.bag_of_words import BagOfWords
+from residue.detectors.base import FittingData
+from residue.detectors.fgws import FGWS, replace_rare_words
+from residue.detectors.mahalanobis import Mahalanobis, MahalanobisEmbedding
+from residue.detectors.max_softmax import MaxSoftmax
+from residue.detectors.residue import Residue
+from residue.detectors.uncertainty import Uncertainty, uncertainties
+from residue.errors import ResidueError
+from residue.features import Pairs
+from residue.victims.language_model import mean_surprisal
+from residue.victims.text import TextVictim
+
+
+def fitted(detector, pairs=None, clean=None):
+    detector.fit(FittingData(pairs, clean, seed=0))
+    return detector
+
+
+def test_the_residue_detector_converges_to_logistic_regression():
+    pairs = shifted_pairs(300, [0, 1, 0, -0.5])
+    inputs, attacked = pairs.labelled()
+    detector = fitted(Residue(epochs=400, batch_size=600), pairs)
+    reference = LogisticRegression(C=1e9).fit(inputs.outputs.embeddings, attacked)
+    expected = reference.decision_function(inputs.outputs.embeddings)
+    np.testing.assert_allclose(detector.score(inputs), expected, atol=0.01)
+
+
+def test_max_softmax_rises_as_the_top_probability_falls():
+    logits = np.log([[0.7, 0.2, 0.1], [0.25, 0.5, 0.25]])
+    assert MaxSoftmax().score(features(logits=logits)) == pytest.approx(
+        np.log([3 / 7, 1]), abs=1e-6
+    )
+
+
+def test_bag_of_words_matches_a_scikit_learn_pipeline():
+    clean, attacked = make_rows(30).text, make_rows(30, 1).text.str.replace("the", "a yonder")
+    pairs = Pairs(features(texts=clean), features(texts=attacked))
+    reference = make_pipeline(TfidfVectorizer(token_pattern=r"\w+"), LogisticRegression(C=10))
+    reference.fit([*clean, *attacked], [0] * 30 + [1] * 30)
+    new = ["a yonder car", "the unseen car", ""]
+    found = fitted(BagOfWords(), pairs).score(features(texts=new))
+    np.testing.assert_allclose(found, reference.decision_function(new), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [Mahalanobis, MahalanobisEmbedding])
+def test_mahalanobis_matches_scipy(kind):
+    random = np.random.default_rng(0)
+    labels = np.arange(90) % 3
+    points = (
+        random.normal(size=(90, 3)) @ random.normal(size=(3, 3)) + 4 * np.eye(3)[labels]
+    ).astype("f")
+    means = np.array([points[labels == label].mean(0) for label in range(3)])
+    deviations = points - means[labels]
+    covariance = np.cov(deviations.T, bias=True)
+    if kind is MahalanobisEmbedding:
+        covariance = LedoitWolf(assume_centered=True).fit(deviations).covariance_
+    new = random.normal(size=(5, 3)) * 3
+    expected = [
+        min(mahalanobis(one, mean, np.linalg.inv(covariance)) for mean in means) for one in new
+    ]
+    detector = fitted(kind(), clean=features(points, points, labels))
+    np.testing.assert_allclose(detector.score(features(new, new)), expected, rtol=1e-4)
+
+
+def test_mahalanobis_takes_logits_that_sum_to_zero():
+    margins = np.array([1.0, 3, -1, -3])  # The class means are 2 and -2, and the variance is 1.
+    clean = features(logits=np.stack([margins, -margins], 1), labels=[0, 0, 1, 1])
+    found = fitted(Mahalanobis(), clean=clean).score(features(logits=[[0, 0], [5, -5]]))
+    assert found == pytest.approx([2, 3])
+
+
+def test_the_six_uncertainties_match_scipy():
+    logits = np.random.default_rng(0).normal(size=(4, 5, 3)) * 2
+    found = uncertainties(logits)
+    for row, members in enumerate(softmax(logits, axis=2)):
+        mean = members.mean(0)
+        expected = {
+            "confidence": -mean.max(),
+            "entropy_of_expected": entropy(mean),
+            "expected_entropy": np.mean([entropy(one) for one in members]),
+            "mutual_information": np.mean([entropy(one, mean) for one in members]),
+            "kl_divergence": np.mean([entropy(one, two) for one in members for two in members]),
+            "reverse_mutual_information": np.mean([entropy(mean, one) for one in members]),
+        }
+        assert {name: values[row] for name, values in found.items()} == pytest.approx(expected)
+
+
+def test_a_regressions_uncertainty_is_the_spread_of_its_scores():
+    assert uncertainties(np.array([[[1.0], [3.0]]])) == {"spread": pytest.approx([1])}
+
+
+def test_uncertainty_takes_the_measure_that_did_best_in_fitting():
+    """Originals' members agree that they are unsure. Attacks' members are sure, and disagree."""
+    originals, attacks = (
+        features(measures=[[0, 0, 0, 0]] * 3),
+        features(measures=[[5, 0, 0, 4]] * 3),
+    )
+    detector = fitted(Uncertainty(members=2), Pairs(originals, attacks))
+    assert (detector.score(attacks) == detector.side_scores(attacks)["mutual_information"]).all()
+
+
+def test_an_ensemble_is_the_victim_and_its_peers(make_instruments, victim, tmp_path):
+    peer = save_classifier(tmp_path, spread=0.2)
+    found = Uncertainty(source="ensemble", members=2).measure(
+        ["a car"], make_instruments([], [peer])
+    )
+    expected = [one.outputs(["a car"]).logits for one in (victim, TextVictim.load(peer, "cpu"))]
+    np.testing.assert_allclose(found, np.hstack(expected), atol=1e-4)
+
+
+def test_fgws_replaces_only_rare_words_and_only_by_commoner_ones():
+    counts = Counter(film=9, movie=3, flick=1, big=2, large=2)
+    synonyms = {"flick": ["movie", "film"], "movie": ["film"], "big": ["large"], "pic": ["flick"]}
+    forms = replace_rare_words(
+        "Flick, movie, big pic!", [1, 2, 9], counts, lambda word: synonyms.get(word.lower(), [])
+    )
+    assert forms == [
+        "Flick, movie, big flick!",
+        "Film, movie, big flick!",
+        "Film, film, big flick!",
+    ]
+
+
+def test_fgws_scores_the_drop_in_the_predicted_class(make_instruments, victim):
+    instruments = make_instruments(["film film film car car movie"])
+    found = FGWS(percentiles=[0, 100]).measure(["movie auto"], instruments)
+    logits = victim.outputs(["movie auto", "movie car", "film car"]).logits
+    before, *after = softmax(logits, axis=1)[:, logits[0].argmax()]
+    np.testing.assert_allclose(found, [before - np.array(after)], atol=1e-4)
+
+
+def test_fgws_tunes_its_percentile_on_the_fitting_pairs():
+    pairs = Pairs(
+        features(measures=[[0, 0, 5], [2, 1, 0]]), features(measures=[[1, 2, 1], [1, 3, 1]])
+    )
+    assert fitted(FGWS(), pairs).score(features(measures=[[7, 8, 9]])) == [8]
+
+
+def test_perplexity_matches_the_language_models_own_loss(tmp_path):
+    folder = save_language_model(tmp_path)
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    texts = [*make_rows(8).text, "car"]
+    tokens = [torch.tensor([tokenizer(text).input_ids[:-1]]) for text in texts]
+    expected = [model(ids, labels=ids).loss.item() for ids in tokens]
+    np.testing.assert_allclose(
+        mean_surprisal(folder, [*texts, ""], "cpu"), [*expected, 0], atol=1e-4
+    )
+
+
+def test_a_model_that_sees_the_whole_text_gives_no_perplexity(classifier_folder):
+    with pytest.raises(ResidueError, match="not a causal language model"):
+        mean_surprisal(classifier_folder, ["car"], "cpu")

@@ -1,0 +1,122 @@
+"""The batched engine against Hugging Face's own forward pass, one text at a time."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tiny import AWKWARD_TEXTS, make_rows, save_classifier
+
+from residue.errors import ResidueError
+from residue.victims.architectures import known_anatomy
+from residue.victims.batching import batch_by_length
+from residue.victims.dropout import dropping
+from residue.victims.dumping import dump_features
+from residue.victims.head import Head
+from residue.victims.outputs import Outputs
+from residue.victims.text import TextVictim
+
+FAMILIES = ["bert", "distilbert", "electra", "roberta"]
+TEXTS = [*make_rows(10).text, *AWKWARD_TEXTS.values()]
+
+
+@pytest.fixture(scope="module", params=FAMILIES)
+def folder(request, tmp_path_factory):
+    return save_classifier(tmp_path_factory.mktemp(request.param), request.param)
+
+
+def one_by_one(victim, texts):
+    """Embeddings and logits."""
+    tokens = (victim.tokenizer(text, truncation=True, return_tensors="pt") for text in texts)
+    results = [victim.model(**one, output_hidden_states=True) for one in tokens]
+    embeddings = torch.cat([result.hidden_states[-1][:, 0] for result in results])
+    return embeddings.numpy(), torch.cat([result.logits for result in results]).numpy()
+
+
+@pytest.mark.parametrize("path", ["outputs", "search"])
+def test_batches_match_single_texts(folder, path):
+    victim = TextVictim.load(folder, "cpu", "float32")
+    embeddings, logits = one_by_one(victim, TEXTS)
+    found = getattr(victim, path)(TEXTS)
+    np.testing.assert_allclose(found.embeddings, embeddings, atol=2e-4)
+    np.testing.assert_allclose(found.logits, logits, atol=2e-4)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+def test_reduced_precision_touches_only_the_search(folder, precision):
+    if precision == "int8" and not torch.cpu.get_capabilities().get("avx2"):
+        pytest.skip("int8 needs AVX2")
+    victim = TextVictim.load(folder, "cpu", precision)
+    _, logits = one_by_one(victim, TEXTS)
+    np.testing.assert_allclose(victim.outputs(TEXTS).logits, logits, atol=2e-4)
+    error = np.abs(victim.search(TEXTS).logits - logits).mean()
+    assert 1e-4 < error < 0.15 * np.abs(logits).mean()
+
+
+def test_the_saved_head_turns_embeddings_into_the_logits(folder, tmp_path):
+    victim = TextVictim.load(folder, "cpu")
+    Head.of(known_anatomy(victim.model)).save(tmp_path / "head")
+    embeddings, logits = one_by_one(victim, TEXTS)
+    np.testing.assert_allclose(Head.load(tmp_path / "head")(embeddings), logits, atol=1e-4)
+
+
+def test_an_unknown_family_can_be_attacked_but_not_dumped(tmp_path):
+    victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu", "float32")
+    np.testing.assert_allclose(victim.search(TEXTS).logits, one_by_one(victim, TEXTS)[1], atol=2e-4)
+    with pytest.raises(ResidueError, match="where a gpt2 model keeps its sentence embedding"):
+        dump_features(victim, TEXTS, tmp_path / "dump")
+
+
+def test_the_loss_orders_like_cross_entropy_and_never_saturates():
+    logits = np.array([[2.0, 0, 1], [60, 0, 0], [70, 0, 0]], np.float32)
+    loss = Outputs(np.empty((3, 0)), logits).loss(0)
+    cross_entropy = torch.nn.functional.cross_entropy(torch.tensor(logits[0]), torch.tensor(0))
+    assert np.logaddexp(0, loss[0]) == pytest.approx(cross_entropy.item())
+    assert loss[1] > loss[2]
+
+
+def test_appending_gains_are_the_slope_towards_each_word(victim):
+    table = victim.model.get_input_embeddings()
+    ids = victim.tokenizer("a big house the", return_tensors="pt").input_ids
+    gains = victim.appending_gains(["a big house"], [1], ["sad", "car"])[0]
+    for word, gain in zip(["sad", "car"], gains, strict=True):
+        losses = []
+        for step in (-1e-2, 1e-2):
+            embedded = table(ids).clone()
+            embedded[0, -2] += step * table.weight[victim.tokenizer.vocab[word]]
+            logits = victim.model(inputs_embeds=embedded).logits.numpy()
+            losses.append(Outputs(logits, logits).loss(1)[0])
+        assert gain == pytest.approx((losses[1] - losses[0]) / 2e-2, rel=0.05, abs=1e-3)
+
+
+def test_dropout_depends_on_its_key_and_not_on_the_batch(folder):
+    victim = TextVictim.load(folder, "cpu")
+    plain = victim.outputs(TEXTS).logits
+    with dropping(victim.model, 0):
+        together = victim.outputs(TEXTS).logits
+        alone = np.concatenate([victim.outputs([text]).logits for text in TEXTS])
+    with dropping(victim.model, 1):
+        other = victim.outputs(TEXTS).logits
+    np.testing.assert_allclose(together, alone, atol=5e-4)
+    assert min(np.abs(together - plain).mean(), np.abs(together - other).mean()) > 0.01
+    np.testing.assert_array_equal(victim.outputs(TEXTS).logits, plain)
+
+
+def test_dropout_drops_at_the_layers_rate_and_keeps_the_mean():
+    model = torch.nn.Sequential(torch.nn.Dropout(0.2)).eval()
+    with dropping(model, 0):
+        values = model(torch.ones(1, 100, 100))
+    assert values.unique().tolist() == [0, 1.25]
+    assert (values == 0).float().mean().item() == pytest.approx(0.2, abs=0.02)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 80)), st.integers(1, 200), st.floats(0, 1))
+def test_batches_hold_every_text_once_and_keep_to_their_limits(lengths, limit, padding):
+    batches = list(batch_by_length(lengths, limit, padding))
+    assert sorted(row for rows in batches for row in rows) == list(range(len(lengths)))
+    for rows in batches:
+        sizes = [lengths[row] for row in rows]
+        padded = len(rows) * max(sizes)
+        assert len(rows) == 1 or padded <= limit
+        assert padded - sum(sizes) <= padding * padded

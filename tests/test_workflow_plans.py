@@ -1,0 +1,63 @@
+"""What Snakemake plans or refuses, with no model run."""
+
+import socket
+
+import pytest
+from project import Project, rules
+
+pytestmark = pytest.mark.workflow
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("plans"), {"study": "plans"})
+
+
+def test_a_wrong_key_stops_everything_with_one_line(project):
+    output = project.snakemake(config=["detectros=[residue]"], check=False)
+    (line,) = [line for line in output.splitlines() if "workflow specific profile" not in line]
+    assert line == "Error: config key detectros: unknown key (did you mean detectors?)"
+
+
+def test_the_quickstart_downloads_only_its_model(project):
+    downloads = {rule for rule in rules(project.planned()) if rule.startswith("download")}
+    assert downloads == {"download_model"}
+
+
+def test_each_seed_gets_its_own_victim(project):
+    jobs = project.planned(config=["seeds=[3,4]"])
+    assert {job for job in jobs if job[0] == "train_victim"} == {
+        ("train_victim", "glosses", "3"),
+        ("train_victim", "glosses", "4"),
+    }
+
+
+def test_the_papers_study_plans_every_table_and_figure(project):
+    jobs = project.planned(study="studies/paper.yaml")
+    views = {job[1] for job in jobs if job[0] in ("draw_table", "draw_figure")}
+    assert views >= {*(f"table{number}" for number in range(1, 6)), "tableA2", "transfer"}
+    assert views >= {"figure1", "figure2", "figureA1", "figureA2"}
+    attacks = {(job[1], job[3]) for job in jobs if job[0] == "evaluate_attack"}
+    for task in ("imdb", "twitter", "ag_news", "dbpedia"):
+        assert {(task, "saliency"), (task, "saliency_avoiding")} <= attacks
+    assert ("nict_jle", "universal_concatenation_avoiding") in attacks
+    assert {("imdb", "textfooler"), ("twitter", "bae"), ("twitter", "concatenation")} <= attacks
+    assert len([job for job in jobs if job[:2] == ("train_peer", "imdb")]) == 4
+
+
+@pytest.mark.parametrize("rule", ["download_model", "download_dataset", "download_nict_jle"])
+def test_a_host_that_refuses_gives_a_message_that_names_data_dir(project, rule):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # Ours, and not listening.
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        output = project.snakemake(
+            config=[
+                "tasks=[twitter,nict_jle]",
+                f"task_settings={{nict_jle: {{dataset: {{url: '{address}/corpus.zip'}}}}}}",
+            ],
+            flags=["--until", rule],
+            env={"HF_ENDPOINT": address, "no_proxy": "127.0.0.1", "HF_HUB_OFFLINE": "0"},
+            check=False,
+        )
+    assert any("Error: cannot" in line and "data_dir" in line for line in output.splitlines())
+    assert not list(project.folder.glob("resources/[mdn]*/*/*"))

@@ -1,0 +1,138 @@
+"""Views of the parts. Each table and figure is a target of its own, and none loads a model."""
+
+from residue.report.figures import FIGURES
+from residue.report.page import TEMPLATE
+from residue.report.results import PART_FILES
+from residue.report.tables import TABLES
+
+PARTS = expand(PART, task=STUDY.tasks, seed=STUDY.seeds)
+SUMMARY = [f"{RESULTS}/{name}" for name in ("metrics.csv", "curves.csv", "provenance.json")]
+REPORT = RESULTS + "/report.html"
+VIEWS = {
+    **{name: multiext(f"{RESULTS}/tables/{name}", ".md", ".csv", ".tex") for name in TABLES},
+    **{name: multiext(f"{RESULTS}/figures/{name}", ".pdf", ".png") for name in FIGURES},
+}
+PARTS_FILES = expand("{part}/{name}", part=PARTS, name=PART_FILES)
+
+
+localrules:
+    assemble,
+    draw_table,
+    draw_figure,
+    report,
+    publish,
+    redraw_published,
+
+
+rule assemble:
+    input:
+        PARTS_FILES,
+    output:
+        SUMMARY,
+        RESULTS + "/timings.csv",
+    log:
+        RESULTS + "/logs/assemble.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("assemble"),
+        parts=PARTS,
+    script:
+        "../scripts/assemble.py"
+
+
+rule draw_table:
+    input:
+        SUMMARY,
+    output:
+        report(
+            RESULTS + "/tables/{name}.csv",
+            caption="../report/view.rst",
+            category="Tables",
+            labels={"table": "{name}"},
+        ),
+        RESULTS + "/tables/{name}.md",
+        RESULTS + "/tables/{name}.tex",
+    log:
+        RESULTS + "/logs/tables/{name}.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("draw_table"),
+        caption=lambda wildcards: TABLES[wildcards.name].caption,
+    script:
+        "../scripts/draw_table.py"
+
+
+rule draw_figure:
+    input:
+        SUMMARY,
+    output:
+        report(
+            RESULTS + "/figures/{name}.png",
+            caption="../report/view.rst",
+            category="Figures",
+            labels={"figure": "{name}"},
+        ),
+        RESULTS + "/figures/{name}.pdf",
+    log:
+        RESULTS + "/logs/figures/{name}.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("draw_figure"),
+        caption=lambda wildcards: FIGURES[wildcards.name].caption,
+    script:
+        "../scripts/draw_figure.py"
+
+
+rule report:
+    input:
+        SUMMARY,
+    output:
+        REPORT,
+    log:
+        RESULTS + "/logs/report.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("report"),
+        template=keyed_integer(TEMPLATE.read_bytes()),
+    script:
+        "../scripts/report.py"
+
+
+for view, files in VIEWS.items():
+
+    rule:
+        name:
+            view
+        input:
+            files,
+
+
+# These two declare no output, so they always run, and Snakemake never deletes a published file.
+rule publish:
+    input:
+        PARTS_FILES,
+    log:
+        RESULTS + "/logs/publish.log",
+    conda:
+        CORE_ENV
+    params:
+        parts=PARTS,
+        published=PUBLISHED,
+    script:
+        "../scripts/publish.py"
+
+
+rule redraw_published:
+    log:
+        RESULTS + "/logs/redraw_published.log",
+    conda:
+        CORE_ENV
+    params:
+        parts=[],
+        published=PUBLISHED,
+    script:
+        "../scripts/publish.py"

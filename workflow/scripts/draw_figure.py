@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from job import running
+
+from residue.report.figures import FIGURES
+from residue.report.results import Results
+
+with running(snakemake):
+    results = Results(Path(snakemake.input[0]).parent)
+    FIGURES[snakemake.wildcards.name].write(results, Path(snakemake.output[0]))
