@@ -7,6 +7,7 @@ UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --
 
 run: install
 	$(BIN)/snakemake --cores all $(ARGS)
+	@$(if $(ARGS),,echo "Open results/quickstart/report.html in a browser.")
 
 test: install
 	$(BIN)/pytest $(ARGS)
@@ -15,7 +16,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
 install: $(VENV)/installed
@@ -26,7 +27,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 $(VENV)/installed: $(BIN)/uv pyproject.toml envs/core.txt envs/dev.txt
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e .
 	touch $@
 
 # After a change to pyproject.toml; ARGS=--upgrade moves to the newest releases. The conda file

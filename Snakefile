@@ -1,14 +1,13 @@
-"""The study, from downloads to the report.
-
-resources/                         downloads, shared by all studies
-results/<study>/
-    work/<task>/                   inputs.parquet, and under seed-<seed>/ the victim, attacks,
-                                   features, detectors, scores and estimates
-    parts/<task>/seed-<seed>/      all that the tables need from one task and seed
-    metrics.csv, tables/, ...      views of the parts
-    logs/                          one log a job
-results/published/<study>/         the parts that `publish` copied, and the same views of them
-"""
+# The study, from downloads to the report.
+#
+# resources/                         downloads, shared by all studies
+# results/<study>/
+#     work/<task>/                   inputs.parquet, and under seed-<seed>/ the victim, attacks,
+#                                    features, detectors, scores and estimates
+#     parts/<task>/seed-<seed>/      all that the tables need from one task and seed
+#     metrics.csv, tables/, ...      views of the parts
+#     logs/                          one log a job
+# results/published/<study>/         the parts that `publish` copied, and the same views of them
 
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from pathlib import Path
 configfile: Path(workflow.basedir) / "config.yaml"
 
 
-include: "workflow/rules/common.smk"
+include: "workflow/functions/common.smk"
 include: "workflow/rules/download.smk"
 include: "workflow/rules/wordnet.smk"
 include: "workflow/rules/train.smk"
@@ -32,10 +31,10 @@ report: "workflow/report/workflow.rst"
 
 
 rule all:
+    default_target: True
     input:
         REPORT,
         VIEWS.values(),
-    default_target: True
 
 
 onsuccess:

@@ -7,6 +7,7 @@ seeds: [0]  # Each has its own victim, attacks and detectors. Tables show their 
 score_on: test  # Or dev, which the victim never sees either. Make every choice on dev.
 
 data_dir: null  # A folder of <name>/{train,test}.parquet to read in place of downloads.
+# It may also hold the word lists that docs/textattack.md names.
 wordnet_dir: null  # A folder with WordNet's data.noun and the rest, in place of the installed 3.0.
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.

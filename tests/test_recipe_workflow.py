@@ -56,7 +56,7 @@ def test_a_recipe_attacks_its_shard_and_reports_from_its_own_environment(project
     sample = sample_inputs(pd.read_parquet(project.folder / WORK / "inputs.parquet"), "test", 8)
     assert pd.read_parquet(project.folder / shard("typos")).id.tolist() == sample.id[1::2].tolist()
     record = project.folder / WORK / "seed-0/records/run_recipe/typos-test-1.json"
-    assert json.loads(record.read_text())["job"]["environment"]["textattack"] == "0.3.11"
+    assert json.loads(record.read_text())["job"]["packages"]["textattack"] == "0.3.11"
     log = project.results / "logs/moods/seed-0/run_recipe/typos-test-1.log"
     assert "texts attacked: 4/4" in log.read_text()
 

@@ -248,4 +248,4 @@ def test_another_process_and_shard_give_the_same_texts(answers, stubborn, victim
         assert apply_edits(example.text, [Edit(**edit) for edit in record.edits]) == record.text
         assert (record.id, record.budget) == (example.id, None)
     assert "texts attacked: 5/5" in caplog.text
-    assert details["environment"]["transformers"].startswith("4.")
+    assert details["packages"]["transformers"].startswith("4.")

@@ -1,48 +1,18 @@
-"""Fit each detector on attacks of training texts, and score the others."""
-
-CLEAN_MEASURES = RUN + "/measures/{detector}/clean/{origin}/{split}.parquet"
-SHARD_MEASURES = RUN + "/measures/{detector}/attacks/{attack}/{split}-{shard}.parquet"
+# Fit each detector on attacks of training texts, and score the others.
 
 
-def detector_of(wildcards):
-    return STUDY.detector(wildcards.detector)
-
-
-def detector_params(wildcards):
-    return STUDY.detector_spec(wildcards.detector)
-
-
-def detected_budgets(wildcards):
-    return list(task_of(wildcards).detected_budgets(wildcards.attack, detector_of(wildcards)))
-
-
-def instruments(wildcards):
-    detector = detector_of(wildcards)
-    return {
-        "victim": in_run(RUN + "/victim", wildcards)[0],
-        "inputs": in_run(TASK + "/inputs.parquet", wildcards)[0],
-        "wordnet": WORDNET,
-        "peers": in_run(PEER, wildcards, member=range(1, detector.peers + 1)),
-        "models": [model_folder(*model) for model in detector.models.values()],
-    }
-
-
-def measured_size(wildcards):
-    """A costly detector is tuned on the first few attacked training inputs."""
-    sample = task_of(wildcards).sample
-    sizes = filter(None, [sample.train, sample.tuning])
-    return min(sizes, default=None) if wildcards.split == "train" else None
+include: "../functions/detect.smk"
 
 
 rule measure_clean:
     input:
         unpack(instruments),
-        clean=CLEAN + ".parquet",
+        clean=f"{CLEAN}.parquet",
     output:
         measures=CLEAN_MEASURES,
-        record=RUN + "/records/measure_clean/{detector}-{origin}-{split}.json",
+        record=RUN / "records/measure_clean/{detector}-{origin}-{split}.json",
     log:
-        LOGS + "/measure_clean/{detector}-{origin}-{split}.log",
+        LOGS / "measure_clean/{detector}-{origin}-{split}.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
@@ -60,12 +30,12 @@ rule measure_attacked:
         clean=lambda wildcards: clean_dump(
             wildcards, wildcards.split, origin_of(wildcards, wildcards.attack)
         )[0],
-        attacked=SHARD + ".parquet",
+        attacked=f"{SHARD}.parquet",
     output:
         measures=SHARD_MEASURES,
-        record=RUN + "/records/measure_attacked/{detector}-{attack}-{split}-{shard}.json",
+        record=RUN / "records/measure_attacked/{detector}-{attack}-{split}-{shard}.json",
     log:
-        LOGS + "/measure_attacked/{detector}-{attack}-{split}-{shard}.log",
+        LOGS / "measure_attacked/{detector}-{attack}-{split}-{shard}.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
@@ -78,28 +48,15 @@ rule measure_attacked:
         "../scripts/measure.py"
 
 
-def detection_inputs(wildcards):
-    attack, detector = wildcards.attack, wildcards.detector
-    inputs = trial_dumps(wildcards, attack)
-    if detector_of(wildcards).costly:
-        origin = origin_of(wildcards, attack)
-        for role, split in (("fitting", "train"), ("scored", STUDY.score_on)):
-            inputs[f"{role}_measures"] = [
-                *in_run(CLEAN_MEASURES, wildcards, detector=detector, origin=origin, split=split),
-                *each_shard(SHARD_MEASURES, wildcards, attack, split, detector=detector),
-            ]
-    return inputs
-
-
 rule fit_detector:
     input:
         unpack(detection_inputs),
     output:
-        fitted=directory(DETECTION + "/fitted"),
-        scores=DETECTION + "/scores.parquet",
-        record=RUN + "/records/fit_detector/{attack}-{detector}.json",
+        fitted=directory(DETECTION / "fitted"),
+        scores=DETECTION / "scores.parquet",
+        record=RUN / "records/fit_detector/{attack}-{detector}.json",
     log:
-        LOGS + "/fit_detector/{attack}-{detector}.log",
+        LOGS / "fit_detector/{attack}-{detector}.log",
     conda:
         CORE_ENV
     params:

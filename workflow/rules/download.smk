@@ -1,16 +1,7 @@
-"""Only these rules use the network. They are local, since compute nodes are often offline."""
+# Only these rules use the network. They are local, since compute nodes are often offline.
 
 
-DATASETS = {}
-
-
-def dataset_folder(dataset):
-    """Where a dataset will be once it is downloaded."""
-    keys = {"repository", "subset", "revision", "url", "text_column", "label_column"}
-    origin = dataset.model_dump(include=keys)
-    key = download_key(dataset.name, origin)
-    DATASETS[key] = origin
-    return f"resources/{'nict_jle' if dataset.source == 'nict_jle' else 'datasets'}/{key}"
+include: "../functions/download.smk"
 
 
 rule download_model:

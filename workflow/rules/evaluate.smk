@@ -1,32 +1,7 @@
-"""From dumps and scores to estimates and curves, gathered into one part a task and seed."""
-
-ESTIMATES = RUN + "/estimates"
+# From dumps and scores to estimates and curves, gathered into one part a task and seed.
 
 
-def detection_scores(wildcards):
-    if is_avoiding(wildcards.attack):
-        return []
-    pattern = DETECTION + "/scores.parquet"
-    return in_run(pattern, wildcards, attack=wildcards.attack, detector=STUDY.detectors)
-
-
-def main_attack(wildcards):
-    task = task_of(wildcards)
-    return {"attack": task.main_attack, "budget": task.main_budget}
-
-
-def all_budgets(wildcards):
-    task = task_of(wildcards)
-    return {attack: list(task.attack(attack).all_budgets) for attack in task.plain_attacks}
-
-
-def transfer_inputs(wildcards):
-    inputs = {}
-    for attack in task_of(wildcards).plain_attacks:
-        inputs |= pair_dumps(wildcards, attack, STUDY.score_on, f"scored_{attack}")
-        fitted = in_run(DETECTION + "/fitted", wildcards, attack=attack, detector=PAPERS_DETECTOR)
-        inputs[f"fitted_{attack}"] = fitted[0]
-    return inputs
+include: "../functions/evaluate.smk"
 
 
 rule evaluate_victim:
@@ -34,10 +9,10 @@ rule evaluate_victim:
         inputs=rules.prepare_inputs.output.inputs,
         clean=lambda wildcards: clean_dump(wildcards, STUDY.score_on),
     output:
-        estimates=ESTIMATES + "/victim.parquet",
-        record=RUN + "/records/evaluate_victim.json",
+        estimates=ESTIMATES / "victim.parquet",
+        record=RUN / "records/evaluate_victim.json",
     log:
-        LOGS + "/evaluate_victim.log",
+        LOGS / "evaluate_victim.log",
     conda:
         CORE_ENV
     params:
@@ -53,10 +28,10 @@ rule evaluate_attack:
         scores=detection_scores,
         avoided=avoided_detector,
     output:
-        estimates=ESTIMATES + "/attacks/{attack}.parquet",
-        record=RUN + "/records/evaluate_attack/{attack}.json",
+        estimates=ESTIMATES / "attacks/{attack}.parquet",
+        record=RUN / "records/evaluate_attack/{attack}.json",
     log:
-        LOGS + "/evaluate_attack/{attack}.log",
+        LOGS / "evaluate_attack/{attack}.log",
     conda:
         CORE_ENV
     params:
@@ -75,10 +50,10 @@ rule evaluate_transfer:
     input:
         unpack(transfer_inputs),
     output:
-        estimates=ESTIMATES + "/transfer.parquet",
-        record=RUN + "/records/evaluate_transfer.json",
+        estimates=ESTIMATES / "transfer.parquet",
+        record=RUN / "records/evaluate_transfer.json",
     log:
-        LOGS + "/evaluate_transfer.log",
+        LOGS / "evaluate_transfer.log",
     conda:
         CORE_ENV
     params:
@@ -103,10 +78,10 @@ rule trace_residue:
         ),
         clean_train=lambda wildcards: clean_dump(wildcards, "train"),
     output:
-        curves=RUN + "/curves/residue.parquet",
-        record=RUN + "/records/trace_residue.json",
+        curves=RUN / "curves/residue.parquet",
+        record=RUN / "records/trace_residue.json",
     log:
-        LOGS + "/trace_residue.log",
+        LOGS / "trace_residue.log",
     conda:
         CORE_ENV
     params:
@@ -122,10 +97,10 @@ rule sweep_windows:
         unpack(lambda wildcards: trial_dumps(wildcards, task_of(wildcards).main_attack)),
         head=rules.dump_head.output.head,
     output:
-        curves=RUN + "/curves/windows.parquet",
-        record=RUN + "/records/sweep_windows.json",
+        curves=RUN / "curves/windows.parquet",
+        record=RUN / "records/sweep_windows.json",
     log:
-        LOGS + "/sweep_windows.log",
+        LOGS / "sweep_windows.log",
     conda:
         CORE_ENV
     params:
@@ -138,38 +113,24 @@ rule sweep_windows:
         "../scripts/sweep_windows.py"
 
 
-def part_estimates(wildcards):
-    task = task_of(wildcards)
-    names = ["victim", *(f"attacks/{attack}" for attack in task.attacks)]
-    names += ["transfer"] if task.transfer else []
-    return in_run(ESTIMATES + "/{name}.parquet", wildcards, name=names)
-
-
-def part_config(wildcards):
-    """The resolved config, cut down to one task and seed."""
-    own = {"tasks": [wildcards.task], "seeds": [int(wildcards.seed)]}
-    own["task_settings"] = {wildcards.task: task_of(wildcards)}
-    return STUDY.model_copy(update=own).model_dump(mode="json")
-
-
 rule gather_part:
     input:
         estimates=part_estimates,
         curves=[rules.trace_residue.output.curves, rules.sweep_windows.output.curves],
         description=rules.prepare_inputs.output.description,
     output:
-        estimates=PART + "/estimates.parquet",
-        curves=PART + "/curves.parquet",
-        provenance=PART + "/provenance.json",
+        estimates=PART / "estimates.parquet",
+        curves=PART / "curves.parquet",
+        provenance=PART / "provenance.json",
     log:
-        LOGS + "/gather_part.log",
+        LOGS / "gather_part.log",
     localrule: True
     conda:
         CORE_ENV
     params:
         code=code("gather_part"),
         config=part_config,
-        records=lambda wildcards: in_run([TASK + "/records", RUN + "/records"], wildcards),
+        records=lambda wildcards: in_run([TASK / "records", RUN / "records"], wildcards),
         shards=lambda wildcards: {
             attack: task_of(wildcards).sample_of(attack).shards
             for attack in task_of(wildcards).attacks

@@ -1,4 +1,4 @@
-"""Views of the parts. Each table and figure is a target of its own, and none loads a model."""
+# Views of the parts. Each table and figure is a target of its own, and none loads a model.
 
 from residue.report.figures import FIGURES
 from residue.report.page import TEMPLATE
@@ -6,8 +6,8 @@ from residue.report.results import PART_FILES
 from residue.report.tables import TABLES
 
 PARTS = expand(PART, task=STUDY.tasks, seed=STUDY.seeds)
-SUMMARY = [f"{RESULTS}/{name}" for name in ("metrics.csv", "curves.csv", "provenance.json")]
-REPORT = RESULTS + "/report.html"
+SUMMARY = [RESULTS / name for name in ("metrics.csv", "curves.csv", "provenance.json")]
+REPORT = RESULTS / "report.html"
 VIEWS = {
     **{name: multiext(f"{RESULTS}/tables/{name}", ".md", ".csv", ".tex") for name in TABLES},
     **{name: multiext(f"{RESULTS}/figures/{name}", ".pdf", ".png") for name in FIGURES},
@@ -15,23 +15,15 @@ VIEWS = {
 PARTS_FILES = expand("{part}/{name}", part=PARTS, name=PART_FILES)
 
 
-localrules:
-    assemble,
-    draw_table,
-    draw_figure,
-    report,
-    publish,
-    redraw_published,
-
-
 rule assemble:
     input:
         PARTS_FILES,
     output:
         SUMMARY,
-        RESULTS + "/timings.csv",
+        RESULTS / "timings.csv",
     log:
-        RESULTS + "/logs/assemble.log",
+        RESULTS / "logs/assemble.log",
+    localrule: True
     conda:
         CORE_ENV
     params:
@@ -46,15 +38,16 @@ rule draw_table:
         SUMMARY,
     output:
         report(
-            RESULTS + "/tables/{name}.csv",
+            RESULTS / "tables/{name}.csv",
             caption="../report/view.rst",
             category="Tables",
             labels={"table": "{name}"},
         ),
-        RESULTS + "/tables/{name}.md",
-        RESULTS + "/tables/{name}.tex",
+        RESULTS / "tables/{name}.md",
+        RESULTS / "tables/{name}.tex",
     log:
-        RESULTS + "/logs/tables/{name}.log",
+        RESULTS / "logs/tables/{name}.log",
+    localrule: True
     conda:
         CORE_ENV
     params:
@@ -69,14 +62,15 @@ rule draw_figure:
         SUMMARY,
     output:
         report(
-            RESULTS + "/figures/{name}.png",
+            RESULTS / "figures/{name}.png",
             caption="../report/view.rst",
             category="Figures",
             labels={"figure": "{name}"},
         ),
-        RESULTS + "/figures/{name}.pdf",
+        RESULTS / "figures/{name}.pdf",
     log:
-        RESULTS + "/logs/figures/{name}.log",
+        RESULTS / "logs/figures/{name}.log",
+    localrule: True
     conda:
         CORE_ENV
     params:
@@ -92,7 +86,8 @@ rule report:
     output:
         REPORT,
     log:
-        RESULTS + "/logs/report.log",
+        RESULTS / "logs/report.log",
+    localrule: True
     conda:
         CORE_ENV
     params:
@@ -116,7 +111,8 @@ rule publish:
     input:
         PARTS_FILES,
     log:
-        RESULTS + "/logs/publish.log",
+        RESULTS / "logs/publish.log",
+    localrule: True
     conda:
         CORE_ENV
     params:
@@ -128,7 +124,8 @@ rule publish:
 
 rule redraw_published:
     log:
-        RESULTS + "/logs/redraw_published.log",
+        RESULTS / "logs/redraw_published.log",
+    localrule: True
     conda:
         CORE_ENV
     params:

@@ -1,7 +1,7 @@
 # Attacks that TextAttack runs, in an environment of its own, and those read from its logs.
 
 
-include: "textattack_inputs.smk"
+include: "../functions/textattack.smk"
 
 
 rule build_environment:

@@ -1,25 +1,7 @@
-"""From a dataset and a pretrained model to a victim."""
+# From a dataset and a pretrained model to a victim.
 
 
-PEER = RUN + "/peers/{member}"
-
-
-def pretrained_model(wildcards):
-    victim = task_of(wildcards).victim
-    return model_folder(victim.model, victim.revision)
-
-
-def dataset_files(wildcards):
-    dataset = task_of(wildcards).dataset
-    if dataset.source == "wordnet":
-        folder = f"{WORDNET}-glosses"
-    elif dataset.source == "files":
-        folder = TASK + "/files"
-    elif STUDY.data_dir:
-        folder = STUDY.data_dir / dataset.name
-    else:
-        folder = dataset_folder(dataset)
-    return {split: f"{folder}/{split}.parquet" for split in ("train", "test")}
+include: "../functions/train.smk"
 
 
 rule import_files:
@@ -27,11 +9,11 @@ rule import_files:
         train=lambda wildcards: task_of(wildcards).dataset.train,
         test=lambda wildcards: task_of(wildcards).dataset.test,
     output:
-        train=TASK + "/files/train.parquet",
-        test=TASK + "/files/test.parquet",
-        source=TASK + "/files/source.json",
+        train=TASK / "files/train.parquet",
+        test=TASK / "files/test.parquet",
+        source=TASK / "files/source.json",
     log:
-        RESULTS + "/logs/{task}/import_files.log",
+        RESULTS / "logs/{task}/import_files.log",
     conda:
         CORE_ENV
     params:
@@ -46,11 +28,11 @@ rule prepare_inputs:
         unpack(dataset_files),
         pretrained=pretrained_model,
     output:
-        inputs=TASK + "/inputs.parquet",
-        description=TASK + "/inputs.json",
-        record=TASK + "/records/prepare_inputs.json",
+        inputs=TASK / "inputs.parquet",
+        description=TASK / "inputs.json",
+        record=TASK / "records/prepare_inputs.json",
     log:
-        RESULTS + "/logs/{task}/prepare_inputs.log",
+        RESULTS / "logs/{task}/prepare_inputs.log",
     conda:
         CORE_ENV
     params:
@@ -69,10 +51,10 @@ rule train_victim:
         description=rules.prepare_inputs.output.description,
         pretrained=pretrained_model,
     output:
-        victim=directory(RUN + "/victim"),
-        record=RUN + "/records/train_victim.json",
+        victim=directory(RUN / "victim"),
+        record=RUN / "records/train_victim.json",
     log:
-        LOGS + "/train_victim.log",
+        LOGS / "train_victim.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
@@ -87,6 +69,6 @@ rule train_victim:
 use rule train_victim as train_peer with:
     output:
         victim=directory(PEER),
-        record=RUN + "/records/train_peer/{member}.json",
+        record=RUN / "records/train_peer/{member}.json",
     log:
-        LOGS + "/train_peer/{member}.log",
+        LOGS / "train_peer/{member}.log",

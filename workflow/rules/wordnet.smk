@@ -1,4 +1,4 @@
-"""WordNet comes from an installed package, or from `wordnet_dir`."""
+# WordNet comes from an installed package, or from `wordnet_dir`.
 
 WORDNET = "resources/wordnet/" + (
     download_key("own", STUDY.wordnet_dir.resolve()) if STUDY.wordnet_dir else "3.0"
@@ -23,8 +23,8 @@ rule make_glosses:
     input:
         wordnet=WORDNET,
     output:
-        train=WORDNET + "-glosses/train.parquet",
-        test=WORDNET + "-glosses/test.parquet",
+        train=f"{WORDNET}-glosses/train.parquet",
+        test=f"{WORDNET}-glosses/test.parquet",
     log:
         "resources/logs/make_glosses.log",
     conda:

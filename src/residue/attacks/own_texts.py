@@ -1,5 +1,6 @@
 """Attack a user's labelled texts, and say how often that fooled their model."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from residue.attacks.base import EngineAttack, Example, Tools
@@ -42,7 +43,9 @@ def attack_texts(
     right = [row for row, label in enumerate(labels) if before[row] == label]
 
     examples = [Example(str(row), texts[row], labels[row]) for row in right]
-    records = run_attack(attack, examples, tools)
+    # There are no training texts here, so an attack that needs some learns from these.
+    learned = attack.learn(examples, tools)
+    records = run_attack(attack, examples, replace(tools, learned=learned))
 
     found = dict(zip(right, records.itertuples(), strict=True))
     changed = [row for row in right if found[row].changed]

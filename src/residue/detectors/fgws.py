@@ -69,7 +69,7 @@ def replace_rare_words(
     counts: Counter[str],
     synonyms: Callable[[str], Sequence[str]],
 ) -> list[str]:
-    """For each limit, the text with every rarer word as its commonest synonym, if that is commoner."""
+    """For each limit, the text with every rarer word as its commonest synonym, if commoner."""
     edits = []
     for word in find_words(text):
         count = counts[word.text.lower()]

@@ -1,8 +1,10 @@
-"""The distance to the nearest class mean, with one covariance for all classes (Lee et al., 2018)."""
+"""The distance to the nearest class mean, with one covariance for all (Lee et al., 2018)."""
+
+from typing import ClassVar
 
 import numpy as np
 
-from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.detectors.base import CannotFit, Detector, FittingData, Need
 from residue.features import Features
 
 # Directions with less than this share of the largest variance hold only float32's rounding.
@@ -12,7 +14,7 @@ NEGLIGIBLE = 1e-10
 class Mahalanobis(Detector):
     """On the logits, as in the paper. It is fitted on clean inputs alone."""
 
-    needs = ("classes",)
+    needs: ClassVar[tuple[Need, ...]] = ("classes",)
 
     def points(self, inputs: Features) -> np.ndarray:
         return inputs.outputs.logits.astype(np.float64)

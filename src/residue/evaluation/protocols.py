@@ -31,7 +31,7 @@ NO_SUCCESS = "no successful attack to score"
 def judge_detectors(
     scores: Mapping[str, pd.DataFrame], pairs: Pairs, reference: str, seed: int, boot: Bootstrap
 ) -> list[Estimate]:
-    """Every protocol for each detector's scores at one budget, and each one's lead on `reference`."""
+    """Every protocol for each detector's scores at one budget, and its lead on `reference`."""
     estimates = [
         replace(estimate, protocol=protocol, detector=f"{name}{suffix}")
         for name, table in scores.items()

@@ -1,16 +1,13 @@
 """The word lists that the recipes read: counter-fitted neighbours, stop words and a tagger."""
 
-import hashlib
 import io
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 from residue.errors import ResidueError
-from residue.hub import SECONDS_TO_ANSWER
+from residue.fetching import fetch
 from residue.storage import atomic
 
 # Their places in `data_dir`, and under resources/.
@@ -44,7 +41,7 @@ NLTK_PACKAGES = (
 
 
 def download_neighbours(path: Path, download: Download = NEIGHBOURS) -> None:
-    content = _fetch(download, NEIGHBOURS_FILE)
+    content = fetch(download.url, NEIGHBOURS_FILE, download.sha256)
     with atomic(path) as temporary:
         temporary.write_bytes(content)
 
@@ -52,20 +49,8 @@ def download_neighbours(path: Path, download: Download = NEIGHBOURS) -> None:
 def download_nltk_data(folder: Path, packages: Sequence[Download] = NLTK_PACKAGES) -> None:
     with atomic(folder) as temporary:
         for package in packages:
-            content = io.BytesIO(_fetch(package, f"{NLTK_FOLDER}/"))
+            content = io.BytesIO(fetch(package.url, f"{NLTK_FOLDER}/", package.sha256))
             if not zipfile.is_zipfile(content):
                 raise ResidueError(f"{package.url} gave something other than a zip file")
             with zipfile.ZipFile(content) as archive:
                 archive.extractall(temporary / package.url.split("/")[-2])
-
-
-def _fetch(download: Download, place: str) -> bytes:
-    advice = f"To do without, set data_dir to a folder that holds {place}"
-    try:
-        with urlopen(download.url, timeout=SECONDS_TO_ANSWER) as response:
-            content = response.read()
-    except (OSError, HTTPException) as error:
-        raise ResidueError(f"cannot download {download.url} ({error}). {advice}") from error
-    if download.sha256 not in (None, found := hashlib.sha256(content).hexdigest()):
-        raise ResidueError(f"{download.url} has SHA-256 {found}, not {download.sha256}. {advice}")
-    return content

@@ -30,7 +30,7 @@ def build_environment(folder: Path, lists: Sequence[str | Path]) -> Path:
         with atomic(folder) as temporary:
             _uv("venv", "--relocatable", "--no-project", "--python", sys.executable, temporary)
             # The lists are complete, so nothing outside them is ever installed.
-            _uv("pip", "sync", "--python", python_of(temporary), *lists)
+            _uv("pip", "sync", "--compile-bytecode", "--python", python_of(temporary), *lists)
     return folder
 
 

@@ -76,7 +76,7 @@ def attack(
         "precision": model.engine.search_precision,
         "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
         "gpu": torch.cuda.get_device_name() if torch.cuda.is_initialized() else None,
-        "environment": {name: metadata.version(name) for name in packages},
+        "packages": {name: metadata.version(name) for name in packages},
     }
 
 

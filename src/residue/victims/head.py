@@ -1,5 +1,6 @@
 """A victim's head as plain arrays, so that analyses run it without loading the encoder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from residue.storage import read_arrays, write_arrays
 if TYPE_CHECKING:
     from residue.victims.architectures import Anatomy
 
-ACTIVATIONS = {
+ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
     "gelu": lambda values: values * ndtr(values),

@@ -22,7 +22,7 @@ IGNORED = -100
 
 @torch.no_grad()
 def mean_surprisal(folder: str | Path, texts: Sequence[str], device_name: str) -> np.ndarray:
-    """The mean negative log-likelihood of each text's tokens, the first included. Empty, it is 0."""
+    """The mean negative log-likelihood of each text's tokens, the first too. Empty, it is 0."""
     device, tokenizer = choose_device(device_name), load_tokenizer(folder)
     model = from_pretrained(
         transformers.AutoModelForCausalLM, folder, dtype=torch.float32, weights_only=True

@@ -1,5 +1,6 @@
-"""The checked config, the folders, and what the rules of every stage share."""
+# The checked config, the folders, and what the rules of every stage share.
 
+import re
 import sys
 from pathlib import Path
 
@@ -17,13 +18,13 @@ except ResidueError as error:
 ROOT = Path(workflow.basedir)
 CORE_ENV = str(ROOT / "envs/core.yaml")
 
-RESULTS = f"results/{STUDY.study}"
+RESULTS = Path("results", STUDY.study)
 PUBLISHED = f"results/published/{STUDY.study}"
-TASK = RESULTS + "/work/{task}"
-RUN = TASK + "/seed-{seed}"
-SHARD = RUN + "/attacks/{attack}/{split}-{shard}"
-PART = RESULTS + "/parts/{task}/seed-{seed}"
-LOGS = RESULTS + "/logs/{task}/seed-{seed}"
+TASK = RESULTS / "work/{task}"
+RUN = TASK / "seed-{seed}"
+SHARD = RUN / "attacks/{attack}/{split}-{shard}"
+PART = RESULTS / "parts/{task}/seed-{seed}"
+LOGS = RESULTS / "logs/{task}/seed-{seed}"
 
 # Filled as rules ask for models, and read by the rule that downloads them.
 MODELS = {}
@@ -84,7 +85,7 @@ def code(script, *specs):
 
 def download_key(name, *details):
     """A folder name that differs whenever the download would."""
-    return f"{name.replace('/', '--')}-{keyed_integer(*details) % 16**8:08x}"
+    return f"{re.sub(r'[^A-Za-z0-9._-]', '--', name)}-{keyed_integer(*details) % 16**8:08x}"
 
 
 def model_folder(name, revision="main"):

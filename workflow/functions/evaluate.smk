@@ -1,0 +1,43 @@
+# What the rules of evaluate.smk read.
+
+ESTIMATES = RUN / "estimates"
+
+
+def detection_scores(wildcards):
+    if is_avoiding(wildcards.attack):
+        return []
+    pattern = DETECTION / "scores.parquet"
+    return in_run(pattern, wildcards, attack=wildcards.attack, detector=STUDY.detectors)
+
+
+def main_attack(wildcards):
+    task = task_of(wildcards)
+    return {"attack": task.main_attack, "budget": task.main_budget}
+
+
+def all_budgets(wildcards):
+    task = task_of(wildcards)
+    return {attack: list(task.attack(attack).all_budgets) for attack in task.plain_attacks}
+
+
+def transfer_inputs(wildcards):
+    inputs = {}
+    for attack in task_of(wildcards).plain_attacks:
+        inputs |= pair_dumps(wildcards, attack, STUDY.score_on, f"scored_{attack}")
+        fitted = in_run(DETECTION / "fitted", wildcards, attack=attack, detector=PAPERS_DETECTOR)
+        inputs[f"fitted_{attack}"] = fitted[0]
+    return inputs
+
+
+def part_estimates(wildcards):
+    task = task_of(wildcards)
+    names = ["victim", *(f"attacks/{attack}" for attack in task.attacks)]
+    names += ["transfer"] if task.transfer else []
+    return in_run(ESTIMATES / "{name}.parquet", wildcards, name=names)
+
+
+def part_config(wildcards):
+    """The resolved config, cut down to one task and seed."""
+    own = {"tasks": [wildcards.task], "seeds": [int(wildcards.seed)]}
+    own["task_settings"] = {wildcards.task: task_of(wildcards)}
+    return STUDY.model_copy(update=own).model_dump(mode="json")

@@ -1,0 +1,21 @@
+# What the rules of train.smk read.
+
+PEER = RUN / "peers/{member}"
+
+
+def pretrained_model(wildcards):
+    victim = task_of(wildcards).victim
+    return model_folder(victim.model, victim.revision)
+
+
+def dataset_files(wildcards):
+    dataset = task_of(wildcards).dataset
+    if dataset.source == "wordnet":
+        folder = f"{WORDNET}-glosses"
+    elif dataset.source == "files":
+        folder = TASK / "files"
+    elif STUDY.data_dir:
+        folder = STUDY.data_dir / dataset.name
+    else:
+        folder = dataset_folder(dataset)
+    return {split: f"{folder}/{split}.parquet" for split in ("train", "test")}
