@@ -11,7 +11,7 @@ detector_settings:
 task_settings:
   imdb:
     splits: {dev_limit: 0}
-    sample: {shards: 32}
+    sample: {tuning: 5000, shards: 32}
     attacks: [saliency, saliency_avoiding, concatenation, universal_concatenation, textfooler, bae, bae_insert]
     attack_settings:
       concatenation: {shortlist: null}
@@ -22,7 +22,7 @@ task_settings:
 
   twitter:
     splits: {dev_limit: 0}
-    sample: {shards: 8}
+    sample: {tuning: 5000, shards: 8}
     attacks:
       - saliency
       - saliency_avoiding
@@ -42,12 +42,12 @@ task_settings:
 
   ag_news:
     splits: {dev_limit: 0}
-    sample: {shards: 16}
+    sample: {tuning: 5000, shards: 16}
     attacks: [saliency, saliency_avoiding]
 
   dbpedia:
     splits: {dev_limit: 0}
-    sample: {shards: 64}
+    sample: {tuning: 5000, shards: 64}
     attacks: [saliency, saliency_avoiding]
 
   nict_jle:

@@ -1,7 +1,7 @@
 # What the rules of detect.smk read.
 
-CLEAN_MEASURES = RUN / "measures/{detector}/clean/{origin}/{split}.parquet"
-SHARD_MEASURES = RUN / "measures/{detector}/attacks/{attack}/{split}-{shard}.parquet"
+CLEAN_MEASURES = RUN / "measures/{detector}/clean/{origin}.parquet"
+ATTACK_MEASURES = RUN / "measures/{detector}/attacks/{attack}.parquet"
 
 
 def detector_of(wildcards):
@@ -27,21 +27,32 @@ def instruments(wildcards):
     }
 
 
-def measured_size(wildcards):
+def measured_originals(wildcards):
+    origin = wildcards.get("origin") or origin_of(wildcards, wildcards.attack)
+    return {
+        "fitting": clean_dump(wildcards, "train", origin)[0],
+        "scored": clean_dump(wildcards, STUDY.score_on, origin)[0],
+    }
+
+
+def measured_attacks(wildcards):
+    splits = ["train", STUDY.score_on]
+    return each_shard(f"{SHARD}.parquet", wildcards, wildcards.attack, splits)
+
+
+def tuning_size(wildcards):
     """A costly detector is tuned on the first few attacked training inputs."""
     sample = task_of(wildcards).sample
-    sizes = filter(None, [sample.train, sample.tuning])
-    return min(sizes, default=None) if wildcards.split == "train" else None
+    return min(filter(None, [sample.train, sample.tuning]), default=None)
 
 
 def detection_inputs(wildcards):
-    attack, detector = wildcards.attack, wildcards.detector
+    attack = wildcards.attack
     inputs = trial_dumps(wildcards, attack)
     if detector_of(wildcards).costly:
-        origin = origin_of(wildcards, attack)
-        for role, split in (("fitting", "train"), ("scored", STUDY.score_on)):
-            inputs[f"{role}_measures"] = [
-                *in_run(CLEAN_MEASURES, wildcards, detector=detector, origin=origin, split=split),
-                *each_shard(SHARD_MEASURES, wildcards, attack, split, detector=detector),
-            ]
+        detector, origin = wildcards.detector, origin_of(wildcards, attack)
+        inputs["measures"] = [
+            *in_run(CLEAN_MEASURES, wildcards, detector=detector, origin=origin),
+            *in_run(ATTACK_MEASURES, wildcards, detector=detector, attack=attack),
+        ]
     return inputs

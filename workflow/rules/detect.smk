@@ -7,19 +7,19 @@ include: "../functions/detect.smk"
 rule measure_clean:
     input:
         unpack(instruments),
-        clean=f"{CLEAN}.parquet",
+        unpack(measured_originals),
     output:
         measures=CLEAN_MEASURES,
-        record=RUN / "records/measure_clean/{detector}-{origin}-{split}.json",
+        record=RUN / "records/measure_clean/{detector}-{origin}.json",
     log:
-        LOGS / "measure_clean/{detector}-{origin}-{split}.log",
+        LOGS / "measure_clean/{detector}-{origin}.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
     params:
         code=lambda wildcards: code("measure", detector_params(wildcards)),
         detector=detector_params,
-        size=measured_size,
+        tuning=tuning_size,
     script:
         "../scripts/measure.py"
 
@@ -27,22 +27,20 @@ rule measure_clean:
 rule measure_attacked:
     input:
         unpack(instruments),
-        clean=lambda wildcards: clean_dump(
-            wildcards, wildcards.split, origin_of(wildcards, wildcards.attack)
-        )[0],
-        attacked=f"{SHARD}.parquet",
+        unpack(measured_originals),
+        attacked=measured_attacks,
     output:
-        measures=SHARD_MEASURES,
-        record=RUN / "records/measure_attacked/{detector}-{attack}-{split}-{shard}.json",
+        measures=ATTACK_MEASURES,
+        record=RUN / "records/measure_attacked/{detector}-{attack}.json",
     log:
-        LOGS / "measure_attacked/{detector}-{attack}-{split}-{shard}.log",
+        LOGS / "measure_attacked/{detector}-{attack}.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
     params:
         code=lambda wildcards: code("measure", detector_params(wildcards)),
         detector=detector_params,
-        size=measured_size,
+        tuning=tuning_size,
         budgets=detected_budgets,
     script:
         "../scripts/measure.py"

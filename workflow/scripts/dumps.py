@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from residue.evaluation.scoring import Trial
 from residue.features import Features, Pairs, at_budget
 from residue.storage import read_table
@@ -16,10 +14,9 @@ class Dumps:
         self.shards = inputs[f"{role}_examples"], inputs[f"{role}_features"]
         self.everything = self.clean = Features.read(*inputs[f"{role}_clean"])
         self.measures = None
-        if files := inputs.get(f"{role}_measures"):
-            of_clean, *of_shards = map(read_table, files)
+        if files := inputs.get("measures"):
+            of_clean, self.measures = map(read_table, files)
             self.clean = self.clean.with_measures(of_clean)
-            self.measures = pd.concat(of_shards)
 
     def pairs(self, budget: float | None) -> Pairs:
         pairs = Pairs.read(self.everything, *self.shards, budget)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 from job import build, running
 
 from residue.detectors.instruments import Instruments
@@ -7,9 +8,10 @@ from residue.storage import read_table, write_table
 
 with running(snakemake) as record:
     given, params = snakemake.input, snakemake.params
-    rows = read_table(given.clean).iloc[: params.size].assign(budget=None)
+    originals = [read_table(given.fitting).iloc[: params.tuning], read_table(given.scored)]
+    rows = pd.concat(originals).assign(budget=None)
     if given.get("attacked"):
-        attacked = read_table(given.attacked)
+        attacked = pd.concat(map(read_table, given.attacked), ignore_index=True)
         wanted = np.any([at_budget(attacked, budget) for budget in params.budgets], axis=0)
         rows = attacked[wanted & attacked.id.isin(rows.id)]
 
