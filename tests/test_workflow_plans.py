@@ -1,5 +1,6 @@
 """What Snakemake plans or refuses, with no model run."""
 
+import re
 import socket
 
 import pytest
@@ -61,3 +62,11 @@ def test_a_host_that_refuses_gives_a_message_that_names_data_dir(project, rule):
         )
     assert any("Error: cannot" in line and "data_dir" in line for line in output.splitlines())
     assert not list(project.folder.glob("resources/[mdn]*/*/*"))
+
+
+def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):
+    project = Project(tmp_path, {"task_settings": {"glosses": {"attacks": ["saliency", "bae"]}}})
+    (pin,) = re.findall(r"^six==\S+", (tmp_path / "envs/core.txt").read_text(), re.M)
+    (tmp_path / "envs/textattack.txt").write_text(pin)
+    project.snakemake(flags=["--until", "build_environment"])
+    assert len(list(tmp_path.glob("resources/environments/textattack-*/lib/*/*/six.py"))) == 1

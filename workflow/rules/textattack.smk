@@ -14,7 +14,7 @@ rule build_environment:
         CORE_ENV
     params:
         code=code("build_environment"),
-        lists=lambda wildcards: [file.name for file in ENVIRONMENTS[wildcards.name]],
+        lists=lambda wildcards: [str(file) for file in ENVIRONMENTS[wildcards.name]],
     script:
         "../scripts/build_environment.py"
 
