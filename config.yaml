@@ -2,7 +2,7 @@
 # merge, and lists are replaced. For one run: --config 'seeds=[0,1,2]' 'window={size: 10}'
 
 study: quickstart  # Results go to results/<study>/.
-tasks: [glosses]  # Which of task_settings to run.
+tasks: [glosses, digits, digits_quantised]  # Which of task_settings to run.
 seeds: [0]  # Each has its own victim, attacks and detectors. Tables show their mean.
 score_on: test  # Or dev, which the victim never sees either. Make every choice on dev.
 
@@ -21,7 +21,7 @@ window:  # Figure 2's sweep over the principal components.
   step: 5  # From the start of one window to the next.
 
 # docs/method.md defines each. `residue` must be among them.
-detectors: [residue, fgws, mahalanobis, max_softmax, bag_of_words, mahalanobis_embedding]
+detectors: [residue, mahalanobis, max_softmax, bag_of_words]
 detector_settings:
   residue:  # Trained with Adam.
     learning_rate: 0.02
@@ -38,13 +38,13 @@ detector_settings:
   bag_of_words:
     inverse_regularisation: 10  # scikit-learn's C.
 
-# To add a task, add an entry here and its name to `tasks`. The first entry has every key.
+# To add a task, add an entry here and its name to `tasks`. The first two have every key.
 task_settings:
   glosses:
     title: WordNet glosses  # As tables show it. By default, the task's name.
     dataset:
       name: glosses  # Its folder in data_dir.
-      source: wordnet  # hub (the default), files, nict_jle or wordnet.
+      source: wordnet  # hub (the default), files, nict_jle, wordnet or digits.
       repository: null  # For hub: the dataset's name,
       subset: null  # its configuration,
       revision: main  # and a branch or commit.
@@ -56,6 +56,7 @@ task_settings:
       labels_are: auto  # and, where `classes` leaves it in doubt, names or numbers.
       text_column: null  # For hub and files. By default `text` on the hub, and found in a file.
       label_column: null  # Likewise, `label`.
+      image_column: null  # For a hub dataset of 32 x 32 images, in place of text_column.
       classes: [animal, plant, food, person, location, artifact]  # Their names, from class 0.
       grades: null  # [lowest, highest] makes this a regression, rescaled to run from 0 to 6.
     splits:
@@ -73,6 +74,7 @@ task_settings:
       batch_size: 32
       epochs: 2
       schedule: linear  # constant, or linear: up for a tenth of the steps, then down to zero.
+      weight_decay: 0.01
     sample:  # null, the default, is all.
       train: 600  # Training inputs attacked. Detectors are fitted on these.
       test: 400  # Test inputs attacked. Detectors are scored on these.
@@ -80,7 +82,7 @@ task_settings:
       tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
       shards: 1  # The jobs that an attack on one split is divided into.
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the detector.
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
     attack_settings:  # Those of TextAttack's recipes and logs are in docs/textattack.md.
       saliency:
         kind: saliency  # By default the entry's name. With it, one attack can run under two names.
@@ -96,12 +98,50 @@ task_settings:
         vocabulary: 2000
         shortlist: 50
         texts: 100  # The training texts that the phrase is found on. null is all.
-    attack_samples: {}  # For a slow attack, its own train, test or shards: {bae: {test: 100}}
+      embedding_pgd:  # pixel_pgd has the same keys, and the _sign forms all but the last.
+        budgets: [0.01, 0.03, 0.1]  # Epsilon: the largest change to any value.
+        steps: 10
+        calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
+      embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1]}
+    attack_samples:  # For a slow attack, its own train, test or shards.
+      embedding_pgd: {train: 200, test: 120}
+      embedding_pgd_sign: {train: 200, test: 120}
     main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,
     main_budget: 6  # at this budget. Tables show any other attack at its largest.
-    # perplexity, fgws and uncertainty run only at those budgets, and at these: {saliency: [3]}
+    # perplexity, fgws and uncertainty run only at those budgets, and at these, which Tables
+    # 6 and 7 then show too: {saliency: [3]}
     costly_budgets: {}
     transfer: true  # Whether to score the residue detector of each attack and budget on every other.
+
+  digits_quantised:
+    title: Digits, quantised
+    dataset: {name: digits, source: digits}
+    vgg:  # In place of `victim`, for images.
+      width: 0.0625  # The share of VGG-16's channels and hidden units. By default 1.
+      weights: null  # To start from: imagenet, a file of torchvision's weights, or null for none.
+      levels: 4  # Quantise every value to this many. null, the default, leaves them.
+      shift: 2  # In training, move each image by up to this many pixels. By default 4.
+      flip: false  # In training, mirror half of the images. By default true.
+    training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
+    sample: {train: 500}
+    attacks: [pixel_substitution]
+    attack_settings:
+      pixel_substitution: {budgets: [50, 100, 200, 400]}  # N: the channel values to move.
+    main_attack: pixel_substitution
+    main_budget: 400
+
+  digits:
+    title: Digits
+    dataset: {name: digits, source: digits}
+    vgg: {width: 0.0625, shift: 2, flip: false}
+    training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
+    sample: {train: 300, test: 200}
+    attacks: [pixel_pgd, pixel_pgd_sign]
+    attack_settings:
+      pixel_pgd: {budgets: [6, 12, 24, 48]}  # On the scale of 0 to 255.
+      pixel_pgd_sign: {budgets: [6, 12, 24, 48]}
+    main_attack: pixel_pgd
+    main_budget: 48
 
   # The paper's tasks, with its models and settings.
   imdb:
@@ -116,6 +156,8 @@ task_settings:
     attack_settings:
       saliency: {budgets: [1, 5, 10, 15, 20, 25], synonyms: 5}
       random_synonyms: {budgets: [25], synonyms: 5}
+      embedding_pgd: {budgets: [0.1]}
+      embedding_pgd_sign: {budgets: [0.1]}
       concatenation: {budgets: [1, 2, 3]}
       universal_concatenation: {budgets: [1, 2, 3]}
     main_budget: 25
@@ -132,6 +174,9 @@ task_settings:
     attack_settings:
       concatenation: {budgets: [1, 2, 3]}
       universal_concatenation: {budgets: [1, 2, 3]}
+      embedding_pgd: {budgets: [0.003, 0.01, 0.03, 0.1, 0.3]}
+      embedding_pgd_sign: {budgets: [0.003, 0.01, 0.03, 0.1, 0.3]}
+    costly_budgets: {saliency: [3], embedding_pgd: [0.1], embedding_pgd_sign: [0.1]}
 
   ag_news:
     title: AG News
@@ -145,6 +190,8 @@ task_settings:
     attack_settings:
       saliency: {budgets: [1, 5, 10, 20, 30, 40]}
       random_synonyms: {budgets: [40]}
+      embedding_pgd: {budgets: [0.1]}
+      embedding_pgd_sign: {budgets: [0.1]}
     main_budget: 40
 
   dbpedia:
@@ -161,6 +208,8 @@ task_settings:
     attack_settings:
       saliency: {budgets: [1, 5, 10, 15, 20, 25]}
       random_synonyms: {budgets: [25]}
+      embedding_pgd: {budgets: [0.1]}
+      embedding_pgd_sign: {budgets: [0.1]}
     main_budget: 25
 
   # L-Bus is private. If you hold it, set `train` and `test` to your files of transcripts and grades.
@@ -172,6 +221,8 @@ task_settings:
     attacks: [universal_concatenation]
     attack_settings:
       universal_concatenation: {budgets: [1, 2, 3]}
+      embedding_pgd: {budgets: [0.1]}
+      embedding_pgd_sign: {budgets: [0.1]}
     main_attack: universal_concatenation
     main_budget: 3
 
@@ -187,5 +238,32 @@ task_settings:
     attacks: [universal_concatenation]
     attack_settings:
       universal_concatenation: {budgets: [1, 2, 3]}
+      embedding_pgd: {budgets: [0.1]}
+      embedding_pgd_sign: {budgets: [0.1]}
     main_attack: universal_concatenation
     main_budget: 3
+
+  cifar100:
+    title: CIFAR-100
+    dataset: {name: cifar100, repository: uoft-cs/cifar100, image_column: img, label_column: fine_label}
+    vgg: {weights: imagenet}
+    training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 30, schedule: linear}
+    attacks: [pixel_pgd, pixel_pgd_sign]
+    attack_settings:
+      pixel_pgd: {budgets: [0.25, 0.5, 1, 2, 4, 12, 48]}
+      pixel_pgd_sign: {budgets: [0.25, 0.5, 1, 2, 4, 12, 48]}
+    main_attack: pixel_pgd
+    main_budget: 48
+    costly_budgets: {pixel_pgd: [12], pixel_pgd_sign: [12]}
+
+  cifar100_quantised:
+    title: CIFAR-100, quantised
+    dataset: {name: cifar100, repository: uoft-cs/cifar100, image_column: img, label_column: fine_label}
+    vgg: {weights: imagenet, levels: 4}
+    training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 30, schedule: linear}
+    attacks: [pixel_substitution]
+    attack_settings:
+      pixel_substitution: {budgets: [3, 10, 25, 50, 100, 200, 400]}
+    main_attack: pixel_substitution
+    main_budget: 400
+    costly_budgets: {pixel_substitution: [200]}

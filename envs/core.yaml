@@ -120,6 +120,7 @@ dependencies:
       - tokenizers==0.23.3
       - tomlkit==0.15.3
       - torch==2.14.1
+      - torchvision==0.29.2
       - tqdm==4.70.2
       - traitlets==5.16.1
       - transformers==5.27.1

@@ -1,7 +1,8 @@
 # The paper's own sizes, models and settings. It needs a GPU cluster, and has never been run.
 # The models, budgets and training settings are those in config.yaml.
 study: paper
-tasks: [imdb, twitter, ag_news, dbpedia, nict_jle]  # With L-Bus, put l_bus in place of nict_jle.
+# With L-Bus, put l_bus in place of nict_jle.
+tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 detectors:
   [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
@@ -12,7 +13,16 @@ task_settings:
   imdb:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 32}
-    attacks: [saliency, saliency_avoiding, concatenation, universal_concatenation, textfooler, bae, bae_insert]
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - concatenation
+      - universal_concatenation
+      - textfooler
+      - bae
+      - bae_insert
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_settings:
       concatenation: {shortlist: null}
       universal_concatenation: {shortlist: null, texts: 1000}
@@ -33,6 +43,8 @@ task_settings:
       - textfooler
       - bae
       - bae_insert
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_settings:
       concatenation: {shortlist: null}
       universal_concatenation: {shortlist: null, texts: 1000}
@@ -43,21 +55,37 @@ task_settings:
   ag_news:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 16}
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   dbpedia:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 64}
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   nict_jle:
     splits: {dev_limit: 0}
-    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attacks:
+      - universal_concatenation
+      - universal_concatenation_avoiding
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_settings:
       universal_concatenation: {shortlist: null, texts: null}
 
   l_bus:
     splits: {dev_limit: 0}
-    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attacks:
+      - universal_concatenation
+      - universal_concatenation_avoiding
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_settings:
       universal_concatenation: {shortlist: null, texts: null}
+
+  cifar100:
+    splits: {dev_limit: 0}
+    sample: {tuning: 5000, shards: 8}
+
+  cifar100_quantised:
+    splits: {dev_limit: 0}
+    sample: {tuning: 5000, shards: 2}

@@ -1,7 +1,7 @@
-# Every text task, attack and detector on samples too small to conclude from. It shows that a
+# Every task, attack and detector on samples too small to conclude from. It shows that a
 # machine and its data can run them all, before hours are spent. It scores dev, never test.
 study: trial
-tasks: [imdb, twitter, ag_news, dbpedia, nict_jle]
+tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 score_on: dev
 resamples: 200
 window: {step: 20}
@@ -21,7 +21,14 @@ task_settings:
     splits: &splits {train_size: 1000, test_size: 100, dev_limit: 40}
     training: &training {learning_rate: 2.0e-4, batch_size: 16, epochs: 1, schedule: linear}
     sample: &sample {train: 40, test: 30, clean_train: 200, tuning: 20}
-    attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae]
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - concatenation
+      - textfooler
+      - bae
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_samples:
       concatenation: {train: 20, test: 20}
       textfooler: {train: 12, test: 12}
@@ -42,6 +49,8 @@ task_settings:
       - textfooler
       - bae
       - bae_insert
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_settings:
       universal_concatenation: {texts: 30}
     attack_samples:
@@ -54,20 +63,32 @@ task_settings:
     splits: *splits
     training: *training
     sample: *sample
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   dbpedia:
     victim: *minilm
     splits: *splits
     training: *training
     sample: *sample
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   nict_jle:
     victim: *minilm
     splits: *splits
     training: *training
     sample: {train: 100, clean_train: 200, tuning: 20}
-    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attacks:
+      - universal_concatenation
+      - universal_concatenation_avoiding
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_settings:
       universal_concatenation: {texts: 16, shortlist: 25}
+
+  cifar100: &narrow
+    vgg: {width: 0.125, weights: null}
+    splits: {train_size: 8000, test_size: 100, dev_limit: 400}
+    training: {learning_rate: 2.0e-3, batch_size: 64, epochs: 4, schedule: linear}
+    sample: {train: 400, clean_train: 1000, tuning: 200}
+
+  cifar100_quantised: *narrow

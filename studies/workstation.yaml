@@ -1,6 +1,6 @@
-# Every text task and every text cell of the paper, with MiniLM and sampled attacks, for a CPU.
+# Every task and every cell of the paper, with MiniLM, a narrow VGG-16 and sampled attacks.
 study: workstation
-tasks: [imdb, twitter, ag_news, dbpedia, nict_jle]
+tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 detectors:
   [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
@@ -16,11 +16,20 @@ task_settings:
     splits: {test_size: 1200}
     training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}
     sample: {train: 800, test: 800, clean_train: 3000, tuning: 200, shards: 4}
-    attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae]
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - concatenation
+      - textfooler
+      - bae
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_samples:
       concatenation: {train: 400, test: 400}
       textfooler: {train: 250, test: 250}
       bae: {train: 200, test: 200}
+      embedding_pgd: &few {train: 300, test: 300}
+      embedding_pgd_sign: *few
 
   twitter:
     victim: *minilm
@@ -36,6 +45,8 @@ task_settings:
       - textfooler
       - bae
       - bae_insert
+      - embedding_pgd
+      - embedding_pgd_sign
     attack_samples:
       textfooler: {train: 500, test: 400}
       bae: {train: 500, test: 400}
@@ -46,17 +57,29 @@ task_settings:
     splits: {train_size: 28000, test_size: 2000}
     training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}
     sample: {train: 1200, test: 1200, clean_train: 4000, tuning: 400, shards: 4}
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   dbpedia:
     victim: *minilm
     splits: {train_size: 14000, test_size: 2000}
     training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 2, schedule: linear}
     sample: {train: 1500, test: 1500, clean_train: 4000, tuning: 400, shards: 4}
-    attacks: [saliency, saliency_avoiding]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   nict_jle:
     victim: *minilm
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 5, schedule: linear}
     sample: {tuning: 200}
-    attacks: [universal_concatenation, universal_concatenation_avoiding]
+    attacks:
+      - universal_concatenation
+      - universal_concatenation_avoiding
+      - embedding_pgd
+      - embedding_pgd_sign
+
+  cifar100: &narrow
+    vgg: {width: 0.25, weights: null}
+    splits: {test_size: 3000}
+    training: {learning_rate: 3.0e-3, batch_size: 128, epochs: 30, schedule: linear, weight_decay: 0.1}
+    sample: {train: 1500, test: 1000, clean_train: 10000, tuning: 400, shards: 2}
+
+  cifar100_quantised: *narrow

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, DirectoryPath, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from residue.analysis.settings import WindowSettings
 from residue.attacks.base import Attack
@@ -13,9 +13,11 @@ from residue.data.splits import SplitSettings
 from residue.detectors.base import Detector
 from residue.detectors.registry import DETECTORS
 from residue.settings import Settings
-from residue.victims.settings import TrainingSettings
+from residue.victims.settings import ImageSettings, TrainingSettings
 
 AVOIDING = "_avoiding"
+# The value of `vgg.weights` that asks for torchvision's download.
+IMAGENET = "imagenet"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
 PAPERS_DETECTOR = "residue"
 
@@ -36,7 +38,7 @@ AttackName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
 
 class Dataset(Settings):
     name: Name
-    source: Literal["hub", "wordnet", "nict_jle", "files"] = "hub"
+    source: Literal["hub", "wordnet", "digits", "nict_jle", "files"] = "hub"
     repository: str | None = None
     subset: str | None = None
     revision: str = "main"
@@ -44,6 +46,7 @@ class Dataset(Settings):
     train: Path | None = None
     test: Path | None = None
     text_column: str | None = None
+    image_column: str | None = None
     label_column: str | None = None
     encoding: str | None = None
     no_header: bool = False
@@ -71,14 +74,15 @@ class Task(Settings):
     title: str | None = None
     dataset: Dataset
     splits: SplitSettings = SplitSettings()
-    victim: Victim
+    victim: Victim | None = None
+    vgg: ImageSettings | None = None
     training: TrainingSettings = TrainingSettings()
     sample: Sample = Sample()
     attacks: Choices[AttackName] = Field(["saliency"])
     attack_settings: dict[AttackName, dict[str, Any]] = Field({})
     attack_samples: dict[AttackName, Sample] = Field({})
     main_attack: str = "saliency"
-    main_budget: PositiveInt = 6
+    main_budget: PositiveFloat = 6
     costly_budgets: dict[AttackName, list[float]] = Field({})
     transfer: bool = True
 
@@ -106,12 +110,13 @@ class Task(Settings):
         """The budget at which the tables show an attack."""
         return self.main_budget if name == self.main_attack else self.attack(name).all_budgets[-1]
 
-    def detected_budgets(self, name: str, detector: Detector) -> Sequence[float | None]:
-        budgets = self.attack(name).all_budgets
-        if not detector.costly:
-            return budgets
+    def compared_budgets(self, name: str) -> list[float | None]:
+        """Those at which every detector runs, and which Tables 6 and 7 show."""
         chosen = [self.headline_budget(name), *self.costly_budgets.get(name, [])]
-        return [budget for budget in budgets if budget in chosen]
+        return [budget for budget in self.attack(name).all_budgets if budget in chosen]
+
+    def detected_budgets(self, name: str, detector: Detector) -> Sequence[float | None]:
+        return self.compared_budgets(name) if detector.costly else self.attack(name).all_budgets
 
 
 class Config(Settings):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from residue.attacks.registry import ATTACKS
-from residue.config import PAPERS_DETECTOR, Config, Task, is_avoiding, is_folder, plain_name
+from residue.config import IMAGENET, PAPERS_DETECTOR, Config, Task, is_avoiding, is_folder, plain_name
 from residue.detectors.registry import DETECTORS
 from residue.errors import ResidueError
 from residue.registry import Registry
@@ -79,11 +79,27 @@ def _study_faults(config: Config) -> Faults:
         at = f"task_settings.{name}"
         if config.score_on == "dev" and not task.splits.dev_limit:
             yield "score_on", f"is dev, but {at}.splits.dev_limit is 0"
-        if task.victim.spare_tokens > task.victim.max_tokens // 2:
-            yield f"{at}.victim.spare_tokens", "is more than half of max_tokens"
-        yield from _model_faults(f"{at}.victim.model", task.victim.model)
+        yield from _victim_faults(at, task)
         yield from _dataset_faults(f"{at}.dataset", task, config.data_dir)
         yield from _attack_faults(at, task)
+
+
+def _victim_faults(at: str, task: Task) -> Faults:
+    if (task.victim is None) == (task.vgg is None):
+        yield f"{at}.victim", "a task needs either this, for texts, or vgg, for images"
+    if task.victim:
+        if task.victim.spare_tokens > task.victim.max_tokens // 2:
+            yield f"{at}.victim.spare_tokens", "is more than half of max_tokens"
+        if task.dataset.source == "digits":
+            yield f"{at}.dataset.source", "digits are images, and this task's victim reads texts"
+        yield from _model_faults(f"{at}.victim.model", task.victim.model)
+    if task.vgg:
+        if task.dataset.source not in ("hub", "digits") or task.dataset.grades:
+            yield f"{at}.dataset", "images need classes, and must come from hub or digits"
+        if task.vgg.weights not in (None, IMAGENET) and not Path(task.vgg.weights).is_file():
+            yield f"{at}.vgg.weights", f"{task.vgg.weights} is neither {IMAGENET} nor a file"
+        if task.vgg.weights == IMAGENET and task.vgg.width < 1:
+            yield f"{at}.vgg.width", "must be 1 for ImageNet's weights"
 
 
 def _model_faults(key: str, model: str) -> Faults:
@@ -103,7 +119,7 @@ def _dataset_faults(at: str, task: Task, data_dir: Path | None) -> Faults:
                 yield f"{at}.{split}", f"{file} is not a file" if file else "must name your file"
         elif file:
             yield f"{at}.{split}", "is read only with source: files"
-        elif data_dir and dataset.source != "wordnet":
+        elif data_dir and dataset.source not in ("wordnet", "digits"):
             if not (file := data_dir / dataset.name / f"{split}.parquet").is_file():
                 yield "data_dir", f"{at} needs {file}, which does not exist"
         elif dataset.source == "hub" and not dataset.repository:
@@ -116,7 +132,7 @@ def _attack_faults(at: str, task: Task) -> Faults:
     if task.main_attack not in task.plain_attacks:
         yield f"{at}.main_attack", f"{task.main_attack!r} is not among {task.plain_attacks}"
     if task.main_budget not in (budgets := task.attack(task.main_attack).all_budgets):
-        yield f"{at}.main_budget", f"{task.main_budget} is not among the budgets {budgets}"
+        yield f"{at}.main_budget", f"{task.main_budget:g} is not among the budgets {budgets}"
     for name in filter(is_avoiding, task.attacks):
         if plain_name(name) not in task.plain_attacks:
             yield f"{at}.attacks", f"{name} needs {plain_name(name)} too, to fit the detector on"
@@ -126,6 +142,11 @@ def _attack_faults(at: str, task: Task) -> Faults:
         attack = task.attack(name)
         if task.dataset.grades and attack.needs_classes:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
+        if attack.needs_images != bool(task.vgg):
+            inputs = "images" if attack.needs_images else "texts"
+            yield f"{at}.attacks", f"{name} needs {inputs}, which this task does not have"
+        if attack.needs_levels and not (task.vgg and task.vgg.levels):
+            yield f"{at}.attacks", f"{name} needs quantised images: set vgg.levels"
         if unknown := set(task.costly_budgets.get(name, [])) - set(attack.all_budgets):
             yield f"{at}.costly_budgets.{name}", f"{min(unknown):g} is not among its budgets"
     for key in ("attack_samples", "costly_budgets"):

@@ -71,6 +71,10 @@ def read_table(path: str | Path) -> pd.DataFrame:
     return arrow.to_pandas()
 
 
+def read_schema(path: str | Path) -> pa.Schema:
+    return pq.read_schema(path)
+
+
 def write_dataset(folder: Path, splits: Mapping[str, pd.DataFrame]) -> None:
     """As a folder of `data_dir` holds one: plain Parquet files of `text` and `label`."""
     for split, rows in splits.items():

@@ -1,6 +1,7 @@
 # What the rules of attack.smk read.
 
 LEARNED = RUN / "attacks/{attack}/learned.json"
+PREVIEWS = RUN / "attacks/{attack}/previews.json"
 DETECTION = RUN / "detection/{attack}/{detector}"
 
 
@@ -22,3 +23,11 @@ def attack_code(script):
         return code(script, *filter(None, specs))
 
     return fingerprint_of
+
+
+def learned_file(wildcards):
+    return LEARNED if attack_of(wildcards).learns else []
+
+
+def perturbing_code(script):
+    return lambda wildcards: code(script, attack_params(wildcards), victim_class(wildcards))

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from residue.config import PAPERS_DETECTOR, is_avoiding, is_folder, plain_name
+from residue.config import IMAGENET, PAPERS_DETECTOR, is_avoiding, is_folder, plain_name
 from residue.config_checks import load_config
 from residue.errors import ResidueError
 from residue.fingerprint import fingerprint
@@ -22,6 +22,9 @@ RESULTS = Path("results", STUDY.study)
 PUBLISHED = f"results/published/{STUDY.study}"
 TASK = RESULTS / "work/{task}"
 RUN = TASK / "seed-{seed}"
+INPUTS = TASK / "inputs.parquet"
+DESCRIPTION = TASK / "inputs.json"
+VICTIM = RUN / "victim"
 SHARD = RUN / "attacks/{attack}/{split}-{shard}"
 PART = RESULTS / "parts/{task}/seed-{seed}"
 LOGS = RESULTS / "logs/{task}/seed-{seed}"
@@ -57,11 +60,25 @@ def attack_params(wildcards):
     return task_of(wildcards).attack_spec(wildcards.attack)
 
 
-def attack_names(source):
-    """A wildcard constraint for the attacks whose examples come from `source`."""
+def attack_names(*sources):
+    """A wildcard constraint for the attacks whose examples come from one of `sources`."""
     tasks = STUDY.task_settings.values()
-    names = {name for task in tasks for name in task.attacks if task.attack(name).source == source}
+    names = {name for task in tasks for name in task.attacks if task.attack(name).source in sources}
     return "|".join(sorted(names)) or "(?!)"
+
+
+def task_names(images):
+    """A wildcard constraint for the tasks on images, or for those on texts."""
+    names = [name for name, task in STUDY.task_settings.items() if bool(task.vgg) == images]
+    return "|".join(names) or "(?!)"
+
+
+def victim_class(wildcards):
+    if task_of(wildcards).vgg:
+        return "residue.victims.image:ImageVictim"
+    if wildcards.get("attack") and attack_of(wildcards).source == "perturbation":
+        return "residue.victims.embedded:EmbeddedVictim"
+    return "residue.victims.text:TextVictim"
 
 
 def sample_size(wildcards):

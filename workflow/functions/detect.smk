@@ -19,12 +19,16 @@ def detected_budgets(wildcards):
 def instruments(wildcards):
     detector = detector_of(wildcards)
     return {
-        "victim": in_run(RUN / "victim", wildcards)[0],
-        "inputs": in_run(TASK / "inputs.parquet", wildcards)[0],
+        "victim": in_run(VICTIM, wildcards)[0],
+        "inputs": in_run(INPUTS, wildcards)[0],
         "wordnet": WORDNET,
         "peers": in_run(PEER, wildcards, member=range(1, detector.peers + 1)),
         "models": [model_folder(*model) for model in detector.models.values()],
     }
+
+
+def measuring_code(script):
+    return lambda wildcards: code(script, detector_params(wildcards), victim_class(wildcards))
 
 
 def measured_originals(wildcards):
@@ -49,7 +53,8 @@ def tuning_size(wildcards):
 def detection_inputs(wildcards):
     attack = wildcards.attack
     inputs = trial_dumps(wildcards, attack)
-    if detector_of(wildcards).costly:
+    has_text = attack_of(wildcards).source != "perturbation"
+    if detector_of(wildcards).costly and (has_text or "text" not in detector_of(wildcards).needs):
         detector, origin = wildcards.detector, origin_of(wildcards, attack)
         inputs["measures"] = [
             *in_run(CLEAN_MEASURES, wildcards, detector=detector, origin=origin),

@@ -6,7 +6,7 @@ CLEAN = RUN / "clean/{origin}/{split}"
 
 def clean_inputs(wildcards):
     if wildcards.origin == "task":
-        return TASK / "inputs.parquet"
+        return INPUTS
     return f"{TASK}/imported/{wildcards.origin.removeprefix('log-')}/inputs.parquet"
 
 

@@ -21,18 +21,38 @@ def all_budgets(wildcards):
 
 
 def transfer_inputs(wildcards):
-    inputs = {}
+    inputs = scored_dumps(wildcards, task_of(wildcards).plain_attacks)
     for attack in task_of(wildcards).plain_attacks:
-        inputs |= pair_dumps(wildcards, attack, STUDY.score_on, f"scored_{attack}")
         fitted = in_run(DETECTION / "fitted", wildcards, attack=attack, detector=PAPERS_DETECTOR)
         inputs[f"fitted_{attack}"] = fitted[0]
     return inputs
+
+
+def sized_budgets(wildcards):
+    task = task_of(wildcards)
+    continuous = [attack for attack in task.plain_attacks if task.attack(attack).continuous]
+    budgets = {attack: task.compared_budgets(attack) for attack in continuous}
+    return {task.main_attack: [task.main_budget], **budgets}
+
+
+def scored_dumps(wildcards, attacks):
+    inputs = {}
+    for attack in attacks:
+        inputs |= pair_dumps(wildcards, attack, STUDY.score_on, f"scored_{attack}")
+    return inputs
+
+
+def part_curves(wildcards):
+    """The paper draws these for texts only."""
+    names = ["residue", "windows"] if task_of(wildcards).victim else []
+    return in_run(RUN / "curves/{name}.parquet", wildcards, name=names)
 
 
 def part_estimates(wildcards):
     task = task_of(wildcards)
     names = ["victim", *(f"attacks/{attack}" for attack in task.attacks)]
     names += ["transfer"] if task.transfer else []
+    names += ["sizes"] if task.victim else []
     return in_run(ESTIMATES / "{name}.parquet", wildcards, name=names)
 
 

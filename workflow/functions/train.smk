@@ -1,6 +1,8 @@
 # What the rules of train.smk read.
 
 PEER = RUN / "peers/{member}"
+DIGITS = Path("resources/digits")
+VGG_WEIGHTS = "resources/vgg16/imagenet.pth"
 
 
 def pretrained_model(wildcards):
@@ -12,6 +14,8 @@ def dataset_files(wildcards):
     dataset = task_of(wildcards).dataset
     if dataset.source == "wordnet":
         folder = f"{WORDNET}-glosses"
+    elif dataset.source == "digits":
+        folder = DIGITS
     elif dataset.source == "files":
         folder = TASK / "files"
     elif STUDY.data_dir:
@@ -19,3 +23,8 @@ def dataset_files(wildcards):
     else:
         folder = dataset_folder(dataset)
     return {split: f"{folder}/{split}.parquet" for split in ("train", "test")}
+
+
+def vgg_weights(wildcards):
+    weights = task_of(wildcards).vgg.weights
+    return VGG_WEIGHTS if weights == IMAGENET else weights or []

@@ -6,8 +6,8 @@ include: "../functions/attack.smk"
 
 rule learn_attack:
     input:
-        inputs=rules.prepare_inputs.output.inputs,
-        victim=rules.train_victim.output.victim,
+        inputs=INPUTS,
+        victim=VICTIM,
         wordnet=WORDNET,
         avoided=avoided_detector,
     output:
@@ -15,6 +15,8 @@ rule learn_attack:
         record=RUN / "records/learn_attack/{attack}.json",
     log:
         LOGS / "learn_attack/{attack}.log",
+    wildcard_constraints:
+        attack=attack_names("engine"),
     conda:
         CORE_ENV
     threads: STUDY.threads
@@ -29,11 +31,11 @@ rule learn_attack:
 
 rule attack_shard:
     input:
-        inputs=rules.prepare_inputs.output.inputs,
-        victim=rules.train_victim.output.victim,
+        inputs=INPUTS,
+        victim=VICTIM,
         wordnet=WORDNET,
         avoided=avoided_detector,
-        learned=lambda wildcards: LEARNED if attack_of(wildcards).learns else [],
+        learned=learned_file,
     output:
         examples=f"{SHARD}.parquet",
         record=RUN / "records/attack_shard/{attack}-{split}-{shard}.json",

@@ -17,7 +17,8 @@ rule measure_clean:
         CORE_ENV
     threads: STUDY.threads
     params:
-        code=lambda wildcards: code("measure", detector_params(wildcards)),
+        code=measuring_code("measure"),
+        victim=victim_class,
         detector=detector_params,
         tuning=tuning_size,
     script:
@@ -34,16 +35,48 @@ rule measure_attacked:
         record=RUN / "records/measure_attacked/{detector}-{attack}.json",
     log:
         LOGS / "measure_attacked/{detector}-{attack}.log",
+    wildcard_constraints:
+        attack=attack_names("engine", "textattack", "log"),
     conda:
         CORE_ENV
     threads: STUDY.threads
     params:
-        code=lambda wildcards: code("measure", detector_params(wildcards)),
+        code=measuring_code("measure"),
+        victim=victim_class,
         detector=detector_params,
         tuning=tuning_size,
         budgets=detected_budgets,
     script:
         "../scripts/measure.py"
+
+
+# It makes the perturbations again, so that a change to a detector re-runs no attack's own job.
+rule measure_perturbed:
+    input:
+        unpack(instruments),
+        unpack(measured_originals),
+        attacked=measured_attacks,
+        learned=learned_file,
+    output:
+        measures=ATTACK_MEASURES,
+        record=RUN / "records/measure_perturbed/{detector}-{attack}.json",
+    log:
+        LOGS / "measure_perturbed/{detector}-{attack}.log",
+    wildcard_constraints:
+        attack=attack_names("perturbation"),
+    conda:
+        CORE_ENV
+    threads: STUDY.threads
+    params:
+        code=measuring_code("measure_perturbed"),
+        victim=victim_class,
+        detector=detector_params,
+        attack=attack_params,
+        tuning=tuning_size,
+        budgets=detected_budgets,
+        precision=STUDY.search_precision,
+    script:
+        "../scripts/measure_perturbed.py"
 
 
 rule fit_detector:

@@ -11,7 +11,7 @@ wildcard_constraints:
 rule dump_clean:
     input:
         inputs=clean_inputs,
-        victim=rules.train_victim.output.victim,
+        victim=VICTIM,
     output:
         examples=f"{CLEAN}.parquet",
         features=f"{CLEAN}.safetensors",
@@ -22,7 +22,8 @@ rule dump_clean:
         CORE_ENV
     threads: STUDY.threads
     params:
-        code=code("dump_clean"),
+        code=lambda wildcards: code("dump_clean", victim_class(wildcards)),
+        victim=victim_class,
         split=clean_split,
         size=clean_size,
     script:
@@ -32,12 +33,14 @@ rule dump_clean:
 rule dump_attacked:
     input:
         examples=f"{SHARD}.parquet",
-        victim=rules.train_victim.output.victim,
+        victim=VICTIM,
     output:
         features=f"{SHARD}.safetensors",
         record=RUN / "records/dump_attacked/{attack}-{split}-{shard}.json",
     log:
         LOGS / "dump_attacked/{attack}-{split}-{shard}.log",
+    wildcard_constraints:
+        attack=attack_names("engine", "textattack", "log"),
     conda:
         CORE_ENV
     threads: STUDY.threads
@@ -49,7 +52,7 @@ rule dump_attacked:
 
 rule dump_head:
     input:
-        victim=rules.train_victim.output.victim,
+        victim=VICTIM,
     output:
         head=RUN / "head.safetensors",
     log:

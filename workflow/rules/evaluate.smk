@@ -6,7 +6,7 @@ include: "../functions/evaluate.smk"
 
 rule evaluate_victim:
     input:
-        inputs=rules.prepare_inputs.output.inputs,
+        inputs=INPUTS,
         clean=lambda wildcards: clean_dump(wildcards, STUDY.score_on),
     output:
         estimates=ESTIMATES / "victim.parquet",
@@ -17,6 +17,7 @@ rule evaluate_victim:
         CORE_ENV
     params:
         code=code("evaluate_victim"),
+        top5=lambda wildcards: bool(task_of(wildcards).vgg),
         resamples=STUDY.resamples,
     script:
         "../scripts/evaluate_victim.py"
@@ -69,6 +70,26 @@ rule evaluate_transfer:
         "../scripts/evaluate_transfer.py"
 
 
+rule evaluate_sizes:
+    input:
+        unpack(lambda wildcards: scored_dumps(wildcards, sized_budgets(wildcards))),
+        clean_train=lambda wildcards: clean_dump(wildcards, "train"),
+        victim=VICTIM,
+    output:
+        estimates=ESTIMATES / "sizes.parquet",
+        record=RUN / "records/evaluate_sizes.json",
+    log:
+        LOGS / "evaluate_sizes.log",
+    conda:
+        CORE_ENV
+    params:
+        code=code("evaluate_sizes"),
+        budgets=sized_budgets,
+        resamples=STUDY.resamples,
+    script:
+        "../scripts/evaluate_sizes.py"
+
+
 rule trace_residue:
     input:
         unpack(
@@ -116,8 +137,8 @@ rule sweep_windows:
 rule gather_part:
     input:
         estimates=part_estimates,
-        curves=[rules.trace_residue.output.curves, rules.sweep_windows.output.curves],
-        description=rules.prepare_inputs.output.description,
+        curves=part_curves,
+        description=DESCRIPTION,
     output:
         estimates=PART / "estimates.parquet",
         curves=PART / "curves.parquet",

@@ -83,6 +83,11 @@ rule draw_figure:
 rule report:
     input:
         SUMMARY,
+        previews=[
+            expand(PREVIEWS, task=name, seed=STUDY.seeds[0], attack=task.attacks)
+            for name, task in STUDY.task_settings.items()
+            if task.vgg
+        ],
     output:
         REPORT,
     log:

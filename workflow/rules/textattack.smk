@@ -69,8 +69,8 @@ rule run_recipe:
     input:
         unpack(lambda wildcards: recipe_inputs(attack_of(wildcards))),
         cache=recipe_cache,
-        inputs=rules.prepare_inputs.output.inputs,
-        victim=rules.train_victim.output.victim,
+        inputs=INPUTS,
+        victim=VICTIM,
     output:
         examples=f"{SHARD}.parquet",
         record=f"{RUN}/records/run_recipe/{{attack}}-{{split}}-{{shard}}.json",
@@ -94,7 +94,7 @@ rule run_recipe:
 rule import_log:
     input:
         unpack(log_files),
-        description=rules.prepare_inputs.output.description,
+        description=DESCRIPTION,
     output:
         inputs=f"{IMPORTED}/inputs.parquet",
         examples=f"{IMPORTED}/examples.parquet",

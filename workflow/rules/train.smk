@@ -28,11 +28,13 @@ rule prepare_inputs:
         unpack(dataset_files),
         pretrained=pretrained_model,
     output:
-        inputs=TASK / "inputs.parquet",
-        description=TASK / "inputs.json",
+        inputs=INPUTS,
+        description=DESCRIPTION,
         record=TASK / "records/prepare_inputs.json",
     log:
         RESULTS / "logs/{task}/prepare_inputs.log",
+    wildcard_constraints:
+        task=task_names(images=False),
     conda:
         CORE_ENV
     params:
@@ -47,14 +49,16 @@ rule prepare_inputs:
 
 rule train_victim:
     input:
-        inputs=rules.prepare_inputs.output.inputs,
-        description=rules.prepare_inputs.output.description,
+        inputs=INPUTS,
+        description=DESCRIPTION,
         pretrained=pretrained_model,
     output:
-        victim=directory(RUN / "victim"),
+        victim=directory(VICTIM),
         record=RUN / "records/train_victim.json",
     log:
         LOGS / "train_victim.log",
+    wildcard_constraints:
+        task=task_names(images=False),
     conda:
         CORE_ENV
     threads: STUDY.threads

@@ -6,10 +6,12 @@ from residue.hub import download_dataset
 
 with running(snakemake):
     dataset = snakemake.params.dataset
+    image, text = dataset["image_column"], dataset["text_column"] or "text"
+    columns = {image: "image"} if image else {text: "text"}
     download_dataset(
         dataset["repository"],
         dataset["subset"],
         dataset["revision"],
-        {dataset["text_column"] or "text": "text", dataset["label_column"] or "label": "label"},
+        {**columns, dataset["label_column"] or "label": "label"},
         Path(snakemake.output.train).parent,
     )

@@ -4,11 +4,11 @@ from pathlib import Path
 from job import running
 
 from residue.data.nict_jle import read_corpus
-from residue.fetching import fetch
+from residue.fetching import FROM_DATA_DIR, fetch
 from residue.storage import write_dataset, write_json
 
 with running(snakemake):
-    archive = fetch(snakemake.params.url, "nict_jle/{train,test}.parquet")
+    archive = fetch(snakemake.params.url, f"{FROM_DATA_DIR} nict_jle/{{train,test}}.parquet")
     write_dataset(Path(snakemake.output.train).parent, read_corpus(archive))
     source = {"name": snakemake.params.url, "revision": hashlib.sha256(archive).hexdigest()}
     write_json(snakemake.output.source, source)

@@ -1,15 +1,16 @@
+from pkgutil import resolve_name
+
 from job import running
 
 from residue.data.samples import sample_inputs
-from residue.data.splits import SCHEMA
-from residue.storage import read_table, write_table
-from residue.victims.dumping import dump_features
-from residue.victims.text import TextVictim
+from residue.progress import Progress
+from residue.storage import read_schema, read_table, write_arrays, write_table
 
 with running(snakemake) as record:
-    inputs = read_table(snakemake.input.inputs)
-    sample = sample_inputs(inputs, snakemake.params.split, snakemake.params.size)
-    victim = TextVictim.load(snakemake.input.victim, snakemake.config["device"])
-    dump_features(victim, sample.text.tolist(), snakemake.output.features)
-    write_table(snakemake.output.examples, sample, SCHEMA)
+    given, params = snakemake.input, snakemake.params
+    sample = sample_inputs(read_table(given.inputs), params.split, params.size)
+    victim = resolve_name(params.victim).load(given.victim, snakemake.config["device"])
+    outputs = victim.outputs(victim.inputs_of(sample), Progress("inputs embedded", len(sample)))
+    write_arrays(snakemake.output.features, vars(outputs))
+    write_table(snakemake.output.examples, sample, read_schema(given.inputs))
     record.update(inputs=len(sample), precision="float32")

@@ -10,7 +10,8 @@ from residue.storage import read_json, read_table, write_json, write_table
 with running(snakemake):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     write_table(made.estimates, pd.concat(map(read_table, given.estimates)), SCHEMA)
-    write_table(made.curves, pd.concat(map(read_table, given.curves)), CURVE_SCHEMA)
+    curves = [CURVE_SCHEMA.empty_table().to_pandas(), *map(read_table, given.curves)]
+    write_table(made.curves, pd.concat(curves), CURVE_SCHEMA)
 
     def is_current(job: dict) -> bool:
         """The folders also hold the records of jobs that only an earlier config asked for."""

@@ -1,4 +1,3 @@
-import hashlib
 from pathlib import Path
 
 from job import running
@@ -7,6 +6,7 @@ from residue.data.splits import (
     SCHEMA,
     SplitSettings,
     cut_texts,
+    describe_files,
     make_splits,
     name_classes,
     read_dataset,
@@ -19,7 +19,7 @@ with running(snakemake):
     files = {split: Path(snakemake.input[split]) for split in ("train", "test")}
     train, test = (read_dataset(file, params.grades) for file in files.values())
     pretrained = Path(snakemake.input.pretrained)
-    data, model = read_source(files["train"].parent), read_source(pretrained)
+    data, model = describe_files(files), read_source(pretrained)
     names = data.pop("classes", params.classes)
     classes = ["grade"] if params.grades else name_classes(train, test, names)
 
@@ -28,10 +28,9 @@ with running(snakemake):
     inputs["text"] = cut_texts(inputs.text.tolist(), load_tokenizer(pretrained), room)
     write_table(snakemake.output.inputs, inputs, SCHEMA)
 
-    hashes = {split: hashlib.sha256(file.read_bytes()).hexdigest() for split, file in files.items()}
     description = {
         "classes": classes,
-        "data": {**data, "sha256": hashes},
+        "data": data,
         "model": {"name": params.victim["model"], **model},
     }
     write_json(snakemake.output.description, description)

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.keyed import keyed_integer
 from residue.storage import read_json, read_table
 from residue.victims.hardware import choose_device, has_bfloat16
+from residue.victims.optimising import training_seed
 from residue.victims.settings import TrainingSettings
 from residue.victims.training import fine_tune
 
@@ -12,9 +12,6 @@ with running(snakemake) as record:
     train = read_table(snakemake.input.inputs).query("split == 'train'")
     # Read from the config, not from params: moving to another device is no reason to re-run.
     device = choose_device(snakemake.config["device"])
-    seed = int(snakemake.wildcards.seed)
-    if member := snakemake.wildcards.get("member"):
-        seed = keyed_integer("peer", seed, member) % 2**32
     fine_tune(
         Path(snakemake.input.pretrained),
         train.text.tolist(),
@@ -22,7 +19,7 @@ with running(snakemake) as record:
         classes=read_json(snakemake.input.description)["classes"],
         max_tokens=snakemake.params.max_tokens,
         settings=TrainingSettings(**snakemake.params.training),
-        seed=seed,
+        seed=training_seed(int(snakemake.wildcards.seed), snakemake.wildcards.get("member")),
         device=device,
         out=Path(snakemake.output.victim),
     )

@@ -69,13 +69,19 @@ Search = Generator[list[str], Reply, dict[int, Proposal]]
 class Attack(Settings):
     """Its fields are its config keys. The config imports it, so keep heavy imports in methods."""
 
-    # Where its examples come from: a search on our engine, TextAttack, or someone's log.
-    source: ClassVar[Literal["engine", "textattack", "log"]]
+    # Where its examples come from: a search on our engine, a changed tensor, TextAttack or a log.
+    source: ClassVar[Literal["engine", "perturbation", "textattack", "log"]]
+    continuous: ClassVar[bool] = False
+    # Whether it has to `learn` from training inputs first.
+    learns: ClassVar[bool] = False
     # Whether it has no meaning against a regression.
     needs_classes: ClassVar[bool] = False
+    # Whether it attacks images and not texts, and whether those must be quantised.
+    needs_images: ClassVar[bool] = False
+    needs_levels: ClassVar[bool] = False
 
     @property
-    def all_budgets(self) -> Sequence[int | None]:
+    def all_budgets(self) -> Sequence[float | None]:
         """The budget of each record that it makes of an input. None stands for no limit."""
         return [None]
 
@@ -87,8 +93,6 @@ class Attack(Settings):
 
 class EngineAttack(Attack):
     source = "engine"
-    # Whether it has to `learn` from training inputs before it can search.
-    learns: ClassVar[bool] = False
 
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
 

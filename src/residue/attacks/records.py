@@ -17,3 +17,6 @@ SCHEMA = pa.schema(
         ("queries", pa.int64()),
     ]
 )
+
+# An attack on a tensor keeps only the norms of its change.
+PERTURBATION_SCHEMA = pa.schema([*SCHEMA, ("l2", pa.float64()), ("linf", pa.float64())])

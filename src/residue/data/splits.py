@@ -1,5 +1,6 @@
 """A task's inputs: each with a stable id, in `train`, `dev` or `test`, in a fixed random order."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from residue.errors import ResidueError
 from residue.keyed import keyed_integer
 from residue.settings import Settings
+from residue.storage import read_source
 
 SCHEMA = pa.schema(
     [
@@ -33,24 +35,35 @@ class SplitSettings(Settings):
 
 def read_dataset(path: Path, grades: tuple[float, float] | None = None) -> pd.DataFrame:
     """Read one split: `text`, and `label` as a class number or, given their range, as a grade."""
+    rows = read_columns(path, {"text": "text", "label": "label"})
+    if not pd.api.types.is_string_dtype(rows.text):
+        raise ResidueError(f"{path}: the column 'text' holds {rows.text.dtype}, not text")
+    labels = _rescale(path, rows.label, *grades) if grades else class_numbers(path, rows)
+    return rows.assign(label=labels)
+
+
+def read_columns(path: Path, columns: dict[str, str]) -> pd.DataFrame:
+    """Each of `columns`, with no gaps, under its value there. It may have that name already."""
     try:
         rows = pd.read_parquet(path)
     except pa.ArrowException as error:
         raise ResidueError(f"{path} is not a Parquet file: {error}") from error
-    for column in ("text", "label"):
-        if column not in rows:
+    found = {}
+    for column, name in columns.items():
+        if (values := rows.get(column, rows.get(name))) is None:
             raise ResidueError(f"{path} has no column {column!r}, only {list(rows.columns)}")
-        if rows[column].isna().any():
-            raise ResidueError(f"{path}, row {rows[column].isna().argmax() + 1}: no {column}")
+        if values.isna().any():
+            raise ResidueError(f"{path}, row {values.isna().argmax() + 1}: no {name}")
+        found[name] = values
     if rows.empty:
         raise ResidueError(f"{path} has no rows")
-    if not pd.api.types.is_string_dtype(rows.text):
-        raise ResidueError(f"{path}: the column 'text' holds {rows.text.dtype}, not text")
-    if grades:
-        return rows[["text"]].assign(label=_rescale(path, rows.label, *grades))
+    return pd.DataFrame(found).reset_index(drop=True)
+
+
+def class_numbers(path: Path, rows: pd.DataFrame) -> pd.Series:
     if not pd.api.types.is_integer_dtype(rows.label) or rows.label.min() < 0:
-        raise ResidueError(f"{path}: the column 'label' must hold class numbers, from 0")
-    return rows[["text", "label"]]
+        raise ResidueError(f"{path}: the labels must hold class numbers, from 0")
+    return rows.label
 
 
 def _rescale(path: Path, grades: pd.Series, lowest: float, highest: float) -> pd.Series:
@@ -61,6 +74,12 @@ def _rescale(path: Path, grades: pd.Series, lowest: float, highest: float) -> pd
             f"grade from {lowest:g} to {highest:g}"
         )
     return (grades.astype(float) - lowest) * TOP_GRADE / (highest - lowest)
+
+
+def describe_files(files: dict[str, Path]) -> dict[str, Any]:
+    """Where a dataset came from, if we know, and the hash of each split."""
+    hashes = {split: hashlib.sha256(file.read_bytes()).hexdigest() for split, file in files.items()}
+    return {**read_source(files["train"].parent), "sha256": hashes}
 
 
 def name_classes(train: pd.DataFrame, test: pd.DataFrame, names: list[str] | None) -> list[str]:
@@ -87,7 +106,7 @@ def make_splits(train: pd.DataFrame, test: pd.DataFrame, settings: SplitSettings
     test = _shuffled(test, "test").iloc[: settings.test_size]
     dev_size = min(len(train) // 10, settings.dev_limit)
     parts = [train.iloc[dev_size:], train.iloc[:dev_size].assign(split="dev"), test]
-    return pd.concat(parts, ignore_index=True)[SCHEMA.names]
+    return pd.concat(parts, ignore_index=True)
 
 
 def _shuffled(rows: pd.DataFrame, split: str) -> pd.DataFrame:

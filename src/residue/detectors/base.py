@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -70,8 +70,8 @@ class Detector(Settings):
         """How many more victims it needs, each trained from another seed."""
         return 0
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
-        """A costly detector's model calls, [texts, values]. They return as `Features.measures`."""
+    def measure(self, inputs: Sequence[Any], instruments: "Instruments") -> np.ndarray:
+        """A costly detector's model calls, [inputs, values]. They return as `Features.measures`."""
         raise NotImplementedError
 
     def fit(self, data: FittingData) -> None:

@@ -1,17 +1,18 @@
 """The models and data that a costly detector may use. Each is loaded when it is first asked for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from residue.data.wordnet import WordNet
 from residue.storage import read_table
-from residue.victims.text import TextVictim
 
 
 @dataclass(frozen=True)
 class Instruments:
+    load: Callable[[str | Path, str], Any]  # A victim, from its folder and a device.
     victim_folder: str | Path
     inputs_file: str | Path
     wordnet_folder: str | Path
@@ -21,8 +22,12 @@ class Instruments:
     seed: int
 
     @cached_property
-    def victim(self) -> TextVictim:
-        return TextVictim.load(self.victim_folder, self.device)
+    def victim(self) -> Any:
+        return self.load(self.victim_folder, self.device)
+
+    @cached_property
+    def peers(self) -> list[Any]:
+        return [self.load(folder, self.device) for folder in self.peer_folders]
 
     @cached_property
     def wordnet(self) -> WordNet:
@@ -30,7 +35,3 @@ class Instruments:
 
     def training_texts(self) -> list[str]:
         return read_table(self.inputs_file).query("split == 'train'").text.tolist()
-
-    def peers(self) -> Iterator[TextVictim]:
-        """One at a time, to spare memory."""
-        return (TextVictim.load(folder, self.device) for folder in self.peer_folders)

@@ -1,7 +1,7 @@
 """Flag what an ensemble is unsure of, by the best of the paper's six measures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Uncertainty(Detector):
-    needs = ("text",)
+    needs = ()
     costly = True
 
     source: Literal["dropout", "ensemble"] = "dropout"
@@ -27,20 +27,20 @@ class Uncertainty(Detector):
         """The attacked victim is a member too: an attack makes it disagree with the rest."""
         return self.members - 1 if self.source == "ensemble" else 0
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
-        """Every member's logits, side by side."""
+    def measure(self, inputs: Sequence[Any], instruments: "Instruments") -> np.ndarray:
+        """Every member's logits, side by side. A perturbed input is the same for each."""
         from residue.victims.dropout import dropping
 
         victim = instruments.victim
-        progress = Progress("texts run through a member", self.members * len(texts))
+        progress = Progress("inputs run through a member", self.members * len(inputs))
         if self.source == "ensemble":
-            logits = [victim.outputs(texts, progress).logits]
-            logits += [peer.outputs(texts, progress).logits for peer in instruments.peers()]
+            logits = [victim.outputs(inputs, progress).logits]
+            logits += [peer.outputs(inputs, progress).logits for peer in instruments.peers]
             return np.hstack(logits)
         logits = []
         for member in range(self.members):
             with dropping(victim.model, instruments.seed, member):
-                logits.append(victim.outputs(texts, progress).logits)
+                logits.append(victim.outputs(inputs, progress).logits)
         return np.hstack(logits)
 
     def fit(self, data: FittingData) -> None:

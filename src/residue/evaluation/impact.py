@@ -29,6 +29,12 @@ def performance(clean: Features, boot: Bootstrap) -> Estimate:
     return Estimate("pcc", draws, len(clean), note)
 
 
+def top5_accuracy(clean: Features, boot: Bootstrap) -> Estimate:
+    best = np.argsort(-clean.outputs.logits, axis=1)[:, :5]
+    among = (best == clean.rows.label.to_numpy()[:, None]).any(1)
+    return Estimate("top5_accuracy", boot.mean(among, clean.ids), len(clean))
+
+
 def impact(pairs: Pairs, boot: Bootstrap) -> list[Estimate]:
     if pairs.originals.outputs.is_regression:
         before, after = pairs.originals.outputs.predictions, pairs.attacked.outputs.predictions

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from residue.errors import ResidueError
-from residue.fetching import fetch
+from residue.fetching import FROM_DATA_DIR, fetch
 from residue.storage import atomic
 
 # Their places in `data_dir`, and under resources/.
@@ -41,7 +41,7 @@ NLTK_PACKAGES = (
 
 
 def download_neighbours(path: Path, download: Download = NEIGHBOURS) -> None:
-    content = fetch(download.url, NEIGHBOURS_FILE, download.sha256)
+    content = fetch(download.url, f"{FROM_DATA_DIR} {NEIGHBOURS_FILE}", download.sha256)
     with atomic(path) as temporary:
         temporary.write_bytes(content)
 
@@ -49,7 +49,7 @@ def download_neighbours(path: Path, download: Download = NEIGHBOURS) -> None:
 def download_nltk_data(folder: Path, packages: Sequence[Download] = NLTK_PACKAGES) -> None:
     with atomic(folder) as temporary:
         for package in packages:
-            content = io.BytesIO(fetch(package.url, f"{NLTK_FOLDER}/", package.sha256))
+            content = io.BytesIO(fetch(package.url, f"{FROM_DATA_DIR} {NLTK_FOLDER}/", package.sha256))
             if not zipfile.is_zipfile(content):
                 raise ResidueError(f"{package.url} gave something other than a zip file")
             with zipfile.ZipFile(content) as archive:

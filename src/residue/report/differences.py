@@ -1,7 +1,7 @@
 """The line under each table that says how this study differs from the paper's."""
 
 from residue.report import paper
-from residue.report.results import Results
+from residue.report.results import Results, short_name
 
 
 def describe_differences(results: Results) -> list[str]:
@@ -16,10 +16,6 @@ def describe_differences(results: Results) -> list[str]:
     return lines
 
 
-def short_name(model: str) -> str:
-    return model.rstrip("/").rpartition("/")[2]
-
-
 def _task_line(results: Results, task: str) -> str:
     settings = results.settings(task)
     parts = [part for part in results.provenance["parts"] if part["task"] == task]
@@ -29,11 +25,14 @@ def _task_line(results: Results, task: str) -> str:
     )
     sample = settings["sample"] | settings["attack_samples"].get(settings["main_attack"], {})
     fitted = f"{sample['train']:,}" if sample["train"] and sample["train"] < train else "all"
+    inputs = "images" if results.is_images(task) else "texts"
     line = (
-        f"{results.title(task)}: {short_name(settings['victim']['model'])}, trained on {train:,} "
-        f"texts, with {fitted} training and {min(sample['test'] or test, test):,} {scored} texts "
-        f"attacked, and {len(parts)} seed{'s' * (len(parts) > 1)}."
+        f"{results.title(task)}: {results.model_name(task)}, trained on {train:,} {inputs}, with "
+        f"{fitted} training and {min(sample['test'] or test, test):,} {scored} {inputs} attacked, "
+        f"and {len(parts)} seed{'s' * (len(parts) > 1)}."
     )
+    if task in paper.TOP5_ACCURACY:
+        return f"{line} The paper: VGG-16 at full width."
     if not (theirs := paper.reported(task)):
         return f"{line} The paper has no such task."
     data = " of the private L-Bus" if task in paper.STAND_INS else ""

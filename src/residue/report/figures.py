@@ -1,4 +1,4 @@
-"""The paper's figures. Each has one panel a task, with 95% intervals as bands."""
+"""The paper's figures. Each has one panel a task, with 95% intervals as bands or bars."""
 
 import io
 from collections.abc import Callable, Sequence
@@ -8,14 +8,18 @@ from typing import Any
 
 import pandas as pd
 
+from residue.config import PAPERS_DETECTOR
 from residue.report import paper
 from residue.report.results import Results
+from residue.report.table import NOTHING
 from residue.storage import atomic
 
 PANEL_INCHES = (5.2, 3.5)
 PANELS_ACROSS = 2
 # Ranks up to here are spaced evenly, and later ones by their logarithm.
 LINEAR_RANKS = 10
+# In place of a task: all that are on images, in one panel.
+IMAGES = "*"
 
 Panel = Callable[[Any, Results, str], None]  # Draws one task on some axes.
 
@@ -27,6 +31,11 @@ class Figure:
     panel: Panel
     tasks: Callable[[Results], Sequence[str]]
 
+    def panels(self, results: Results) -> list[tuple[str, str]]:
+        return [
+            ("Images" if task == IMAGES else results.title(task), task) for task in self.tasks(results)
+        ]
+
     def render(self, results: Results, kind: str) -> bytes:
         import matplotlib.figure
         import seaborn as sns
@@ -34,12 +43,14 @@ class Figure:
         # Users' titles are not mathematics, and a PDF's text stays text.
         sns.set_theme("notebook", "whitegrid", "colorblind", font_scale=0.85)
         matplotlib.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
-        tasks = self.tasks(results)
-        across, down = min(len(tasks), PANELS_ACROSS), -(-len(tasks) // PANELS_ACROSS)
+        panels = self.panels(results)
+        across, down = min(len(panels), PANELS_ACROSS) or 1, -(-len(panels) // PANELS_ACROSS) or 1
         size = (PANEL_INCHES[0] * across, PANEL_INCHES[1] * down)
         figure = matplotlib.figure.Figure(size, layout="constrained")
-        for place, task in enumerate(tasks, 1):
-            axes = figure.add_subplot(down, across, place, title=results.title(task))
+        if not panels:
+            figure.text(0.5, 0.5, NOTHING, ha="center")
+        for place, (title, task) in enumerate(panels, 1):
+            axes = figure.add_subplot(down, across, place, title=title)
             self.panel(axes, results, task)
             if axes.get_legend_handles_labels()[0]:
                 axes.legend(fontsize="small")
@@ -84,7 +95,8 @@ def _impact_panel(axes: Any, results: Results, task: str) -> None:
     rows = results.select(task=task, metric="mean_score" if regression else "fooling_rate")
     rows = rows.dropna(subset=["budget", "value"])
     for attack, own in rows.groupby("attack", sort=False):
-        _line(axes, own.assign(x=own.budget), str(attack), marker="o")
+        if not results.kind(task, str(attack)).continuous:
+            _line(axes, own.assign(x=own.budget), str(attack), marker="o")
     if (theirs := paper.reported(task)) and not regression:
         axes.plot(theirs.budget, theirs.impact, "k*", markersize=9, label=f"paper, {theirs.attack}")
     axes.set(
@@ -93,6 +105,23 @@ def _impact_panel(axes: Any, results: Results, task: str) -> None:
     axes.xaxis.get_major_locator().set_params(integer=True)
     if not regression:
         axes.set_ylim(-0.02, 1.02)
+
+
+def _strength_panel(axes: Any, results: Results, task: str) -> None:
+    for name in filter(results.is_images, results.tasks) if task == IMAGES else [task]:
+        rates = results.select(task=name, metric="fooling_rate")
+        aurocs = results.select(
+            task=name, metric="auroc", detector=PAPERS_DETECTOR, protocol="paper", fitted_on=""
+        )
+        rows = aurocs.assign(x=aurocs.cell.map(dict(zip(rates.cell, rates.value, strict=True))))
+        for attack, own in rows.dropna(subset=["x", "value"]).groupby("attack", sort=False):
+            continuous = results.kind(name, str(attack)).continuous
+            if continuous or attack == results.settings(name)["main_attack"]:
+                label = f"{results.title(name)}, {attack}" if task == IMAGES else str(attack)
+                style = {"linestyle": "--", "marker": "s"} if continuous else {"marker": "o"}
+                _line(axes, own.sort_values("budget"), label, **style)
+    axes.axhline(0.5, color="0.4", linestyle=":", linewidth=1)
+    axes.set(xlabel="Fooling rate", ylabel="The residue detector's AUROC", xlim=(-0.02, 1.02))
 
 
 def _curves(axes: Any, results: Results, task: str, labels: dict[str, str]) -> bool:
@@ -114,8 +143,8 @@ def _line(axes: Any, rows: pd.DataFrame, label: str, **style: Any) -> None:
     import seaborn as sns
 
     colour = sns.color_palette()[len(axes.lines) % len(sns.color_palette())]
-    sns.lineplot(rows, x="x", y="value", color=colour, label=label, errorbar=None, ax=axes, **style)
-    if len(rows) > 1:
+    sns.lineplot(rows, x="x", y="value", color=colour, label=label, estimator=None, sort=False, ax=axes, **style)
+    if "marker" not in style:
         axes.fill_between(rows.x, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
     else:
         axes.vlines(rows.x, rows.low, rows.high, color=colour)
@@ -129,11 +158,21 @@ def _plain_ticks(axis: Any) -> None:
 
 
 def _featured(results: Results) -> list[str]:
-    return ["twitter"] if "twitter" in results.tasks else results.tasks[:1]
+    return results.featured
 
 
 def _others(results: Results) -> list[str]:
-    return [task for task in results.tasks if task not in _featured(results)] or results.tasks
+    return [task for task in results.text_tasks if task not in results.featured]
+
+
+def _with_continuous_attacks(results: Results) -> list[str]:
+    texts = [
+        task
+        for task in results.text_tasks
+        if not results.is_regression(task)
+        and any(results.kind(task, attack).continuous for attack in results.headline_cells(task))
+    ]
+    return [*texts, IMAGES] if results.text_tasks != results.tasks else texts
 
 
 _RESIDUE = (
@@ -156,7 +195,15 @@ FIGURES = {
         "Figure A.1: Impact against budget",
         "What each attack achieves as it may change more words.",
         _impact_panel,
-        lambda results: results.tasks,
+        lambda results: results.text_tasks,
     ),
     "figureA2": Figure("Figure A.2: The residue on other tasks", _RESIDUE, _residue_panel, _others),
+    "figure_strength": Figure(
+        "Strength: Detection against the fooling rate",
+        "Each line follows one attack as its budget grows, with a detector fitted at each budget. "
+        "If only discrete attacks leave a residue, the solid lines lie above the dashed, continuous "
+        "ones at the same fooling rate.",
+        _strength_panel,
+        _with_continuous_attacks,
+    ),
 }

@@ -2,7 +2,9 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -15,11 +17,16 @@ from residue.storage import write_text
 TEMPLATE = Path(__file__).with_name("page.html")
 
 
-def write_page(results: Results, path: Path) -> None:
+def write_page(results: Results, path: Path, previews: Sequence[dict[str, Any]] = ()) -> None:
+    """A published page is given no previews, so that it holds no image of a dataset."""
     tables = {name: layout.fill(results) for name, layout in TABLES.items()}
-    drawn = {name: figure.render(results, "png") for name, figure in FIGURES.items()}
-    if len(results.tasks) == 1:
-        del drawn["figureA2"]  # It would repeat Figure 1.
+    if len(results.text_tasks) == 1:
+        del tables["tableA3"]  # It would repeat Table 6.
+    shown = {name: figure for name, figure in FIGURES.items() if figure.panels(results)}
+    drawn = {name: figure.render(results, "png") for name, figure in shown.items()}
+    strips: dict[str, dict[str, Any]] = {}
+    for preview in previews:
+        strips.setdefault(preview["task"], {}).update(preview["strips"])
     page = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
         results=results,
         differences=describe_differences(results),
@@ -27,6 +34,7 @@ def write_page(results: Results, path: Path) -> None:
         figures={
             name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()
         },
+        strips=strips,
         config=json.dumps(results.config, indent=2, ensure_ascii=False),
     )
     write_text(path, page + "\n")

@@ -85,8 +85,39 @@ TASKS = {
 }
 
 
+# Table A.1: the learning rate, the batch size and the epochs.
+TRAINING = {**dict.fromkeys(TASKS, (1e-5, 8, 2)), "l_bus": (1e-6, 16, 5)}
+
+# Table A.3, of which Table 6 is a part. For the main attack, and for embedding_pgd at 0.1.
+SIZE_METRICS = ("n_sigma", "l2_error", "l2_error_sd", "linf_error", "linf_error_sd")
+SIZES = {
+    "imdb": ((0.181, 73.5, 22.5, 4.02, 0.95), (0.111, 6.73, 3.98, 0.09, 0.03)),
+    "twitter": ((1.201, 50.2, 19.2, 3.26, 0.86), (0.676, 5.35, 3.95, 0.08, 0.03)),
+    "ag_news": ((0.642, 67.9, 28.1, 3.35, 0.95), (0.393, 5.41, 4.10, 0.09, 0.04)),
+    "dbpedia": ((1.355, 57.4, 18.6, 3.29, 0.88), (0.991, 6.57, 3.23, 0.09, 0.04)),
+    "l_bus": ((0.201, 94.6, 30.1, 5.91, 1.12), (0.135, 8.22, 3.54, 0.07, 0.04)),
+}
+
+# Table 7: best F1. Its row for saliency at 6 is Table 4's.
+PORTABLE_DETECTORS = ("residue", "uncertainty", "mahalanobis")
+PORTABILITY = {
+    ("twitter", "saliency-3"): (0.80, 0.74, 0.67),
+    ("twitter", "embedding_pgd-0.1"): (0.67, 0.71, 0.68),
+    ("twitter", "embedding_pgd-0.3"): (0.67, 0.80, 0.85),
+    ("cifar100_quantised", "pixel_substitution-200"): (0.78, 0.67, 0.70),
+    ("cifar100_quantised", "pixel_substitution-400"): (0.84, 0.68, 0.72),
+    ("cifar100", "pixel_pgd-12"): (0.68, 0.70, 0.72),
+    ("cifar100", "pixel_pgd-48"): (0.83, 0.81, 0.87),
+}
+TOP5_ACCURACY = {"cifar100": 0.901, "cifar100_quantised": 0.782}
+
+
 def reported(task: str) -> Reported | None:
     return TASKS.get(STAND_INS.get(task, task))
+
+
+def training(task: str) -> tuple[float, int, int] | None:
+    return TRAINING.get(STAND_INS.get(task, task))
 
 
 def _cells() -> dict[tuple[str, ...], float | None]:
@@ -94,6 +125,8 @@ def _cells() -> dict[tuple[str, ...], float | None]:
     cells: dict[tuple[str, ...], float | None] = {
         # Section 5.3.
         ("twitter", "fooling_rate", "concatenation-3", "", ""): 0.59,
+        ("twitter", "fooling_rate", "embedding_pgd-0.1", "", ""): 0.73,
+        **{(task, "top5_accuracy", "", "", ""): value for task, value in TOP5_ACCURACY.items()},
         ("twitter", "best_f1", "concatenation-3", "residue", "saliency-6"): 0.81,
     }
     for name, task in TASKS.items():
@@ -109,6 +142,12 @@ def _cells() -> dict[tuple[str, ...], float | None]:
                 cells[name, "best_f1", attack, detector, ""] = f1
                 if detector == "residue":
                     cells[name, "best_f1", attack, detector, attack] = f1
+        for attack, sizes in zip((main, "embedding_pgd-0.1"), SIZES[name], strict=True):
+            for metric, size in zip(SIZE_METRICS, sizes, strict=True):
+                cells[name, metric, attack, "", ""] = size
+    for (name, attack), f1s in PORTABILITY.items():
+        for detector, f1 in zip(PORTABLE_DETECTORS, f1s, strict=True):
+            cells[name, "best_f1", attack, detector, ""] = f1
     return cells
 
 

@@ -37,6 +37,8 @@ def redraw(published: Path) -> None:
             if (table := layout.fill(results)).rows:
                 table.write(folder / name, describe_differences(results))
     with atomic(published / "figures") as folder:
+        folder.mkdir()
         for name, figure in FIGURES.items():
-            figure.write(results, folder / name)
+            if figure.panels(results):
+                figure.write(results, folder / name)
     write_page(results, published / "report.html")

@@ -8,6 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from residue.attacks.base import Attack, EngineAttack
+from residue.attacks.registry import ATTACKS
+from residue.config import plain_name
 from residue.evaluation.estimates import CELL, CURVE_COLUMNS, cell_name, summarise
 from residue.provenance import describe_study, tabulate_timings
 from residue.storage import read_json, read_table, write_json, write_text
@@ -35,6 +38,10 @@ def assemble(parts: Sequence[Path], folder: Path) -> None:
         text = table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
         write_text(folder / f"{name}.csv", text)
     write_json(folder / "provenance.json", describe_study(described))
+
+
+def short_name(model: str) -> str:
+    return model.rstrip("/").rpartition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,38 @@ class Results:
 
     def is_regression(self, task: str) -> bool:
         return bool(self.settings(task)["dataset"]["grades"])
+
+    def is_images(self, task: str) -> bool:
+        return bool(self.settings(task)["vgg"])
+
+    @property
+    def text_tasks(self) -> list[str]:
+        return [task for task in self.tasks if not self.is_images(task)]
+
+    @property
+    def featured(self) -> list[str]:
+        """The text task of the paper's main text, or else the first one. Perhaps none."""
+        return ["twitter"] if "twitter" in self.text_tasks else self.text_tasks[:1]
+
+    def model_name(self, task: str) -> str:
+        if vgg := self.settings(task)["vgg"]:
+            width = f" at width {vgg['width']:g}" if vgg["width"] < 1 else ""
+            return f"VGG-16{width}, {'pretrained' if vgg['weights'] else 'from scratch'}"
+        return short_name(self.settings(task)["victim"]["model"])
+
+    def kind(self, task: str, attack: str) -> type[Attack]:
+        own = self.settings(task)["attack_settings"].get(plain_name(attack), {})
+        name = own.get("kind", plain_name(attack))
+        return ATTACKS[name] if name in ATTACKS.entries else EngineAttack
+
+    def compared_cells(self, task: str) -> list[str]:
+        """The main attack and those on tensors, at each budget at which every detector ran."""
+        settings, cells = self.settings(task), []
+        for attack, headline in self.headline_cells(task).items():
+            if attack == settings["main_attack"] or self.kind(task, attack).source == "perturbation":
+                budgets = sorted(settings["costly_budgets"].get(attack, []))
+                cells += [*(cell_name(attack, budget) for budget in budgets), headline]
+        return list(dict.fromkeys(cells))
 
     def impact_metric(self, task: str) -> str:
         return "score_gain" if self.is_regression(task) else "fooling_rate"

@@ -14,6 +14,8 @@ from residue.storage import write_text
 # Ours with its interval, a name, a count, the paper's number, or nothing.
 Cell = Value | str | int | float | None
 
+NOTHING = "This study has nothing to show here."
+
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -41,7 +43,7 @@ class Table:
     @property
     def footnotes(self) -> list[str]:
         if not self.rows:
-            return ["This study has nothing to show here."]
+            return [NOTHING]
         return [f"({number}) {note}." for number, note in enumerate(self.notes, 1)]
 
     def shown(self) -> list[list[str]]:
@@ -124,8 +126,10 @@ def _show(cell: Cell, notes: list[str]) -> str:
 
 
 def _paper(cell: str | float) -> str:
-    """The paper's numbers have two decimals or three."""
-    return cell if isinstance(cell, str) else f"{cell:.3f}".removesuffix("0")
+    """The paper's numbers have two decimals or three, and its large ones have one."""
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:.3f}".removesuffix("0") if cell < 10 else f"{cell:.1f}"
 
 
 def _markdown(text: str) -> str:

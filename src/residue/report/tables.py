@@ -1,38 +1,13 @@
 """The paper's tables, with our estimates and the paper's numbers side by side."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-
 from residue.config import PAPERS_DETECTOR, is_avoiding, plain_name
 from residue.report import paper
-from residue.report.differences import short_name
+from residue.report.domain_tables import TABLE6, TABLE7, TABLE_A3
+from residue.report.layout import BEST_F1, INTERVALS, Layout, Rows, attack_and_budget
 from residue.report.results import Results
-from residue.report.table import Cell, Table
+from residue.report.table import Cell
 
-Rows = Iterator[list[Cell]]
-
-INTERVALS = "Brackets hold 95% intervals."
-BEST_F1 = (
-    "Flagging everything gives an F1 of 0.667. Brackets hold 95% intervals, which for best F1 are "
-    "approximate."
-)
 DETECTION = ["Best F1", "Paper", "AUROC", "Pairs"]
-
-
-@dataclass(frozen=True)
-class Layout:
-    title: str
-    caption: str
-    columns: list[str]  # After the dataset's.
-    rows: Callable[[Results, str], Rows]  # Those of one task.
-
-    def fill(self, results: Results) -> Table:
-        rows = [
-            [results.title(task), *row]
-            for task in results.tasks
-            for row in self.rows(results, task)
-        ]
-        return Table(self.title, self.caption, ["Dataset", *self.columns], rows)
 
 
 def _datasets(results: Results, task: str) -> Rows:
@@ -43,10 +18,22 @@ def _datasets(results: Results, task: str) -> Rows:
 
 
 def _victims(results: Results, task: str) -> Rows:
-    metric, label = ("pcc", "PCC") if results.is_regression(task) else ("accuracy", "accuracy")
-    ours, theirs = results.get(task, metric), paper.reported(task)
-    model = short_name(results.settings(task)["victim"]["model"])
-    yield [model, label, ours, ours.n, paper.figure(task, metric), theirs.model if theirs else None]
+    theirs = paper.reported(task)
+    their_model = theirs.model if theirs else "VGG-16" if task in paper.TOP5_ACCURACY else None
+    labels = {"accuracy": "accuracy", "top5_accuracy": "top-5 accuracy", "pcc": "PCC"}
+    for metric, label in labels.items():
+        if (ours := results.get(task, metric)).n is not None:
+            yield [results.model_name(task), label, ours, ours.n, paper.figure(task, metric), their_model]
+
+
+def _training(results: Results, task: str) -> Rows:
+    ours = results.settings(task)["training"]
+    rate, size, epochs = paper.training(task) or (None, None, None)
+    yield [
+        results.model_name(task),
+        *(f"{ours['learning_rate']:g}", f"{rate:g}" if rate else None),
+        *(ours["batch_size"], size, ours["epochs"], epochs, ours["schedule"]),
+    ]
 
 
 def _impacts(results: Results, task: str) -> Rows:
@@ -54,7 +41,7 @@ def _impacts(results: Results, task: str) -> Rows:
     for attack, cell in results.headline_cells(task).items():
         if not is_avoiding(attack):
             ours, theirs = results.get(task, metric, cell), paper.figure(task, metric, cell)
-            yield [*_attack_and_budget(cell), metric.replace("_", " "), ours, theirs, ours.n]
+            yield [*attack_and_budget(cell), metric.replace("_", " "), ours, theirs, ours.n]
 
 
 def _detectors(results: Results, task: str) -> Rows:
@@ -78,7 +65,7 @@ def _avoiding(results: Results, task: str) -> Rows:
     metric, cells = results.impact_metric(task), results.headline_cells(task)
     for attack in filter(is_avoiding, cells):
         plain, avoiding = cells[plain_name(attack)], cells[attack]
-        row = [*_attack_and_budget(plain), metric.replace("_", " ")]
+        row = [*attack_and_budget(plain), metric.replace("_", " ")]
         for cell in (plain, avoiding):
             row += [results.get(task, metric, cell), paper.figure(task, metric, cell)]
         flagged = results.get(task, "originals_flagged", avoiding, PAPERS_DETECTOR)
@@ -86,11 +73,15 @@ def _avoiding(results: Results, task: str) -> Rows:
 
 
 def _each_attack(results: Results, task: str) -> Rows:
-    """A task with one attack would only repeat Table 4."""
-    cells = [cell for name, cell in results.headline_cells(task).items() if not is_avoiding(name)]
+    """Those on tensors are in Table 7. A task with one attack would only repeat Table 4."""
+    cells = [
+        cell
+        for attack, cell in results.headline_cells(task).items()
+        if not is_avoiding(attack) and results.kind(task, attack).source != "perturbation"
+    ]
     for cell in cells if len(cells) > 1 else []:
         for detector in results.detectors(task, cell):
-            yield [*_attack_and_budget(cell), detector, *_detection(results, task, cell, detector)]
+            yield [*attack_and_budget(cell), detector, *_detection(results, task, cell, detector)]
 
 
 def _transfers(results: Results, task: str) -> Rows:
@@ -104,11 +95,6 @@ def _transfers(results: Results, task: str) -> Rows:
                 *_detection(results, task, cell, PAPERS_DETECTOR, fitted_on),
                 own,
             ]
-
-
-def _attack_and_budget(cell: str) -> list[Cell]:
-    attack, _, budget = cell.partition("-")
-    return [attack, budget]
 
 
 def _detection(
@@ -137,8 +123,9 @@ TABLES = {
     "table3": Layout(
         "Table 3: Impact of the attacks",
         "The fooling rate is the share of the n inputs that the victim got right which the attack "
-        f"turned wrong. The score gain is the mean rise in a grade from 0 to 6. {INTERVALS}",
-        ["Attack", "N", "Metric", "Ours", "Paper", "n"],
+        "turned wrong. The score gain is the mean rise in a grade from 0 to 6. A budget is a number "
+        f"of edits, or for PGD the largest change to any value. {INTERVALS}",
+        ["Attack", "Budget", "Metric", "Ours", "Paper", "n"],
         _impacts,
     ),
     "table4": Layout(
@@ -161,12 +148,21 @@ TABLES = {
         ],
         _avoiding,
     ),
+    "table6": TABLE6,
+    "table7": TABLE7,
+    "tableA1": Layout(
+        "Table A.1: Training",
+        "Each victim is trained with AdamW.",
+        ["Model", "Rate", "Paper rate", "Batch", "Paper batch", "Epochs", "Paper epochs", "Schedule"],
+        _training,
+    ),
     "tableA2": Layout(
         "Table A.2: Detection of each attack",
         f"Each detector is fitted and scored on the same kind of attack. {BEST_F1}",
         ["Attack", "N", "Detector", *DETECTION],
         _each_attack,
     ),
+    "tableA3": TABLE_A3,
     "transfer": Layout(
         "Transfer: The residue detector on other attacks and budgets",
         f"Own AUROC is that of a detector fitted on the scored attack and budget. {BEST_F1}",

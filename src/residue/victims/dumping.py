@@ -1,4 +1,4 @@
-"""Run the victim on saved texts. Clean and attacked ones take this one path, in float32."""
+"""Run the victim on an attack's saved texts, by the same float32 path as on clean ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,4 +20,4 @@ def dump_features(victim: "TextVictim", texts: Sequence[str], path: str | Path) 
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     outputs = victim.outputs(list(rows), Progress("texts embedded", len(rows)))
     outputs = outputs[np.array([rows[text] for text in texts], dtype=int)]
-    write_arrays(path, {"embeddings": outputs.embeddings, "logits": outputs.logits})
+    write_arrays(path, vars(outputs))

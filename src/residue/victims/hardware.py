@@ -19,3 +19,10 @@ def has_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def gradient_precision(name: str, device: torch.device) -> str:
+    """A search by gradients has no int8 form, and takes `auto` in its place."""
+    if name in ("float32", "bfloat16"):
+        return name
+    return "bfloat16" if has_bfloat16(device) else "float32"

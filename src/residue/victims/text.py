@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -21,13 +21,17 @@ from residue.victims.linear import LINEAR_MAPS
 from residue.victims.loading import load_classifier, load_tokenizer, token_limit
 from residue.victims.outputs import Outputs
 from residue.victims.packed import PackedEncoder
+from residue.victims.surface import attack_loss
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A CPU is quickest when a batch stays in its cache, and a GPU when it is full.
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 MAX_PADDING = 0.15
 TEXTS_TOKENISED_TOGETHER = 8192
 
-Tokens = dict[str, list[int]]  # One text's input_ids, attention_mask and so on.
+Tokens = dict[str, Any]  # One text's input_ids, attention_mask and so on.
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class TextVictim:
         if missing:
             raise ResidueError(f"{source} is not a trained classifier: it lacks {missing[0]}")
         return cls(model, load_tokenizer(source), device, search_precision)
+
+    @staticmethod
+    def inputs_of(rows: "pd.DataFrame") -> list[str]:
+        return rows.text.tolist()
 
     def outputs(self, texts: Sequence[str], progress: Progress | None = None) -> Outputs:
         """Embeddings and logits from the unchanged model in float32. These judge success."""
@@ -221,11 +229,3 @@ class TextVictim:
             logits = self._search_model(**self._pad(batch)).logits.float()
         loss = attack_loss(logits, torch.tensor(labels, device=self.device))
         return torch.autograd.grad(loss.sum(), embedded[0])[0].float()
-
-
-def attack_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """`Outputs.loss`, with a gradient."""
-    if logits.shape[1] == 1:
-        return logits[:, 0]
-    own = torch.arange(logits.shape[1], device=logits.device) == labels[:, None]
-    return logits.masked_fill(own, -torch.inf).logsumexp(1) - logits[own]

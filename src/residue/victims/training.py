@@ -5,19 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 from torch.nn.functional import cross_entropy, mse_loss
 
 from residue.errors import ResidueError
-from residue.progress import Progress
 from residue.storage import atomic
 from residue.victims.architectures import known_anatomy
-from residue.victims.hardware import has_bfloat16
 from residue.victims.loading import load_classifier, load_tokenizer, token_limit
+from residue.victims.optimising import optimise
 from residue.victims.settings import TrainingSettings
 
 BATCHES_SORTED_TOGETHER = 50
-WARM_UP_SHARE = 0.1
 
 
 def fine_tune(
@@ -55,30 +52,16 @@ def fine_tune(
     tokens = tokenizer(list(texts), truncation=True)["input_ids"]
     batches = plan_batches([len(ids) for ids in tokens], settings, seed)
 
-    model.to(device).train()
-    optimizer = torch.optim.AdamW(model.parameters(), lr=settings.learning_rate, fused=True)
-    schedule = transformers.get_scheduler(
-        settings.schedule, optimizer, int(WARM_UP_SHARE * len(batches)), len(batches)
-    )
     targets = torch.tensor(labels, device=device)
-    progress = Progress("training steps", len(batches))
-    for rows in batches:
-        batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-            logits = model(**batch.to(device)).logits
-        if len(classes) == 1:
-            loss = mse_loss(logits.float()[:, 0], targets[rows].float())
-        else:
-            loss = cross_entropy(logits.float(), targets[rows].long())
-        if not loss.isfinite():
-            raise ResidueError("training diverged: lower learning_rate")
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        progress.advance(detail=f"loss {loss.item():.3f}")
 
+    def loss_of(rows: list[int]) -> torch.Tensor:
+        batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
+        logits = model(**batch.to(device)).logits.float()
+        if len(classes) == 1:
+            return mse_loss(logits[:, 0], targets[rows].float())
+        return cross_entropy(logits, targets[rows].long())
+
+    optimise(model, batches, loss_of, settings, device)
     with atomic(out) as temporary:
         model.save_pretrained(temporary)
         tokenizer.save_pretrained(temporary)

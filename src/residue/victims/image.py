@@ -1,0 +1,69 @@
+"""The batched engine for images. An input is an array [3, 32, 32] of values from 0 to 255."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from residue.data.images import pixels
+from residue.progress import Progress
+from residue.victims.hardware import choose_device, gradient_precision
+from residue.victims.outputs import Outputs
+from residue.victims.surface import Surface
+from residue.victims.vgg import Vgg
+
+BATCH_IMAGES = {"cpu": 128, "cuda": 1024}
+
+
+class ImageVictim:
+    def __init__(self, model: Vgg, device: str = "auto", search_precision: str = "auto") -> None:
+        self.device = choose_device(device)
+        self.model = model.to(self.device).eval().requires_grad_(False)
+        self.search_precision = gradient_precision(search_precision, self.device)
+        # Left to itself, a GPU rounds the inputs of float32 convolutions to ten bits.
+        torch.backends.cudnn.allow_tf32 = False
+
+    @classmethod
+    def load(
+        cls, source: str | Path, device: str = "auto", search_precision: str = "auto"
+    ) -> "ImageVictim":
+        return cls(Vgg.load(source), device, search_precision)
+
+    @staticmethod
+    def inputs_of(rows: pd.DataFrame) -> list[np.ndarray]:
+        return list(pixels(rows))
+
+    @torch.no_grad()
+    def outputs(self, inputs: Sequence[np.ndarray], progress: Progress | None = None) -> Outputs:
+        """In float32."""
+        classes, width = self.model.out.weight.shape
+        parts = [Outputs(np.empty((0, width), np.float32), np.empty((0, classes), np.float32))]
+        for rows, images in self._batches(inputs):
+            parts.append(Outputs(*(result.cpu().numpy() for result in self.model(images))))
+            if progress:
+                progress.advance(len(rows))
+        return Outputs.join(parts)
+
+    def surfaces(self, inputs: Sequence[np.ndarray]) -> Iterator[Surface]:
+        return (self._surface(rows, images) for rows, images in self._batches(inputs))
+
+    def _surface(self, rows: range, images: Tensor) -> Surface:
+        def logits(change: Tensor) -> Tensor:
+            reduced = self.search_precision == "bfloat16"
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
+                return self.model(images + change)[1]
+
+        def changed(change: Tensor) -> list[np.ndarray]:
+            return list((images + change).cpu().numpy())
+
+        level = 255 / (self.model.levels - 1) if self.model.levels else 0
+        return Surface(rows, -images, 255 - images, logits, changed, level)
+
+    def _batches(self, inputs: Sequence[np.ndarray]) -> Iterator[tuple[range, Tensor]]:
+        size = BATCH_IMAGES[self.device.type]
+        for start in range(0, len(inputs), size):
+            images = torch.from_numpy(np.stack(inputs[start : start + size]))
+            yield range(start, start + len(images)), images.to(self.device).float()

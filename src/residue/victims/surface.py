@@ -1,0 +1,50 @@
+"""What a gradient attack sees of a victim: a batch of tensors, and the logits that they give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from residue.progress import Progress
+from residue.victims.outputs import Outputs
+
+
+@dataclass(frozen=True)
+class Surface:
+    rows: Sequence[int]  # The batch's places among the inputs.
+    # The least and the greatest change that each value may take. For padding, both are zero.
+    down: Tensor
+    up: Tensor
+    logits: Callable[[Tensor], Tensor]  # Of the inputs with this change.
+    changed: Callable[[Tensor], list[Any]]  # The inputs with this change, as `outputs` takes them.
+    level: float = 0  # For quantised values: from one level to the next.
+
+    @torch.enable_grad()
+    def gradient(self, change: Tensor, labels: Tensor) -> Tensor:
+        """Of each input's own cross-entropy, or of a regression's score."""
+        change = change.detach().requires_grad_()
+        logits = self.logits(change).float()
+        loss = attack_loss(logits, labels)
+        # As a softplus it keeps its gradient where a confident model's softmax would round to one.
+        loss = loss if logits.shape[1] == 1 else softplus(loss)
+        return torch.autograd.grad(loss.sum(), change)[0]
+
+
+class OpenVictim(Protocol):
+    device: torch.device
+    search_precision: str
+
+    def surfaces(self, inputs: Sequence[Any]) -> Iterator[Surface]: ...
+
+    def outputs(self, inputs: Sequence[Any], progress: Progress | None = None) -> Outputs: ...
+
+
+def attack_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """`Outputs.loss`, with a gradient."""
+    if logits.shape[1] == 1:
+        return logits[:, 0]
+    own = torch.arange(logits.shape[1], device=logits.device) == labels[:, None]
+    return logits.masked_fill(own, -torch.inf).logsumexp(1) - logits[own]

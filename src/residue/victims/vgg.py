@@ -1,0 +1,70 @@
+"""torchvision's VGG-16 for 32 x 32 images, at any width."""
+
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from residue.errors import ResidueError
+from residue.storage import atomic, read_json, write_json
+
+# The means and spreads of ImageNet's channels, which pretrained weights expect.
+MEAN = (123.675, 116.28, 103.53)
+SPREAD = (58.395, 57.12, 57.375)
+HIDDEN = 4096
+DROPOUT = {True: 0.5, False: 0.2}  # By whether it is pretrained: a narrow network has less to spare.
+
+
+class Vgg(nn.Module):
+    """From pixel values between 0 and 255 to the last hidden layer and the logits.
+
+    With ImageNet's weights it is torchvision's network as it stands. From scratch it needs batch
+    norm, and it skips the pooling that would only repeat its 1 x 1 features 49 times.
+    """
+
+    def __init__(self, classes: int, width: float, pretrained: bool, levels: int | None) -> None:
+        from torchvision.models.vgg import cfgs, make_layers
+
+        super().__init__()
+        self.shape = {"classes": classes, "width": width, "pretrained": pretrained, "levels": levels}
+        self.levels = levels
+        layers = [size if size == "M" else max(1, round(size * width)) for size in cfgs["D"]]
+        hidden, side = max(1, round(HIDDEN * width)), 7 if pretrained else 1
+        self.features = make_layers(layers, batch_norm=not pretrained)
+        self.avgpool = nn.AdaptiveAvgPool2d(side) if pretrained else nn.Identity()
+        self.classifier = nn.Sequential(
+            *(nn.Linear(layers[-2] * side**2, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
+            *(nn.Linear(hidden, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
+        )
+        self.out = nn.Linear(hidden, classes)
+        self.register_buffer("mean", torch.tensor(MEAN)[:, None, None], persistent=False)
+        self.register_buffer("spread", torch.tensor(SPREAD)[:, None, None], persistent=False)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        images = ((images - self.mean) / self.spread).contiguous(memory_format=torch.channels_last)
+        embeddings = self.classifier(self.avgpool(self.features(images)).flatten(1))
+        return embeddings, self.out(embeddings)
+
+    def start_from(self, path: str | Path) -> None:
+        """Take all but the last layer from torchvision's VGG-16 weights."""
+        try:
+            weights = torch.load(path, map_location="cpu", weights_only=True)
+            own = {name: weights[name] for name in self.state_dict() if not name.startswith("out.")}
+            self.load_state_dict(own, strict=False)
+        except Exception as error:  # A wrong or damaged file fails in many ways.
+            cause = " ".join(str(error).split())[:200]
+            raise ResidueError(f"{path} does not hold this VGG-16's weights: {cause}") from error
+
+    def save(self, folder: Path) -> None:
+        weights = {name: tensor.contiguous() for name, tensor in self.state_dict().items()}
+        with atomic(folder) as temporary:
+            write_json(temporary / "vgg.json", self.shape)
+            safetensors.torch.save_file(weights, temporary / "model.safetensors")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Vgg":
+        model = cls(**read_json(Path(folder, "vgg.json")))
+        model.load_state_dict(safetensors.torch.load_file(Path(folder, "model.safetensors")))
+        return model

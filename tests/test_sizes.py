@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from made_up import features
+
+from residue.analysis.pca import Components
+from residue.analysis.sizes import n_sigma, word_errors
+from residue.attacks.edits import Edit
+from residue.evaluation.bootstrap import Bootstrap
+from residue.features import Pairs
+from residue.victims.embedded import EmbeddedVictim
+
+
+@pytest.fixture(scope="module")
+def victim(classifier_folder):
+    return EmbeddedVictim.load(classifier_folder, "cpu")
+
+
+def embedded(victim, text, length):
+    ids = victim.tokenizer(text, padding="max_length", max_length=length, return_tensors="pt").input_ids
+    return victim.model.bert.embeddings(ids)[0].numpy()
+
+
+def norms(difference):
+    return [np.sqrt((difference**2).sum()), np.abs(difference).max()]
+
+
+def test_n_sigma_by_hand():
+    """The sizes are 1, 3 and 2, 6: means 2 and 4, spreads 1 and 2. The third unit never varies."""
+    before, after = [[1, -2, 0], [-3, 6, 0]], [[5, 1, 9], [-5, 5, 9]]
+    pairs = Pairs(features(before), features(after))
+    found = n_sigma(Components(np.zeros(3), np.eye(3)), pairs, Bootstrap(100))[0]
+    assert found == pytest.approx((3 / 1 + 1 / 2) / 2)
+
+
+def test_a_word_of_more_pieces_inflates_only_the_error_by_position(victim):
+    original, attacked = "car made me very sad", "xyz made me very sad"
+    old, new = embedded(victim, original, 9), embedded(victim, attacked, 9)
+    found = word_errors(victim, original, attacked, [Edit(0, 3, "xyz")])
+    assert found == pytest.approx([*norms(new - old), *norms(new[1:4].mean(0) - old[1])], rel=1e-4)
+    assert found[0] > 2 * found[2]
+
+
+def test_with_words_of_one_piece_both_ways_agree(victim):
+    edits = [Edit(4, 7, "teacher"), Edit(0, 3, "strange")]
+    found = word_errors(victim, "old car left", "strange teacher left", edits)
+    assert found[:2] == pytest.approx(found[2:], rel=1e-4)
+
+
+def test_an_appended_word_is_set_against_zero(victim):
+    found = word_errors(victim, "old car", "old car sad", [Edit(7, 7, " sad")])
+    assert found[2:] == pytest.approx(norms(embedded(victim, "old car sad", 5)[3]), rel=1e-4)

@@ -1,0 +1,13 @@
+from job import running
+from torchvision.models import VGG16_Weights
+
+from residue.fetching import fetch
+from residue.storage import atomic
+
+with running(snakemake):
+    url = VGG16_Weights.IMAGENET1K_V1.url
+    # Its name ends in the start of its SHA-256.
+    checksum = url.removesuffix(".pth").rpartition("-")[2]
+    weights = fetch(url, "set vgg.weights to a copy of that file", checksum)
+    with atomic(snakemake.output.weights) as temporary:
+        temporary.write_bytes(weights)

@@ -1,0 +1,12 @@
+from job import running
+from perturbing import set_up
+
+from residue.data.samples import sample_inputs
+from residue.storage import read_table, write_json
+
+with running(snakemake) as record:
+    train = sample_inputs(read_table(snakemake.input.inputs), "train")
+    attack, victim, _ = set_up(snakemake)
+    learned = attack.learn(victim, victim.inputs_of(train), train.label.to_numpy())
+    write_json(snakemake.output.learned, learned)
+    record.update(precision=victim.search_precision)

@@ -1,0 +1,29 @@
+"""What the scripts that run a costly detector's models share."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+import pandas as pd
+from job import build
+
+from residue.detectors.base import Detector
+from residue.detectors.instruments import Instruments
+from residue.storage import read_table
+
+
+def set_up(snakemake: Any) -> tuple[Detector, Instruments, pd.DataFrame]:
+    """The detector, its instruments, and the clean inputs that are measured."""
+    given, params = snakemake.input, snakemake.params
+    detector = build(params.detector)
+    instruments = Instruments(
+        load=resolve_name(params.victim).load,
+        victim_folder=given.victim,
+        inputs_file=given.inputs,
+        wordnet_folder=given.wordnet,
+        peer_folders=given.peers,
+        model_folders=dict(zip(detector.models, given.models, strict=True)),
+        device=snakemake.config["device"],
+        seed=int(snakemake.wildcards.seed),
+    )
+    originals = [read_table(given.fitting).iloc[: params.tuning], read_table(given.scored)]
+    return detector, instruments, pd.concat(originals, ignore_index=True)

@@ -1,0 +1,16 @@
+"""What the scripts that perturb embeddings or pixels share."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from job import build
+
+from residue.attacks.perturbing import Perturbation
+from residue.storage import read_json
+
+
+def set_up(snakemake: Any) -> tuple[Perturbation, Any, dict[str, Any]]:
+    """The attack, the victim, and what the attack has learned."""
+    given, params = snakemake.input, snakemake.params
+    victim = resolve_name(params.victim).load(given.victim, snakemake.config["device"], params.precision)
+    return build(params.attack), victim, read_json(given.learned) if given.get("learned") else {}
