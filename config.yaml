@@ -9,6 +9,10 @@ score_on: test  # Or dev, which the victim never sees either. Make every choice 
 data_dir: null  # A folder of <name>/{train,test}.parquet to read in place of downloads.
 # It may also hold the word lists that docs/textattack.md names.
 wordnet_dir: null  # A folder with WordNet's data.noun and the rest, in place of the installed 3.0.
+model_revisions:  # The commit or branch to download of each model on the hub. By default main.
+  sentence-transformers/all-MiniLM-L6-v2: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  google-bert/bert-base-uncased: 86b5e0934494bd15c9632b12f734a8a67f723594
+  distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.
 # For an attack's search only: float32, bfloat16, int8, or auto for bfloat16 where the hardware has
@@ -29,7 +33,6 @@ detector_settings:
     batch_size: 200
   perplexity:
     model: openai-community/gpt2  # A causal language model: its name on the hub, or a folder.
-    revision: main  # A branch or commit on the hub.
   fgws:
     percentiles: [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100]  # The values of delta to tune over.
   uncertainty:
@@ -66,7 +69,6 @@ task_settings:
     victim:
       # A BERT, DistilBERT, ELECTRA or RoBERTa to fine-tune: its name on the hub, or a folder.
       model: sentence-transformers/all-MiniLM-L6-v2
-      revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41  # A branch or commit on the hub.
       max_tokens: 128  # The longest input that it reads. By default 512.
       spare_tokens: 16  # Long texts are cut this much shorter still, for appended words.
     training:  # With AdamW. The defaults are the paper's: 1e-5, 8, 2, constant.
@@ -78,7 +80,7 @@ task_settings:
     sample:  # null, the default, is all.
       train: 600  # Training inputs attacked. Detectors are fitted on these.
       test: 400  # Test inputs attacked. Detectors are scored on these.
-      clean_train: 2000  # Clean training inputs for the PCA and the Mahalanobis distances.
+      clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
       tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
       shards: 1  # The jobs that an attack on one split is divided into.
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the detector.
@@ -107,7 +109,7 @@ task_settings:
       embedding_pgd: {train: 200, test: 120}
       embedding_pgd_sign: {train: 200, test: 120}
     main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,
-    main_budget: 6  # at this budget. Tables show any other attack at its largest.
+    main_budget: 6  # at this budget, or null if it has none. Others are shown at their largest.
     # perplexity, fgws and uncertainty run only at those budgets, and at these, which Tables
     # 6 and 7 then show too: {saliency: [3]}
     costly_budgets: {}

@@ -9,14 +9,13 @@ window: {step: 20}
 detectors:
   [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
 detector_settings:
-  perplexity: {model: distilbert/distilgpt2, revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa}
+  perplexity: {model: distilbert/distilgpt2}
   uncertainty: {members: 4}
 
 task_settings:
   imdb:
     victim: &minilm
       model: sentence-transformers/all-MiniLM-L6-v2
-      revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
       max_tokens: 80
     splits: &splits {train_size: 1000, test_size: 100, dev_limit: 40}
     training: &training {learning_rate: 2.0e-4, batch_size: 16, epochs: 1, schedule: linear}

@@ -7,7 +7,6 @@ task_settings:
   twitter:
     victim:
       model: google-bert/bert-base-uncased
-      revision: 86b5e0934494bd15c9632b12f734a8a67f723594
     training:
       learning_rate: 8.0e-5
       batch_size: 32

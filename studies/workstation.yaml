@@ -5,13 +5,12 @@ tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 detectors:
   [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
 detector_settings:
-  perplexity: {model: distilbert/distilgpt2, revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa}
+  perplexity: {model: distilbert/distilgpt2}
 
 task_settings:
   imdb:
     victim: &minilm
       model: sentence-transformers/all-MiniLM-L6-v2
-      revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
       max_tokens: 256
     splits: {test_size: 1200}
     training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}

@@ -40,6 +40,8 @@ def make_instruments(tmp_path_factory, classifier_folder, wordnet):
         inputs = tmp_path_factory.mktemp("inputs") / "inputs.parquet"
         rows = pd.DataFrame({"text": pd.Series(training_texts, dtype=str)})
         write_table(inputs, rows.assign(id="", split="train", label=0), SCHEMA)
-        return Instruments(TextVictim.load, classifier_folder, inputs, wordnet.folder, peers, models, "cpu", seed=0)
+        return Instruments(
+            TextVictim.load, classifier_folder, inputs, wordnet.folder, peers, models, "cpu", seed=0
+        )
 
     return make

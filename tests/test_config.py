@@ -30,11 +30,11 @@ def in_task(text, name="glosses"):
         ("seed: 1", "seed: unknown key (did you mean seeds?)"),
         ("seeds: [1, 1]", "seeds: has a repeated entry"),
         ("seeds: [-1]", "seeds.0: Input should be greater than or equal to 0, but got -1"),
-        ("tasks: [imbd]", "tasks: unknown task 'imbd': choose from glosses, imdb"),
+        ("tasks: [imbd]", "tasks: unknown task 'imbd': choose from glosses, "),
         ("study: ../elsewhere", "study: String should match"),
         ("study: Published", "study: the name 'published' is kept"),
         ("device: gpu", "device: Input should be 'auto', 'cpu' or 'cuda', but got 'gpu'"),
-        ("data_dir: /no/such/folder", "data_dir: Path does not point to a directory"),
+        ("data_dir: no/such/folder", "data_dir: no/such/folder is not a folder"),
         ("{data_dir: ., tasks: [imdb]}", "data_dir: task_settings.imdb.dataset needs imdb/train"),
         ("detectors: [residue, fgsw]", "detectors: unknown detector 'fgsw'"),
         ("detectors: [fgws]", "detectors: must include residue"),
@@ -53,7 +53,19 @@ def in_task(text, name="glosses"):
         (in_task("attack_samples: {saliency: {train: 9999}}"), "is larger than the task's"),
         (in_task("attack_samples: {salency: {test: 9}}"), "attack_samples.salency: unknown attack"),
         (in_task("costly_budgets: {saliency: [7]}"), "costly_budgets.saliency: 7 is not among"),
-        (in_task("main_budget: 7"), "main_budget: 7 is not among the budgets"),
+        (
+            in_task("main_budget: 7"),
+            "main_budget: must be one of saliency's budgets: 1, 2, 3, 4, 5, 6",
+        ),
+        (in_task("attacks: [bae], main_attack: bae"), "must be one of bae's budgets: null"),
+        (in_task("attack_samples: {saliency_avoiding: {test: 9}}"), "it takes those of saliency"),
+        (in_task("victim: {spare_tokens: 2}", "nict_jle"), "no room for the 3 words"),
+        (in_task("attacks: [saliency, pixel_pgd]"), "pixel_pgd needs images"),
+        (in_task("attacks: [pixel_pgd, saliency]", "digits"), "saliency needs texts"),
+        (in_task("attacks: [pixel_pgd, pixel_substitution]", "digits"), "needs quantised images"),
+        (in_task("vgg: {levels: 5}", "digits"), "vgg.levels: should give whole values"),
+        (in_task("vgg: {weights: imagenet}", "digits"), "vgg.width: must be 1"),
+        (in_task("vgg: {width: 1}"), "a task needs either this, for texts, or vgg"),
         (in_task("dataset: {grades: [0, 6]}"), "dataset.grades: makes this a regression"),
         (in_task("attacks: [universal_concatenation, pwws]", "nict_jle"), "pwws needs classes"),
     ],
@@ -70,6 +82,18 @@ def test_strings_from_the_command_line_get_their_real_types():
     assert (task.training.learning_rate, task.transfer) == (1e-5, False)
 
 
+def test_null_from_the_command_line_is_null():
+    assert load(in_task("sample: {test: 'null'}")).task_settings["glosses"].sample.test is None
+
+
+def test_every_spelling_of_a_folder_is_the_same_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "data").mkdir()
+    spellings = ["data", "./data/", "~/data", tmp_path / "data"]
+    assert {str(load(f"data_dir: {one}").data_dir) for one in spellings} == {"data"}
+
+
 def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():
     task = load(
         in_task("main_budget: 4, attack_settings: {saliency: {synonyms: 3}}")
@@ -78,7 +102,7 @@ def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():
 
 
 def test_only_costly_detectors_are_held_to_few_budgets():
-    config = load(in_task("costly_budgets: {saliency: [3]}"))
+    config = load(in_task("costly_budgets: {saliency: [3]}"), "detectors: [residue, fgws]")
     task = config.task_settings["glosses"]
     assert task.detected_budgets("saliency", config.detector("fgws")) == [3, 6]
     assert task.detected_budgets("saliency", config.detector("residue")) == [1, 2, 3, 4, 5, 6]
@@ -96,7 +120,11 @@ def keys_of(model: type[BaseModel]):
 
 
 def test_every_key_is_explained():
-    own = [ATTACKS[name] for name in ATTACKS.entries if ATTACKS[name].source == "engine"]
+    own = [
+        ATTACKS[name]
+        for name in ATTACKS.entries
+        if ATTACKS[name].source in ("engine", "perturbation")
+    ]
     own += [Config, *(DETECTORS[name] for name in DETECTORS.entries)]
     written = set(re.findall(r"(\w+):", (ROOT / "config.yaml").read_text()))
     assert set().union(*map(keys_of, own)) <= written

@@ -1,6 +1,7 @@
 """Each detector against a hand calculation or another library."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -145,6 +146,13 @@ def test_fgws_scores_the_drop_in_the_predicted_class(make_instruments, victim):
     logits = victim.outputs(["movie auto", "movie car", "film car"]).logits
     before, *after = softmax(logits, axis=1)[:, logits[0].argmax()]
     np.testing.assert_allclose(found, [before - np.array(after)], atol=1e-4)
+
+
+def test_to_fgws_a_training_texts_own_words_are_unseen(make_instruments):
+    instruments = make_instruments(["car car", "auto"])
+    seen = FGWS(percentiles=[0]).measure(["auto"], instruments)
+    unseen = FGWS(percentiles=[0]).measure(["auto"], replace(instruments, sources={"auto": "auto"}))
+    assert seen[0, 0] == 0 != unseen[0, 0]
 
 
 def test_fgws_tunes_its_percentile_on_the_fitting_pairs():

@@ -53,6 +53,10 @@ def test_weighted_metrics_match_scikit_learn_on_repeated_rows(attacks, clean):
     assert f1_score(truth, scores >= best_threshold(scores, truth)) == pytest.approx(best)
 
 
+def test_the_threshold_lies_in_the_middle_of_a_gap():
+    assert best_threshold(np.array([-9.0, -8, 7, 9]), np.array([False, False, True, True])) == -0.5
+
+
 def test_a_detector_that_knows_nothing_gets_the_floor():
     found = values(paired(np.zeros(9), np.zeros(9), names(9), Bootstrap(100)))
     assert (found["best_f1"], found["auroc"], found["tpr_at_5"]) == pytest.approx((2 / 3, 0.5, 0))
@@ -188,3 +192,11 @@ def test_seeds_are_averaged_inside_each_resample():
     assert (mean.value, mean.low, mean.high, mean.note) == (0.7, 0.7, 0.7, "2 of 3 seeds")
     assert pd.isna(mean.seed)
     assert (seeds[0].low, seeds[0].high) == pytest.approx((0.505, 0.695))
+
+
+def test_a_cell_that_only_one_seed_has_says_so():
+    estimates = [
+        Estimate(metric, np.array([0.5, 0.5]), n=5) for metric in ("auroc", "auroc", "pcc")
+    ]
+    means = summarise(tabulate(estimates).assign(task="a", seed=[0, 1, 0])).query("seed.isna()")
+    assert dict(zip(means.metric, means.note, strict=True)) == {"auroc": "", "pcc": "1 of 2 seeds"}

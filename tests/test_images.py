@@ -39,11 +39,22 @@ def test_a_bad_image_is_refused_with_its_row(content, message, tmp_path):
 
 
 def test_quantising_takes_the_nearest_level():
-    assert list(quantise(bytes([0, 42, 43, 127, 128, 212, 213, 255]), 4)) == [0, 0, 85, 85, 170, 170, 255, 255]
+    assert list(quantise(bytes([0, 42, 43, 127, 128, 212, 213, 255]), 4)) == [
+        0,
+        0,
+        85,
+        85,
+        170,
+        170,
+        255,
+        255,
+    ]
 
 
 def test_training_images_that_recur_in_test_are_not_attacked():
-    inputs = pd.DataFrame({"split": ["train", "train", "test"], "text": None, "image": [b"a", b"b", b"a"]})
+    inputs = pd.DataFrame(
+        {"split": ["train", "train", "test"], "text": None, "image": [b"a", b"b", b"a"]}
+    )
     assert sample_inputs(inputs, "train").image.tolist() == [b"b"]
 
 
@@ -64,7 +75,12 @@ def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path):
     reference.avgpool = torch.nn.AdaptiveAvgPool2d(7)
     reference.classifier = torch.nn.Sequential(
         *(torch.nn.Linear(16 * 49, 128), torch.nn.ReLU(), torch.nn.Dropout()),
-        *(torch.nn.Linear(128, 128), torch.nn.ReLU(), torch.nn.Dropout(), torch.nn.Linear(128, 1000)),
+        *(
+            torch.nn.Linear(128, 128),
+            torch.nn.ReLU(),
+            torch.nn.Dropout(),
+            torch.nn.Linear(128, 1000),
+        ),
     )
     for weight in reference.features.parameters():
         torch.nn.init.normal_(weight, std=0.2)
@@ -99,7 +115,9 @@ def test_a_narrow_network_learns_two_digits_and_survives_saving(tmp_path):
     victim = ImageVictim.load(tmp_path / "victim", "cpu")
     outputs = victim.outputs(victim.inputs_of(splits["test"]))
     assert (outputs.predictions == splits["test"].label).mean() > 0.95
-    np.testing.assert_allclose(model.out(torch.tensor(outputs.embeddings)).detach(), outputs.logits, atol=1e-4)
+    np.testing.assert_allclose(
+        model.out(torch.tensor(outputs.embeddings)).detach(), outputs.logits, atol=1e-4
+    )
 
 
 def test_top5_accuracy_matches_scikit_learn():

@@ -46,14 +46,18 @@ def changed(attack, victim, inputs, budget, learned=None):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_keeps_to_its_bounds_and_raises_the_loss(name, texts, images):
     kind = ATTACKS[name]
-    victim, inputs, budgets = (images, IMAGES, [2, 20]) if kind.needs_images else (texts, TEXTS, [0.01, 0.1])
+    victim, inputs, budgets = (
+        (images, IMAGES, [2, 20]) if kind.needs_images else (texts, TEXTS, [0.01, 0.1])
+    )
     before = victim.outputs(inputs)
     labels, attack = before.predictions, kind(budgets=budgets)
     learned = attack.learn(victim, inputs, labels)
     rows = pd.DataFrame({"id": range(len(inputs)), "label": labels})
     records, outputs = run_perturbation(attack, victim, inputs, rows, learned)
 
-    assert sorted(zip(records.id, records.budget, strict=True)) == [(i, n) for i in rows.id for n in budgets]
+    assert sorted(zip(records.id, records.budget, strict=True)) == [
+        (i, n) for i in rows.id for n in budgets
+    ]
     assert outputs.loss(labels[records.id]).mean() > before.loss(labels).mean()
     if kind.continuous:
         assert (records.linf <= records.budget * 1.0001).all()
@@ -108,7 +112,9 @@ def test_the_raw_step_is_chosen_for_the_papers_mean_error(kind, budget, texts, i
     victim, inputs = (images, IMAGES) if kind.needs_images else (texts, TEXTS)
     attack, labels = kind(budgets=[budget]), victim.outputs(inputs).predictions
     rows = pd.DataFrame({"id": range(len(inputs)), "label": labels})
-    records, _ = run_perturbation(attack, victim, inputs, rows, attack.learn(victim, inputs, labels))
+    records, _ = run_perturbation(
+        attack, victim, inputs, rows, attack.learn(victim, inputs, labels)
+    )
     assert records.linf.mean() / budget == pytest.approx(0.8, abs=0.05)
 
 

@@ -16,7 +16,9 @@ def victim(classifier_folder):
 
 
 def embedded(victim, text, length):
-    ids = victim.tokenizer(text, padding="max_length", max_length=length, return_tensors="pt").input_ids
+    ids = victim.tokenizer(
+        text, padding="max_length", max_length=length, return_tensors="pt"
+    ).input_ids
     return victim.model.bert.embeddings(ids)[0].numpy()
 
 

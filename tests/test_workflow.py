@@ -30,6 +30,7 @@ def project(tmp_path_factory):
         "victim": {"model": str(save_classifier(folder / "model", spread=0.05)), "max_tokens": 64},
         "training": {"learning_rate": 3e-3, "batch_size": 16, "epochs": 8},
         "sample": {"train": 60, "tuning": 30},
+        "attack_samples": {"saliency": {"test": 60}},
         "attacks": ["saliency", "saliency_avoiding"],
         "attack_settings": {"saliency": {"budgets": [1, 3], "synonyms": 4}},
         "main_budget": 3,
@@ -50,9 +51,10 @@ def project(tmp_path_factory):
 
 
 def test_every_table_and_figure_is_made(project):
-    names = ["table1", "table2", "table3", "table4", "table5", "tableA2", "transfer"]
+    names = ["table1", "table2", "table3", "table4", "table5", "table6", "table7"]
+    names += ["tableA1", "tableA2", "tableA3", "transfer"]
     expected = {f"tables/{name}.{kind}" for name in names for kind in ("md", "csv", "tex")}
-    names = ["figure1", "figure2", "figureA1", "figureA2"]
+    names = ["figure1", "figure2", "figureA1", "figureA2", "figure_strength"]
     expected |= {f"figures/{name}.{kind}" for name in names for kind in ("pdf", "png")}
     made = [*project.results.glob("tables/*"), *project.results.glob("figures/*")]
     assert {str(file.relative_to(project.results)) for file in made} == expected
@@ -119,6 +121,11 @@ def test_provenance_and_timings_say_how_the_results_came_about(project):
     assert part["environments"][0]["hardware"]["cores"] >= 1
     stages = {"train_victim", "attack_shard", "dump_clean", "measure_attacked", "fit_detector"}
     assert stages <= set(part["seconds"]) == set(pd.read_csv(project.results / "timings.csv").stage)
+
+
+def test_each_table_says_how_the_study_differs(project):
+    expected = "64 tokens, with 1 seed. 60 training and 60 test texts were attacked (saliency: 60 "
+    assert expected in (project.results / "tables/table4.md").read_text()
 
 
 def test_long_jobs_log_their_progress(project):
@@ -231,3 +238,15 @@ def test_publishing_keeps_other_parts_and_needs_no_model_to_draw_again(project):
     accuracy = pd.read_csv(published / "metrics.csv").query("metric == 'accuracy'")
     assert accuracy.seed.fillna(-1).tolist() == [0, 7, -1]
     assert project.planned("redraw_published") == {("redraw_published",)}
+
+    about["config"]["task_settings"]["moods"]["training"]["epochs"] = 1
+    (other / "provenance.json").write_text(json.dumps({**about, "seed": 7}))
+    refusal = project.snakemake("publish", check=False)
+    assert "seed-7 was made with another task_settings.moods.training" in refusal
+
+
+def test_new_weights_in_a_models_folder_retrain_and_a_new_note_does_not(project):
+    (project.folder / "model/README.md").write_text("A note.")
+    assert project.planned() == set()
+    save_classifier(project.folder / "model", spread=0.1)
+    assert "train_victim" in rules(project.planned())

@@ -36,13 +36,17 @@ def test_each_seed_gets_its_own_victim(project):
 def test_the_papers_study_plans_every_table_and_figure(project):
     jobs = project.planned(study="studies/paper.yaml")
     views = {job[1] for job in jobs if job[0] in ("draw_table", "draw_figure")}
-    assert views >= {*(f"table{number}" for number in range(1, 6)), "tableA2", "transfer"}
+    assert views >= {*(f"table{number}" for number in range(1, 8)), "transfer"}
+    assert views >= {"tableA1", "tableA2", "tableA3", "figure_strength"}
     assert views >= {"figure1", "figure2", "figureA1", "figureA2"}
     attacks = {(job[1], job[3]) for job in jobs if job[0] == "evaluate_attack"}
     for task in ("imdb", "twitter", "ag_news", "dbpedia"):
         assert {(task, "saliency"), (task, "saliency_avoiding")} <= attacks
     assert ("nict_jle", "universal_concatenation_avoiding") in attacks
     assert {("imdb", "textfooler"), ("twitter", "bae"), ("twitter", "concatenation")} <= attacks
+    assert {("cifar100", "pixel_pgd"), ("cifar100_quantised", "pixel_substitution")} <= attacks
+    assert {("dbpedia", "embedding_pgd"), ("nict_jle", "embedding_pgd_sign")} <= attacks
+    assert ("download_vgg",) in jobs
     assert len([job for job in jobs if job[:2] == ("train_peer", "imdb")]) == 4
 
 

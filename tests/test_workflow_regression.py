@@ -20,6 +20,8 @@ def project(tmp_path_factory):
         "victim": {"model": str(model), "max_tokens": 64},
         "training": {"learning_rate": 3e-3, "epochs": 12},
         "sample": {"train": 30},
+        "attacks": ["universal_concatenation", "embedding_pgd"],
+        "transfer": False,
         "attack_settings": {"universal_concatenation": {"texts": 10, "shortlist": 10}},
     }
     task["dataset"]["label_column"] = "Grade"
@@ -37,7 +39,7 @@ def project(tmp_path_factory):
         "task_settings": {"l_bus": task},
     }
     project = Project(folder, overlay)
-    project.snakemake("table4", "figureA1")
+    project.snakemake("table4", "table6", "figureA1")
     return project
 
 
@@ -61,3 +63,13 @@ def test_a_peer_is_trained_apart_from_the_victim(project):
     weights = [(run / name / "model.safetensors").read_bytes() for name in ("victim", "peers/1")]
     assert weights[0] != weights[1]
     assert "uncertainty_spread" in set(project.metrics().detector)
+
+
+def test_a_continuous_attack_meets_the_detectors_that_need_no_text(project):
+    rows = project.metrics().query("attack == 'embedding_pgd'")
+    aurocs = rows.query("metric == 'auroc' and protocol == 'paper'").set_index("detector")
+    assert aurocs.n[["residue", "uncertainty"]].tolist() == [20, 20]
+    assert aurocs.note["perplexity"] == "n/a: the attacked inputs are not texts"
+    table = pd.read_csv(project.results / "tables/table6.csv").set_index(["Attack", "Measure"])
+    assert 0.05 < table.Ours["embedding_pgd", "l-infinity error"] <= 0.1
+    assert table.Paper["universal_concatenation", "N sigma"] == 0.201

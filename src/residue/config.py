@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, DirectoryPath, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from residue.analysis.settings import WindowSettings
 from residue.attacks.base import Attack
@@ -12,6 +12,7 @@ from residue.attacks.registry import ATTACKS
 from residue.data.splits import SplitSettings
 from residue.detectors.base import Detector
 from residue.detectors.registry import DETECTORS
+from residue.names import spelled_once
 from residue.settings import Settings
 from residue.victims.settings import ImageSettings, TrainingSettings
 
@@ -33,6 +34,7 @@ def _distinct(items: list[Any]) -> list[Any]:
 Choices = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
 # Names become parts of paths.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+UserPath = Annotated[Path, AfterValidator(spelled_once)]
 AttackName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
 
 
@@ -43,8 +45,8 @@ class Dataset(Settings):
     subset: str | None = None
     revision: str = "main"
     url: str | None = None
-    train: Path | None = None
-    test: Path | None = None
+    train: UserPath | None = None
+    test: UserPath | None = None
     text_column: str | None = None
     image_column: str | None = None
     label_column: str | None = None
@@ -57,7 +59,6 @@ class Dataset(Settings):
 
 class Victim(Settings):
     model: str = Field(min_length=1)
-    revision: str = "main"
     max_tokens: int = Field(512, ge=8)
     spare_tokens: NonNegativeInt = 16
 
@@ -82,7 +83,7 @@ class Task(Settings):
     attack_settings: dict[AttackName, dict[str, Any]] = Field({})
     attack_samples: dict[AttackName, Sample] = Field({})
     main_attack: str = "saliency"
-    main_budget: PositiveFloat = 6
+    main_budget: PositiveFloat | None = 6
     costly_budgets: dict[AttackName, list[float]] = Field({})
     transfer: bool = True
 
@@ -124,8 +125,9 @@ class Config(Settings):
     tasks: Choices[Name]
     seeds: Choices[Annotated[NonNegativeInt, Field(lt=2**32)]] = Field([0])
     score_on: Literal["test", "dev"] = "test"
-    data_dir: DirectoryPath | None = None
-    wordnet_dir: DirectoryPath | None = None
+    data_dir: UserPath | None = None
+    wordnet_dir: UserPath | None = None
+    model_revisions: dict[str, str] = Field({})
     device: Literal["auto", "cpu", "cuda"] = "auto"
     search_precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     threads: PositiveInt = 8
@@ -149,8 +151,3 @@ def is_avoiding(attack: str) -> bool:
 
 def plain_name(attack: str) -> str:
     return attack.removesuffix(AVOIDING)
-
-
-def is_folder(model: str) -> bool:
-    """Whether a model is given as a folder, and not by its name on the hub."""
-    return Path(model).is_dir() or model.startswith(("/", ".", "~"))

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from residue.attacks.registry import ATTACKS
-from residue.config import IMAGENET, PAPERS_DETECTOR, Config, Task, is_avoiding, is_folder, plain_name
+from residue.config import IMAGENET, PAPERS_DETECTOR, Config, Task, is_avoiding, plain_name
 from residue.detectors.registry import DETECTORS
 from residue.errors import ResidueError
+from residue.names import is_folder, spelled_once
 from residue.registry import Registry
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -19,7 +20,7 @@ Faults = Iterator[tuple[str, str]]  # A key, and what is wrong with it.
 
 def load_config(raw: Mapping[str, Any]) -> Config:
     """The config with every default filled in, and with only the tasks that run."""
-    config = _validate(Config, raw, ())
+    config = _validate(Config, _with_nulls(raw), ())
     for name in config.tasks:
         if name not in config.task_settings:
             known = ", ".join(config.task_settings)
@@ -37,9 +38,23 @@ def load_config(raw: Mapping[str, Any]) -> Config:
     return config
 
 
+def _with_nulls(raw: Any) -> Any:
+    """`--config` delivers a nested null as a word."""
+    if isinstance(raw, Mapping):
+        return {key: _with_nulls(value) for key, value in raw.items()}
+    return None if raw == "null" else raw
+
+
 def _resolve_task(name: str, task: Task) -> Task:
     given = {attack: dict(settings) for attack, settings in task.attack_settings.items()}
     kinds = {attack: str(settings.pop("kind", attack)) for attack, settings in given.items()}
+    for key in ("attack_settings", "attack_samples", "costly_budgets"):
+        for attack in getattr(task, key):
+            place = f"task_settings.{name}.{key}.{attack}"
+            if is_avoiding(attack):
+                raise _fault(place, f"it takes those of {plain_name(attack)}: set them there")
+            if attack not in {*ATTACKS.entries, *given}:
+                raise _fault(place, "unknown attack")
     chosen = _resolve(ATTACKS, task.plain_attacks, given, ("task_settings", name), kinds)
     settings = {attack: {"kind": kinds.get(attack, attack), **chosen[attack]} for attack in chosen}
     return task.model_copy(update={"attack_settings": settings, "title": task.title or name})
@@ -68,12 +83,14 @@ def _resolve(
 def _study_faults(config: Config) -> Faults:
     if config.study.lower() == "published":
         yield "study", "the name 'published' is kept for results/published"
+    if config.data_dir and not config.data_dir.is_dir():
+        yield "data_dir", f"{config.data_dir} is not a folder"
     if config.wordnet_dir and not (config.wordnet_dir / "data.noun").is_file():
         yield "wordnet_dir", f"{config.wordnet_dir} has no data.noun"
     if PAPERS_DETECTOR not in config.detectors:
         yield "detectors", f"must include {PAPERS_DETECTOR}, which the others are compared with"
     for name in config.detectors:
-        for key, (model, _) in config.detector(name).models.items():
+        for key, model in config.detector(name).models.items():
             yield from _model_faults(f"detector_settings.{name}.{key}", model)
     for name, task in config.task_settings.items():
         at = f"task_settings.{name}"
@@ -96,14 +113,17 @@ def _victim_faults(at: str, task: Task) -> Faults:
     if task.vgg:
         if task.dataset.source not in ("hub", "digits") or task.dataset.grades:
             yield f"{at}.dataset", "images need classes, and must come from hub or digits"
-        if task.vgg.weights not in (None, IMAGENET) and not Path(task.vgg.weights).is_file():
+        if (
+            task.vgg.weights not in (None, IMAGENET)
+            and not spelled_once(task.vgg.weights).is_file()
+        ):
             yield f"{at}.vgg.weights", f"{task.vgg.weights} is neither {IMAGENET} nor a file"
         if task.vgg.weights == IMAGENET and task.vgg.width < 1:
             yield f"{at}.vgg.width", "must be 1 for ImageNet's weights"
 
 
 def _model_faults(key: str, model: str) -> Faults:
-    if is_folder(model) and not Path(model, "config.json").is_file():
+    if is_folder(model) and not (spelled_once(model) / "config.json").is_file():
         yield key, f"{model} is not a model's folder: there is no config.json in it"
 
 
@@ -132,7 +152,8 @@ def _attack_faults(at: str, task: Task) -> Faults:
     if task.main_attack not in task.plain_attacks:
         yield f"{at}.main_attack", f"{task.main_attack!r} is not among {task.plain_attacks}"
     if task.main_budget not in (budgets := task.attack(task.main_attack).all_budgets):
-        yield f"{at}.main_budget", f"{task.main_budget:g} is not among the budgets {budgets}"
+        listed = ", ".join("null" if one is None else f"{one:g}" for one in budgets)
+        yield f"{at}.main_budget", f"must be one of {task.main_attack}'s budgets: {listed}"
     for name in filter(is_avoiding, task.attacks):
         if plain_name(name) not in task.plain_attacks:
             yield f"{at}.attacks", f"{name} needs {plain_name(name)} too, to fit the detector on"
@@ -147,12 +168,11 @@ def _attack_faults(at: str, task: Task) -> Faults:
             yield f"{at}.attacks", f"{name} needs {inputs}, which this task does not have"
         if attack.needs_levels and not (task.vgg and task.vgg.levels):
             yield f"{at}.attacks", f"{name} needs quantised images: set vgg.levels"
+        if task.victim and attack.appended_words > task.victim.spare_tokens:
+            fault = f"leaves a long text no room for the {attack.appended_words} words of {name}"
+            yield f"{at}.victim.spare_tokens", fault
         if unknown := set(task.costly_budgets.get(name, [])) - set(attack.all_budgets):
             yield f"{at}.costly_budgets.{name}", f"{min(unknown):g} is not among its budgets"
-    for key in ("attack_samples", "costly_budgets"):
-        for name in getattr(task, key):
-            if name not in {*ATTACKS.entries, *task.plain_attacks}:
-                yield f"{at}.{key}.{name}", "unknown attack"
     for name, own in task.attack_samples.items():
         if other := own.model_fields_set - {"train", "test", "shards"}:
             yield f"{at}.attack_samples.{name}.{min(other)}", "can be set only for the whole task"

@@ -7,7 +7,6 @@ from urllib.request import urlopen
 from residue.errors import ResidueError
 from residue.hub import SECONDS_TO_ANSWER
 
-
 FROM_DATA_DIR = "set data_dir to a folder that holds"
 
 

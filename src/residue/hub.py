@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from residue.errors import ResidueError
+from residue.errors import ResidueError, first_line
 from residue.storage import SOURCE_FILE, atomic, write_json
 
 SECONDS_TO_ANSWER = 15
@@ -14,14 +14,18 @@ OFFLINE_ADVICE = (
 )
 
 
+def model_files(names: list[str]) -> list[str]:
+    """The weights, in one format, the config and the tokenizer. Never code."""
+    weights = ".safetensors" if any(name.endswith(".safetensors") for name in names) else ".bin"
+    return [name for name in names if name.endswith((weights, ".json", ".txt", ".model"))]
+
+
 def download_model(name: str, revision: str, folder: Path) -> None:
-    """Fetch a model's weights, config and tokenizer, and none of its code."""
     from huggingface_hub import snapshot_download
 
     info = look_up(name, revision, "model")
     files = [file.rfilename for file in info.siblings if "/" not in file.rfilename]
-    weights = ".safetensors" if any(file.endswith(".safetensors") for file in files) else ".bin"
-    wanted = [file for file in files if file.endswith((weights, ".json", ".txt", ".model"))]
+    wanted = model_files(files)
     with atomic(folder) as temporary:
         snapshot_download(name, revision=revision, allow_patterns=wanted, local_dir=temporary)
         write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
@@ -53,7 +57,7 @@ def look_up(name: str, revision: str, kind: str) -> Any:
     try:
         return HfApi().repo_info(name, revision=revision, repo_type=kind, timeout=SECONDS_TO_ANSWER)
     except Exception as error:  # The client's errors have no common base.
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        cause = first_line(error)
         raise ResidueError(
-            f"cannot get the {kind} {name} from the hub ({cause}). {OFFLINE_ADVICE}"
+            f"cannot get the {kind} {name} at {revision} from the hub ({cause}). {OFFLINE_ADVICE}"
         ) from error

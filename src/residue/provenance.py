@@ -36,7 +36,7 @@ def describe_part(
 
 
 def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Where the parts' configs differ, the first part of each task speaks for it."""
+    """The first part of each task speaks for it."""
     configs = [part["config"] for part in parts]
     config = dict(configs[0])
     for key in ("tasks", "seeds", "detectors"):
@@ -46,6 +46,31 @@ def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
         for one in configs:
             config[key] |= {name: one[key][name] for name in one[key] if name not in config[key]}
     return {"config": config, "parts": [_summary(part) for part in parts]}
+
+
+def first_conflict(one: dict[str, Any], other: dict[str, Any]) -> str | None:
+    """The first key in which two parts differ, if that keeps them from standing in one study.
+
+    Parts may run different attacks and detectors, but those that both run must be the same.
+    """
+    first, second = _defining(one), _defining(other)
+    return next((key for key in first if key in second and first[key] != second[key]), None)
+
+
+def _defining(part: dict[str, Any]) -> dict[str, Any]:
+    config, at = part["config"], f"task_settings.{part['task']}"
+    task = config["task_settings"][part["task"]]
+    return {
+        **{key: config[key] for key in ("score_on", "window")},
+        **{f"detector_settings.{name}": own for name, own in config["detector_settings"].items()},
+        **{f"{at}.attack_settings.{name}": own for name, own in task["attack_settings"].items()},
+        **{
+            f"{at}.{key}": task[key]
+            for key in ("splits", "victim", "vgg", "training", "main_attack", "main_budget")
+        },
+        f"{at}.sample": {**task["sample"], "shards": None},
+        f"{at}.dataset": (part["data"]["sha256"], task["dataset"]["grades"]),
+    }
 
 
 def _summary(part: dict[str, Any]) -> dict[str, Any]:

@@ -19,8 +19,5 @@ class Registry:
             raise ResidueError(f"unknown {self.kind} {name!r}: choose from {known}")
         return self.entries[name]
 
-    def module(self, name: str) -> str:
-        return self.entry(name).partition(":")[0]
-
     def __getitem__(self, name: str) -> Any:
         return pkgutil.resolve_name(self.entry(name))

@@ -4,11 +4,12 @@ import re
 import sys
 from pathlib import Path
 
-from residue.config import IMAGENET, PAPERS_DETECTOR, is_avoiding, is_folder, plain_name
+from residue.config import IMAGENET, PAPERS_DETECTOR, is_avoiding, plain_name
 from residue.config_checks import load_config
 from residue.errors import ResidueError
 from residue.fingerprint import fingerprint
 from residue.keyed import keyed_integer
+from residue.names import is_folder, spelled_once
 
 try:
     STUDY = load_config(config)
@@ -29,7 +30,7 @@ SHARD = RUN / "attacks/{attack}/{split}-{shard}"
 PART = RESULTS / "parts/{task}/seed-{seed}"
 LOGS = RESULTS / "logs/{task}/seed-{seed}"
 
-# Filled as rules ask for models, and read by the rule that downloads them.
+# Filled as rules ask for models, and read by the rules that fetch them.
 MODELS = {}
 
 
@@ -105,10 +106,13 @@ def download_key(name, *details):
     return f"{re.sub(r'[^A-Za-z0-9._-]', '--', name)}-{keyed_integer(*details) % 16**8:08x}"
 
 
-def model_folder(name, revision="main"):
-    """Where a model is, or will be once it is downloaded."""
+def model_folder(name):
+    """Where a model will be once it is downloaded, or copied from the user's own folder."""
     if is_folder(name):
-        return name
+        key = download_key(spelled_once(name).resolve().name, spelled_once(name))
+        MODELS[key] = {"folder": spelled_once(name)}
+        return f"resources/own_models/{key}"
+    revision = STUDY.model_revisions.get(name, "main")
     key = download_key(name, revision)
     MODELS[key] = {"name": name, "revision": revision}
     return f"resources/models/{key}"

@@ -23,7 +23,7 @@ def instruments(wildcards):
         "inputs": in_run(INPUTS, wildcards)[0],
         "wordnet": WORDNET,
         "peers": in_run(PEER, wildcards, member=range(1, detector.peers + 1)),
-        "models": [model_folder(*model) for model in detector.models.values()],
+        "models": [model_folder(model) for model in detector.models.values()],
     }
 
 

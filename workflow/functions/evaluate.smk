@@ -15,6 +15,11 @@ def main_attack(wildcards):
     return {"attack": task.main_attack, "budget": task.main_budget}
 
 
+def variant_note(wildcards, attack):
+    variant = task_of(wildcards).attack(attack).variant
+    return variant and f"{attack} is a variant: {variant}"
+
+
 def all_budgets(wildcards):
     task = task_of(wildcards)
     return {attack: list(task.attack(attack).all_budgets) for attack in task.plain_attacks}
@@ -59,5 +64,7 @@ def part_estimates(wildcards):
 def part_config(wildcards):
     """The resolved config, cut down to one task and seed."""
     own = {"tasks": [wildcards.task], "seeds": [int(wildcards.seed)]}
-    own["task_settings"] = {wildcards.task: task_of(wildcards)}
+    task = task_of(wildcards)
+    samples = {name: task.sample_of(name) for name in task.attack_samples if name in task.attacks}
+    own["task_settings"] = {wildcards.task: task.model_copy(update={"attack_samples": samples})}
     return STUDY.model_copy(update=own).model_dump(mode="json")

@@ -2,9 +2,9 @@
 
 from residue.recipes.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.recipes.environment import environment_name, pinned_lists
+from residue.recipes.launch import WORKER
 
 IMPORTED = f"{TASK}/imported/{{attack}}"
-WORKER = "residue.recipes.worker"
 
 PINNED_LISTS = [pinned_lists(ROOT / "envs", tensorflow) for tensorflow in (False, True)]
 ENVIRONMENTS = {environment_name(lists): lists for lists in PINNED_LISTS}
@@ -26,7 +26,7 @@ def recipe_inputs(attack):
         "environment": ancient(f"resources/environments/{environment_name(lists)}"),
         "wordnet": WORDNET,
         "nltk_data": word_list(NLTK_FOLDER),
-        **{role: model_folder(*model) for role, model in attack.models.items()},
+        **{role: model_folder(model) for role, model in attack.models.items()},
     }
     if attack.needs_neighbours:
         inputs["neighbours"] = word_list(NEIGHBOURS_FILE)

@@ -6,8 +6,7 @@ VGG_WEIGHTS = "resources/vgg16/imagenet.pth"
 
 
 def pretrained_model(wildcards):
-    victim = task_of(wildcards).victim
-    return model_folder(victim.model, victim.revision)
+    return model_folder(task_of(wildcards).victim.model)
 
 
 def dataset_files(wildcards):
@@ -27,4 +26,6 @@ def dataset_files(wildcards):
 
 def vgg_weights(wildcards):
     weights = task_of(wildcards).vgg.weights
-    return VGG_WEIGHTS if weights == IMAGENET else weights or []
+    if weights == IMAGENET:
+        return VGG_WEIGHTS
+    return spelled_once(weights) if weights else []

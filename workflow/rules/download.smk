@@ -19,6 +19,21 @@ rule download_model:
         "../scripts/download_model.py"
 
 
+# Snakemake would not see a change to the files inside a folder.
+rule copy_model:
+    input:
+        own_model_files,
+    output:
+        model=directory("resources/own_models/{key}"),
+    log:
+        "resources/logs/own_models/{key}.log",
+    localrule: True
+    conda:
+        CORE_ENV
+    script:
+        "../scripts/copy_model.py"
+
+
 rule download_dataset:
     output:
         train="resources/datasets/{key}/train.parquet",

@@ -38,7 +38,7 @@ rule evaluate_attack:
     params:
         code=code("evaluate_attack"),
         budgets=lambda wildcards: list(attack_of(wildcards).all_budgets),
-        variant=lambda wildcards: attack_of(wildcards).variant,
+        variant=lambda wildcards: variant_note(wildcards, wildcards.attack),
         detectors=lambda wildcards: [] if is_avoiding(wildcards.attack) else STUDY.detectors,
         reference=PAPERS_DETECTOR,
         avoided=avoided_spec,
@@ -61,7 +61,7 @@ rule evaluate_transfer:
         code=code("evaluate_transfer"),
         budgets=all_budgets,
         variants=lambda wildcards: {
-            attack: task_of(wildcards).attack(attack).variant for attack in all_budgets(wildcards)
+            attack: variant_note(wildcards, attack) for attack in all_budgets(wildcards)
         },
         name=PAPERS_DETECTOR,
         detector=STUDY.detector_spec(PAPERS_DETECTOR),

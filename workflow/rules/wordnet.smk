@@ -1,13 +1,15 @@
 # WordNet comes from an installed package, or from `wordnet_dir`.
 
 WORDNET = "resources/wordnet/" + (
-    download_key("own", STUDY.wordnet_dir.resolve()) if STUDY.wordnet_dir else "3.0"
+    download_key("own", STUDY.wordnet_dir) if STUDY.wordnet_dir else "3.0"
 )
 
 
 rule prepare_wordnet:
     input:
-        source=STUDY.wordnet_dir or [],
+        source=(
+            sorted(filter(Path.is_file, STUDY.wordnet_dir.iterdir())) if STUDY.wordnet_dir else []
+        ),
     output:
         wordnet=directory(WORDNET),
     log:

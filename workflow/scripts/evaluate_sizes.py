@@ -19,6 +19,8 @@ with running(snakemake):
         replace(one, attack=attack, budget=budget)
         for attack, budgets in snakemake.params.budgets.items()
         for budget in budgets
-        for one in attack_sizes(victim, components, Dumps(given, f"scored_{attack}").pairs(budget), boot)
+        for one in attack_sizes(
+            victim, components, Dumps(given, f"scored_{attack}").pairs(budget), boot
+        )
     ]
     write_table(snakemake.output.estimates, tabulate(estimates), SCHEMA)

@@ -12,19 +12,20 @@ from residue.storage import write_table
 with running(snakemake):
     given, params = snakemake.input, snakemake.params
     detector, boot = build(params.detector), Bootstrap(params.resamples)
-    fitted = {
-        cell_name(attack, budget): detector.load_at(given[f"fitted_{attack}"], budget)
+    cells = {
+        cell_name(attack, budget): (attack, budget)
         for attack, budgets in params.budgets.items()
         for budget in budgets
     }
+    fitted = {
+        cell: detector.load_at(given[f"fitted_{attack}"], budget)
+        for cell, (attack, budget) in cells.items()
+    }
     estimates = []
-    progress = Progress("attacks and budgets scored", len(fitted))
-    for attack, budgets in params.budgets.items():
-        dumps, variant = Dumps(given, f"scored_{attack}"), params.variants[attack]
-        for budget in budgets:
-            estimates += [
-                replace(one.noting(variant), attack=attack, budget=budget, detector=params.name)
-                for one in transfer(fitted, dumps.pairs(budget), boot)
-            ]
-            progress.advance()
+    progress = Progress("attacks and budgets scored", len(cells))
+    for attack, budget in cells.values():
+        for one in transfer(fitted, Dumps(given, f"scored_{attack}").pairs(budget), boot):
+            one = one.noting(params.variants[cells[one.fitted_on][0]], params.variants[attack])
+            estimates.append(replace(one, attack=attack, budget=budget, detector=params.name))
+        progress.advance()
     write_table(snakemake.output.estimates, tabulate(estimates), SCHEMA)

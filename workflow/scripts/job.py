@@ -7,11 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
-
-# A conda environment has the dependencies but not Residue, which a checkout keeps here.
-sys.path.append(str(Path(__file__).parents[2] / "src"))
 
 from residue.errors import ResidueError
 from residue.machine import describe_hardware, describe_software

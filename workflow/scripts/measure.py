@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -9,15 +10,22 @@ from residue.features import MEASURES_SCHEMA, at_budget
 from residue.storage import read_table, write_table
 
 with running(snakemake) as record:
-    detector, instruments, rows = set_up(snakemake)
-    rows = rows.assign(budget=None)
+    detector, instruments, originals = set_up(snakemake)
+    rows = originals.assign(budget=None)
     if files := snakemake.input.get("attacked"):
         attacked = pd.concat(map(read_table, files), ignore_index=True)
-        wanted = np.any([at_budget(attacked, budget) for budget in snakemake.params.budgets], axis=0)
+        wanted = np.any(
+            [at_budget(attacked, budget) for budget in snakemake.params.budgets], axis=0
+        )
         rows = attacked[wanted & attacked.id.isin(rows.id)]
 
+    # A log's originals have ids of their own, and were not trained on.
+    trained = read_table(snakemake.input.inputs).query("split == 'train'").set_index("id").text
+    fitting = rows[rows.id.isin(trained.index)]
+    sources = dict(zip(fitting.text, trained[fitting.id], strict=True))
+
     inputs = resolve_name(snakemake.params.victim).inputs_of(rows)
-    values = list(detector.measure(inputs, instruments)) if inputs else []
+    values = list(detector.measure(inputs, replace(instruments, sources=sources))) if inputs else []
     rows = rows.assign(values=np.fromiter(values, object))
     write_table(snakemake.output.measures, rows, MEASURES_SCHEMA)
     record.update(inputs=len(inputs), precision="float32")

@@ -12,5 +12,7 @@ from residue.storage import read_json
 def set_up(snakemake: Any) -> tuple[Perturbation, Any, dict[str, Any]]:
     """The attack, the victim, and what the attack has learned."""
     given, params = snakemake.input, snakemake.params
-    victim = resolve_name(params.victim).load(given.victim, snakemake.config["device"], params.precision)
+    victim = resolve_name(params.victim).load(
+        given.victim, snakemake.config["device"], params.precision
+    )
     return build(params.attack), victim, read_json(given.learned) if given.get("learned") else {}

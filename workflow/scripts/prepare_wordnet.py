@@ -6,4 +6,4 @@ from residue.data.wordnet import prepare_wordnet
 
 with running(snakemake):
     source = snakemake.input.source
-    prepare_wordnet(Path(snakemake.output.wordnet), Path(source) if source else None)
+    prepare_wordnet(Path(snakemake.output.wordnet), Path(source[0]).parent if source else None)

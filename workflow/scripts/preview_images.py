@@ -27,6 +27,8 @@ with running(snakemake):
 
     strips = {"original": strip(originals)}
     for budget in snakemake.params.budgets:
-        ((_, _, images),) = perturb(attack, victim, originals, rows.label.to_numpy(), budget, learned)
+        ((_, _, images),) = perturb(
+            attack, victim, originals, rows.label.to_numpy(), budget, learned
+        )
         strips[cell_name(snakemake.wildcards.attack, budget)] = strip(images)
     write_json(snakemake.output.previews, {"task": snakemake.wildcards.task, "strips": strips})

@@ -70,7 +70,9 @@ def word_errors(
     edited ones count, each as the mean of its pieces, and an inserted one is set against zero.
     """
     length = max(len(victim.embed(text)[0]) for text in (original, attacked))
-    (old_spans, old), (new_spans, new) = (victim.embed(text, length) for text in (original, attacked))
+    (old_spans, old), (new_spans, new) = (
+        victim.embed(text, length) for text in (original, attacked)
+    )
     by_word, shift = [np.zeros(old.shape[1])], 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         start = edit.start + shift

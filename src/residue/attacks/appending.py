@@ -16,6 +16,10 @@ class AppendingAttack(EngineAttack):
     vocabulary: PositiveInt = 2000
     shortlist: PositiveInt | None = 50
 
+    @property
+    def appended_words(self) -> int:
+        return max(self.budgets)
+
     def common_words(self, texts: Iterable[str]) -> list[str]:
         """The commonest alphabetic words, in lower case. Ties go by the alphabet."""
         counts = Counter(word.text.lower() for text in texts for word in find_words(text))

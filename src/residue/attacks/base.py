@@ -86,6 +86,11 @@ class Attack(Settings):
         return [None]
 
     @property
+    def appended_words(self) -> int:
+        """The most that it adds at a text's end, where the victim must have room to read them."""
+        return 0
+
+    @property
     def variant(self) -> str:
         """How it departs from the published attack of its name. Shown beside its numbers."""
         return ""

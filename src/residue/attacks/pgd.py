@@ -88,7 +88,7 @@ class _Raw(_Descent):
         budget: float,
         rate: float,
     ) -> float:
-        """Move by powers of ten until the target is bracketed, then interpolate in the logarithm."""
+        """Move by tens until the target is bracketed, then interpolate in the logarithm."""
         misses: dict[float, float] = {}
         for _ in range(TRIES):
             batches = perturb(self, victim, inputs, labels, budget, {f"{budget:g}": rate})

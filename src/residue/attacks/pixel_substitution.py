@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class PixelSubstitution(Perturbation):
-    """Moves the N channel values of largest gradient that can move, each so as to raise the loss."""
+    """Moves the N channel values of largest gradient that can move, each to raise the loss."""
 
     needs_images = True
     needs_levels = True
@@ -36,4 +36,8 @@ class PixelSubstitution(Perturbation):
         moves = (moves * ((surface.down <= moves) & (moves <= surface.up))).flatten(1)
         gains = gradient.flatten(1) * moves
         chosen = gains.argsort(dim=1, descending=True, stable=True)[:, : int(budget)]
-        return moves.new_zeros(moves.shape).scatter(1, chosen, moves.gather(1, chosen)).view(gradient.shape)
+        return (
+            moves.new_zeros(moves.shape)
+            .scatter(1, chosen, moves.gather(1, chosen))
+            .view(gradient.shape)
+        )

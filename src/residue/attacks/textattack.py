@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field, PositiveInt, field_validator
 
 from residue.attacks.base import Attack
+from residue.names import short_name
 
 if TYPE_CHECKING:
     from residue.recipes.files import Files
@@ -43,8 +44,8 @@ class Recipe(Attack):
         return False
 
     @property
-    def models(self) -> dict[str, tuple[str, str]]:
-        """The name and revision of each model that it reads, under its field of `Files`."""
+    def models(self) -> dict[str, str]:
+        """The name of each model that it reads, under its field of `Files`."""
         return {}
 
     @property
@@ -93,7 +94,6 @@ class _WithEncoder(Recipe):
 
     unchanged: bool = False
     encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
-    encoder_revision: str = "main"
     similarity: float = Field(ge=-1, le=1)
 
     @property
@@ -101,12 +101,12 @@ class _WithEncoder(Recipe):
         return self.unchanged
 
     @property
-    def models(self) -> dict[str, tuple[str, str]]:
-        return {} if self.unchanged else {"encoder": (self.encoder, self.encoder_revision)}
+    def models(self) -> dict[str, str]:
+        return {} if self.unchanged else {"encoder": self.encoder}
 
     @property
     def departures(self) -> list[str]:
-        own = f"{_short(self.encoder)} at cosine {self.similarity:g} in place of USE"
+        own = f"{short_name(self.encoder)} at cosine {self.similarity:g} in place of USE"
         return [own] * (not self.unchanged) + super().departures
 
 
@@ -136,18 +136,16 @@ class BAE(_WithEncoder):
 
     similarity: float = Field(0.936, ge=-1, le=1)
     language_model: str = Field("google-bert/bert-base-uncased", min_length=1)
-    language_model_revision: str = "main"
     window: PositiveInt | None = 40
 
     @property
-    def models(self) -> dict[str, tuple[str, str]]:
-        own = (self.language_model, self.language_model_revision)
-        return {"language_model": own, **super().models}
+    def models(self) -> dict[str, str]:
+        return {"language_model": self.language_model, **super().models}
 
     @property
     def departures(self) -> list[str]:
         own = []
-        if (model := _short(self.language_model)) != "bert-base-uncased":
+        if (model := short_name(self.language_model)) != "bert-base-uncased":
             own.append(f"{model} in place of BERT")
         if self.window and not self.unchanged:
             own.append(f"a window of {self.window} words")
@@ -169,7 +167,3 @@ class BAEInsert(BAE):
         from residue.recipes.builders import add_insertions
 
         return add_insertions(super().build(victim, files))
-
-
-def _short(model: str) -> str:
-    return model.rstrip("/").rpartition("/")[2]

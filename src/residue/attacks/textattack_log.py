@@ -1,10 +1,9 @@
 """Someone else's TextAttack CSV log as an attack. Our victim judges its texts afresh."""
 
-from pathlib import Path
-
 from pydantic import field_validator
 
 from residue.attacks.base import Attack
+from residue.names import spelled_once
 
 
 class TextAttackLog(Attack):
@@ -18,9 +17,11 @@ class TextAttackLog(Attack):
     @field_validator("path", "train_path")
     @classmethod
     def _exists(cls, path: str | None) -> str | None:
-        if path is not None and not Path(path).is_file():
+        if path is None:
+            return None
+        if not spelled_once(path).is_file():
             raise ValueError("should be a file that exists")
-        return path
+        return str(spelled_once(path))
 
     @property
     def variant(self) -> str:

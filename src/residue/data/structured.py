@@ -5,6 +5,7 @@ from typing import Any
 
 from residue.data.columns import choose_columns
 from residue.data.source import Cells, Source
+from residue.errors import first_line
 
 
 def read_jsonl(source: Source) -> Cells:
@@ -60,7 +61,7 @@ def read_parquet(source: Source) -> Cells:
                     if not (all(map(_is_empty, pair)) and all(map(_is_empty, rest))):
                         rows.append((f"row {number}", *pair))
     except (pa.ArrowException, UnicodeError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         raise source.fault(f"cannot read it as Parquet ({cause})") from None
     return Cells(names[text_at], names[label_at], rows)
 

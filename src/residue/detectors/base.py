@@ -61,8 +61,8 @@ class Detector(Settings):
         return self._state
 
     @property
-    def models(self) -> dict[str, tuple[str, str]]:
-        """The models that it needs besides the victim, as config key: (name, revision)."""
+    def models(self) -> dict[str, str]:
+        """The models that it needs besides the victim, by their config keys."""
         return {}
 
     @property

@@ -32,15 +32,17 @@ class FGWS(Detector):
         counts = count_words(instruments.training_texts())
         # A percentile of the log-frequencies, as a count. Rounding keeps whole counts whole.
         limits = np.exp(np.percentile(np.log([*counts.values()] or [1]), self.percentiles)).round(6)
-        synonyms = instruments.wordnet.synonyms
         rows: dict[str, int] = {}
-        places = np.array(
-            [
-                [rows.setdefault(form, len(rows)) for form in (text, *forms)]
-                for text in texts
-                for forms in [replace_rare_words(text, limits, counts, synonyms)]
-            ]
-        )
+        forms_of = []
+        for text in texts:
+            # No word of a training text is unseen, as a test text's may be. So that tuning meets
+            # the same false alarms as scoring, a text's own source does not count.
+            own = count_words([instruments.sources.get(text, "")])
+            counts.subtract(own)
+            forms = replace_rare_words(text, limits, counts, instruments.wordnet.synonyms)
+            counts.update(own)
+            forms_of.append([rows.setdefault(form, len(rows)) for form in (text, *forms)])
+        places = np.array(forms_of)
         outputs = instruments.victim.outputs(
             list(rows), Progress("texts with words undone", len(rows))
         )

@@ -1,7 +1,7 @@
 """The models and data that a costly detector may use. Each is loaded when it is first asked for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ class Instruments:
     model_folders: Mapping[str, str | Path]  # By the keys of `Detector.models`.
     device: str
     seed: int
+    # For a measured text that was trained on, or is an attack of one that was: that training text.
+    sources: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def victim(self) -> Any:

@@ -17,11 +17,10 @@ class Perplexity(Detector):
     costly = True
 
     model: str = "openai-community/gpt2"
-    revision: str = "main"
 
     @property
-    def models(self) -> dict[str, tuple[str, str]]:
-        return {"model": (self.model, self.revision)}
+    def models(self) -> dict[str, str]:
+        return {"model": self.model}
 
     def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
         from residue.victims.language_model import mean_surprisal

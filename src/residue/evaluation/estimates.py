@@ -42,8 +42,8 @@ class Estimate:
     detector: str = ""
     fitted_on: str = ""
 
-    def noting(self, note: str) -> "Estimate":
-        return replace(self, note="; ".join(filter(None, [self.note, note])))
+    def noting(self, *notes: str) -> "Estimate":
+        return replace(self, note="; ".join(filter(None, dict.fromkeys([self.note, *notes]))))
 
 
 def tabulate(estimates: Iterable[Estimate]) -> pd.DataFrame:
@@ -62,11 +62,12 @@ def tabulate_curves(points: Iterable[dict], attack: str, budget: float) -> pd.Da
 
 
 def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
-    """A row for each task, seed and cell. A cell with several seeds also gets their mean."""
+    """A row for each task, seed and cell. A task with several seeds also gets their means."""
     rows = estimates.to_dict("records")
-    for _, seeds in estimates.groupby(["task", *CELL], dropna=False, sort=False):
-        if len(seeds) > 1:
-            rows.append(_average(seeds))
+    for _, own in estimates.groupby("task", sort=False):
+        if (count := own.seed.nunique()) > 1:
+            cells = own.groupby(CELL, dropna=False, sort=False)
+            rows += [_average(seeds, count) for _, seeds in cells]
     for row in rows:
         draws = np.asarray(row["draws"], float)
         row["value"] = draws[0]
@@ -77,14 +78,14 @@ def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _average(seeds: pd.DataFrame) -> dict:
+def _average(seeds: pd.DataFrame, of: int) -> dict:
     measured = seeds[[not np.isnan(draws[0]) for draws in seeds.draws]]
     if measured.empty:
         return {**seeds.iloc[0], "seed": None}
     count = min(map(len, measured.draws))
     notes = [measured.note.iloc[0]]
-    if len(measured) < len(seeds):
-        notes.append(f"{len(measured)} of {len(seeds)} seeds")
+    if len(measured) < of:
+        notes.append(f"{len(measured)} of {of} seeds")
     return {
         **measured.iloc[0],
         "seed": None,

@@ -61,11 +61,15 @@ def roc_metrics(attacks: Weighted, clean: Weighted) -> dict[str, np.ndarray]:
 
 
 def best_threshold(scores: np.ndarray, attacked: np.ndarray) -> float:
-    """The highest threshold at which flagging the scores that reach it gives the best F1."""
+    """Flagging the scores that reach it gives the best F1.
+
+    It lies halfway to the next lower score. At the lowest flagged score itself, it would leave an
+    attacker the whole gap.
+    """
     attacks, clean = Weighted.once(scores[attacked]), Weighted.once(scores[~attacked])
     thresholds = _thresholds(attacks, clean)
-    f1 = _f1(attacks.reaching(thresholds), clean.reaching(thresholds))
-    return float(thresholds[f1[0].argmax()])
+    best = _f1(attacks.reaching(thresholds), clean.reaching(thresholds))[0].argmax()
+    return float(thresholds[best : best + 2].mean())
 
 
 def best_column(scores: np.ndarray, attacked: np.ndarray) -> int:

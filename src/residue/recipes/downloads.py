@@ -49,7 +49,9 @@ def download_neighbours(path: Path, download: Download = NEIGHBOURS) -> None:
 def download_nltk_data(folder: Path, packages: Sequence[Download] = NLTK_PACKAGES) -> None:
     with atomic(folder) as temporary:
         for package in packages:
-            content = io.BytesIO(fetch(package.url, f"{FROM_DATA_DIR} {NLTK_FOLDER}/", package.sha256))
+            content = io.BytesIO(
+                fetch(package.url, f"{FROM_DATA_DIR} {NLTK_FOLDER}/", package.sha256)
+            )
             if not zipfile.is_zipfile(content):
                 raise ResidueError(f"{package.url} gave something other than a zip file")
             with zipfile.ZipFile(content) as archive:

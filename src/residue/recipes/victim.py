@@ -8,7 +8,7 @@ import torch
 import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from residue.errors import ResidueError
+from residue.errors import ResidueError, first_line
 from residue.victims.hardware import has_bfloat16
 from residue.victims.loading import load_classifier, load_tokenizer
 from residue.victims.text import TextVictim
@@ -45,7 +45,7 @@ class Victim(HuggingFaceModelWrapper):
                 output_loading_info=True,
             )
         except Exception as error:  # As in `victims.loading`, there is no common base.
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise ResidueError(f"cannot load the model {folder}: {cause}") from error
         if missing := [name for name in report["missing_keys"] if "pooler" not in name]:
             raise ResidueError(f"{folder} is not a trained {type(model).__name__}: no {missing[0]}")

@@ -1,7 +1,8 @@
 """The line under each table that says how this study differs from the paper's."""
 
+from residue.names import short_name
 from residue.report import paper
-from residue.report.results import Results, short_name
+from residue.report.results import Results
 
 
 def describe_differences(results: Results) -> list[str]:
@@ -23,13 +24,22 @@ def _task_line(results: Results, task: str) -> str:
     train, test = (
         int(results.get(task, f"{split}_size").value or 0) for split in ("train", scored)
     )
-    sample = settings["sample"] | settings["attack_samples"].get(settings["main_attack"], {})
-    fitted = f"{sample['train']:,}" if sample["train"] and sample["train"] < train else "all"
+
+    def attacked(sample: dict) -> str:
+        fitted = f"{sample['train']:,}" if sample["train"] and sample["train"] < train else "all"
+        return f"{fitted} training and {min(sample['test'] or test, test):,} {scored}"
+
     inputs = "images" if results.is_images(task) else "texts"
+    tokens = (settings["victim"] or {}).get("max_tokens", paper.MAX_TOKENS)
+    cut = f" of at most {tokens} tokens" if tokens != paper.MAX_TOKENS else ""
+    others = "; ".join(
+        f"{name}: {attacked(own)}" for name, own in settings["attack_samples"].items()
+    )
+    others = others and f" ({others})"
     line = (
-        f"{results.title(task)}: {results.model_name(task)}, trained on {train:,} {inputs}, with "
-        f"{fitted} training and {min(sample['test'] or test, test):,} {scored} {inputs} attacked, "
-        f"and {len(parts)} seed{'s' * (len(parts) > 1)}."
+        f"{results.title(task)}: {results.model_name(task)}, trained on {train:,} {inputs}{cut}, "
+        f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
+        f"{attacked(settings['sample']).capitalize()} {inputs} were attacked{others}."
     )
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."

@@ -33,7 +33,8 @@ class Figure:
 
     def panels(self, results: Results) -> list[tuple[str, str]]:
         return [
-            ("Images" if task == IMAGES else results.title(task), task) for task in self.tasks(results)
+            ("Images" if task == IMAGES else results.title(task), task)
+            for task in self.tasks(results)
         ]
 
     def render(self, results: Results, kind: str) -> bytes:
@@ -143,7 +144,17 @@ def _line(axes: Any, rows: pd.DataFrame, label: str, **style: Any) -> None:
     import seaborn as sns
 
     colour = sns.color_palette()[len(axes.lines) % len(sns.color_palette())]
-    sns.lineplot(rows, x="x", y="value", color=colour, label=label, estimator=None, sort=False, ax=axes, **style)
+    sns.lineplot(
+        rows,
+        x="x",
+        y="value",
+        color=colour,
+        label=label,
+        estimator=None,
+        sort=False,
+        ax=axes,
+        **style,
+    )
     if "marker" not in style:
         axes.fill_between(rows.x, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
     else:
@@ -201,8 +212,8 @@ FIGURES = {
     "figure_strength": Figure(
         "Strength: Detection against the fooling rate",
         "Each line follows one attack as its budget grows, with a detector fitted at each budget. "
-        "If only discrete attacks leave a residue, the solid lines lie above the dashed, continuous "
-        "ones at the same fooling rate.",
+        "If only discrete attacks leave a residue, the solid lines lie above the dashed, "
+        "continuous ones at the same fooling rate.",
         _strength_panel,
         _with_continuous_attacks,
     ),

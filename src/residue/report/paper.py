@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 DETECTORS = ("residue", "perplexity", "fgws", "mahalanobis", "uncertainty")
+MAX_TOKENS = 512
 STAND_INS = {"nict_jle": "l_bus"}
 
 F1s = tuple[float | None, ...]  # Best F1, for each of DETECTORS.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from residue.errors import ResidueError
-from residue.provenance import without_paths
+from residue.provenance import first_conflict, without_paths
 from residue.report.differences import describe_differences
 from residue.report.figures import FIGURES
 from residue.report.page import write_page
@@ -15,20 +15,33 @@ from residue.storage import atomic, read_json, write_json
 
 
 def publish(parts: Sequence[Path], published: Path) -> None:
-    """Parts of other tasks and seeds stay as they are."""
-    for part in parts:
-        with atomic(published / "parts" / part.parent.name / part.name) as temporary:
-            temporary.mkdir()
-            for name in PART_FILES:
-                shutil.copyfile(part / name, temporary / name)
-            provenance = temporary / "provenance.json"
-            write_json(provenance, without_paths(read_json(provenance)))
+    """Parts of other tasks and seeds stay as they are. Nothing is written unless all agree."""
+    new = {
+        published / "parts" / part.parent.name / part.name: without_paths(
+            read_json(part / "provenance.json")
+        )
+        for part in parts
+    }
+    for place in _parts_in(published):
+        old = read_json(place / "provenance.json")
+        for about in new.values():
+            key = first_conflict(old, about)
+            # A part may be replaced by any other, except that dev never displaces test.
+            displaced = (old["config"]["score_on"], about["config"]["score_on"]) == ("test", "dev")
+            if key and (place not in new or displaced):
+                raise ResidueError(
+                    f"{place} was made with another {key}: "
+                    "delete that part, or publish under another study's name"
+                )
+    for part, (place, about) in zip(parts, new.items(), strict=True):
+        with atomic(place) as temporary:
+            shutil.copytree(part, temporary, ignore=lambda _, names: set(names) - set(PART_FILES))
+            write_json(temporary / "provenance.json", about)
     redraw(published)
 
 
 def redraw(published: Path) -> None:
-    parts = sorted(file.parent for file in published.glob("parts/*/seed-*/provenance.json"))
-    if not parts:
+    if not (parts := _parts_in(published)):
         raise ResidueError(f"{published} holds no published part: run the target publish first")
     assemble(parts, published)
     results = Results(published)
@@ -42,3 +55,7 @@ def redraw(published: Path) -> None:
             if figure.panels(results):
                 figure.write(results, folder / name)
     write_page(results, published / "report.html")
+
+
+def _parts_in(published: Path) -> list[Path]:
+    return sorted(file.parent for file in published.glob("parts/*/seed-*/provenance.json"))

@@ -12,6 +12,7 @@ from residue.attacks.base import Attack, EngineAttack
 from residue.attacks.registry import ATTACKS
 from residue.config import plain_name
 from residue.evaluation.estimates import CELL, CURVE_COLUMNS, cell_name, summarise
+from residue.names import short_name
 from residue.provenance import describe_study, tabulate_timings
 from residue.storage import read_json, read_table, write_json, write_text
 
@@ -38,10 +39,6 @@ def assemble(parts: Sequence[Path], folder: Path) -> None:
         text = table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
         write_text(folder / f"{name}.csv", text)
     write_json(folder / "provenance.json", describe_study(described))
-
-
-def short_name(model: str) -> str:
-    return model.rstrip("/").rpartition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -119,7 +116,10 @@ class Results:
         """The main attack and those on tensors, at each budget at which every detector ran."""
         settings, cells = self.settings(task), []
         for attack, headline in self.headline_cells(task).items():
-            if attack == settings["main_attack"] or self.kind(task, attack).source == "perturbation":
+            if (
+                attack == settings["main_attack"]
+                or self.kind(task, attack).source == "perturbation"
+            ):
                 budgets = sorted(settings["costly_budgets"].get(attack, []))
                 cells += [*(cell_name(attack, budget) for budget in budgets), headline]
         return list(dict.fromkeys(cells))

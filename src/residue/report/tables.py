@@ -23,7 +23,14 @@ def _victims(results: Results, task: str) -> Rows:
     labels = {"accuracy": "accuracy", "top5_accuracy": "top-5 accuracy", "pcc": "PCC"}
     for metric, label in labels.items():
         if (ours := results.get(task, metric)).n is not None:
-            yield [results.model_name(task), label, ours, ours.n, paper.figure(task, metric), their_model]
+            yield [
+                results.model_name(task),
+                label,
+                ours,
+                ours.n,
+                paper.figure(task, metric),
+                their_model,
+            ]
 
 
 def _training(results: Results, task: str) -> Rows:
@@ -123,8 +130,8 @@ TABLES = {
     "table3": Layout(
         "Table 3: Impact of the attacks",
         "The fooling rate is the share of the n inputs that the victim got right which the attack "
-        "turned wrong. The score gain is the mean rise in a grade from 0 to 6. A budget is a number "
-        f"of edits, or for PGD the largest change to any value. {INTERVALS}",
+        "turned wrong. The score gain is the mean rise in a grade from 0 to 6. A budget is a "
+        f"number of edits, or for PGD the largest change to any value. {INTERVALS}",
         ["Attack", "Budget", "Metric", "Ours", "Paper", "n"],
         _impacts,
     ),
@@ -153,7 +160,16 @@ TABLES = {
     "tableA1": Layout(
         "Table A.1: Training",
         "Each victim is trained with AdamW.",
-        ["Model", "Rate", "Paper rate", "Batch", "Paper batch", "Epochs", "Paper epochs", "Schedule"],
+        [
+            "Model",
+            "Rate",
+            "Paper rate",
+            "Batch",
+            "Paper batch",
+            "Epochs",
+            "Paper epochs",
+            "Schedule",
+        ],
         _training,
     ),
     "tableA2": Layout(

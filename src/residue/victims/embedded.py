@@ -33,9 +33,11 @@ class EmbeddedVictim(TextVictim):
 
     @torch.no_grad()
     def embed(self, text: str, length: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """Its tokens' spans, and the layer's output [tokens, width], padded to `length` if given."""
+        """Its tokens' spans, and the layer's output [tokens, width], padded to any `length`."""
         (tokens,) = self._tokenise([text], return_offsets_mapping=True)
-        ids = tokens["input_ids"] + [self.tokenizer.pad_token_id] * (length - len(tokens["input_ids"]))
+        ids = tokens["input_ids"] + [self.tokenizer.pad_token_id] * (
+            length - len(tokens["input_ids"])
+        )
         embedded = self.layer(input_ids=torch.tensor([ids], device=self.device))
         return np.array(tokens["offset_mapping"]), embedded[0].cpu().numpy()
 

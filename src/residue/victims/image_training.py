@@ -25,7 +25,10 @@ def train_vgg(
     model = Vgg(classes, network.width, weights is not None, network.levels)
     if weights:
         model.start_from(weights)
-    inputs, targets = torch.from_numpy(images).to(device), torch.tensor(labels, device=device).long()
+    inputs, targets = (
+        torch.from_numpy(images).to(device),
+        torch.tensor(labels, device=device).long(),
+    )
     # Batches of nearly equal size: batch norm cannot take a last one of a single image.
     count = max(1, len(images) // settings.batch_size)
     epochs = (torch.randperm(len(images)).tensor_split(count) for _ in range(settings.epochs))

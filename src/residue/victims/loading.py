@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from residue.errors import ResidueError
+from residue.errors import ResidueError, first_line
 
 
 def load_tokenizer(source: str | Path) -> Any:
@@ -45,5 +45,5 @@ def from_pretrained(kind: Any, source: str | Path, **options: Any) -> Any:
     try:
         return kind.from_pretrained(source, trust_remote_code=False, **options)
     except Exception as error:  # A damaged folder fails in many libraries, each in its own way.
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise ResidueError(f"cannot load the model {source}: {cause}") from error

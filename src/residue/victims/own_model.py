@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from residue.errors import ResidueError
+from residue.errors import ResidueError, first_line
 from residue.hub import look_up
 
 logger = logging.getLogger("residue")
@@ -29,7 +29,7 @@ def locate_model(name: str) -> str:
         if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
             logger.info("no answer from the hub for %s: using the cached copy", name)
             return str(Path(cached).parent)
-        cause = str(error.__cause__).strip().partition("\n")[0] or "no answer"
+        cause = first_line(error.__cause__)
         raise ResidueError(
             f"the model {name} is not a folder, is not cached, and cannot be had from the hub "
             f"({cause}): check the name and the connection, or give a folder"

@@ -6,14 +6,17 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from residue.errors import ResidueError
+from residue.errors import ResidueError, first_line
 from residue.storage import atomic, read_json, write_json
 
 # The means and spreads of ImageNet's channels, which pretrained weights expect.
 MEAN = (123.675, 116.28, 103.53)
 SPREAD = (58.395, 57.12, 57.375)
 HIDDEN = 4096
-DROPOUT = {True: 0.5, False: 0.2}  # By whether it is pretrained: a narrow network has less to spare.
+DROPOUT = {
+    True: 0.5,
+    False: 0.2,
+}  # By whether it is pretrained: a narrow network has less to spare.
 
 
 class Vgg(nn.Module):
@@ -27,7 +30,12 @@ class Vgg(nn.Module):
         from torchvision.models.vgg import cfgs, make_layers
 
         super().__init__()
-        self.shape = {"classes": classes, "width": width, "pretrained": pretrained, "levels": levels}
+        self.shape = {
+            "classes": classes,
+            "width": width,
+            "pretrained": pretrained,
+            "levels": levels,
+        }
         self.levels = levels
         layers = [size if size == "M" else max(1, round(size * width)) for size in cfgs["D"]]
         hidden, side = max(1, round(HIDDEN * width)), 7 if pretrained else 1
@@ -54,7 +62,7 @@ class Vgg(nn.Module):
             own = {name: weights[name] for name in self.state_dict() if not name.startswith("out.")}
             self.load_state_dict(own, strict=False)
         except Exception as error:  # A wrong or damaged file fails in many ways.
-            cause = " ".join(str(error).split())[:200]
+            cause = first_line(error)
             raise ResidueError(f"{path} does not hold this VGG-16's weights: {cause}") from error
 
     def save(self, folder: Path) -> None:

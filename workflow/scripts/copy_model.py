@@ -1,0 +1,10 @@
+import shutil
+
+from job import running
+
+from residue.storage import atomic
+
+with running(snakemake), atomic(snakemake.output.model) as folder:
+    folder.mkdir()
+    for file in snakemake.input:
+        shutil.copy(file, folder)
