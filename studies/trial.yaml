@@ -27,11 +27,13 @@ task_settings:
       - textfooler
       - bae
       - embedding_pgd
-      - embedding_pgd_sign
+    attack_settings: &quick
+      embedding_pgd: {calibration_inputs: 8}
     attack_samples:
       concatenation: {train: 20, test: 20}
       textfooler: {train: 12, test: 12}
       bae: {train: 6, test: 6}
+      embedding_pgd: &few {train: 20, test: 20}
 
   twitter:
     victim: *minilm
@@ -52,24 +54,32 @@ task_settings:
       - embedding_pgd_sign
     attack_settings:
       universal_concatenation: {texts: 30}
+      embedding_pgd: {budgets: [0.01, 0.1, 0.3], calibration_inputs: 16}
+      embedding_pgd_sign: {budgets: [0.01, 0.1, 0.3]}
     attack_samples:
       textfooler: {train: 30, test: 30}
       bae: {train: 15, test: 15}
       bae_insert: {train: 8, test: 8}
+      embedding_pgd: {train: 40, test: 40}
+      embedding_pgd_sign: {train: 40, test: 40}
 
   ag_news:
     victim: *minilm
     splits: *splits
     training: *training
     sample: *sample
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_settings: *quick
+    attack_samples: {embedding_pgd: *few}
 
   dbpedia:
     victim: *minilm
     splits: *splits
     training: *training
     sample: *sample
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_settings: *quick
+    attack_samples: {embedding_pgd: *few}
 
   nict_jle:
     victim: *minilm
@@ -80,14 +90,18 @@ task_settings:
       - universal_concatenation
       - universal_concatenation_avoiding
       - embedding_pgd
-      - embedding_pgd_sign
     attack_settings:
       universal_concatenation: {texts: 16, shortlist: 25}
+      embedding_pgd: {calibration_inputs: 8}
+    attack_samples: {embedding_pgd: *few}
 
   cifar100: &narrow
     vgg: {width: 0.125, weights: null}
-    splits: {train_size: 8000, test_size: 100, dev_limit: 400}
+    splits: {train_size: 6000, test_size: 100, dev_limit: 300}
     training: {learning_rate: 2.0e-3, batch_size: 64, epochs: 4, schedule: linear}
-    sample: {train: 400, clean_train: 1000, tuning: 200}
+    sample: {train: 300, test: 300, clean_train: 1000, tuning: 150}
+    attack_settings:
+      pixel_pgd: {budgets: [1, 4, 12, 48], calibration_inputs: 32}
+      pixel_pgd_sign: {budgets: [1, 4, 12, 48]}
 
   cifar100_quantised: *narrow

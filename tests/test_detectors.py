@@ -44,6 +44,22 @@ def test_the_residue_detector_converges_to_logistic_regression():
     np.testing.assert_allclose(detector.score(inputs), expected, atol=0.01)
 
 
+def test_the_residue_detector_takes_the_same_steps_as_pytorchs_adam():
+    pairs = shifted_pairs(25, [0, 1, 0, -0.5])
+    inputs, attacked = pairs.labelled()
+    embeddings, targets = torch.tensor(inputs.outputs.embeddings), torch.tensor(attacked).float()
+    probe = torch.nn.Linear(4, 1)
+    torch.nn.utils.vector_to_parameters(torch.zeros(5), probe.parameters())
+    optimizer, random = torch.optim.Adam(probe.parameters(), lr=0.02), np.random.default_rng(0)
+    for _ in range(20):
+        for rows in torch.tensor(random.permutation(50)).split(16):
+            optimizer.zero_grad()
+            torch.nn.BCEWithLogitsLoss()(probe(embeddings[rows])[:, 0], targets[rows]).backward()
+            optimizer.step()
+    found = fitted(Residue(batch_size=16), pairs).score(inputs)
+    np.testing.assert_allclose(found, probe(embeddings)[:, 0].detach(), atol=1e-4)
+
+
 def test_max_softmax_rises_as_the_top_probability_falls():
     logits = np.log([[0.7, 0.2, 0.1], [0.25, 0.5, 0.25]])
     assert MaxSoftmax().score(features(logits=logits)) == pytest.approx(

@@ -182,7 +182,7 @@ def assert_spares_the_victim_and_the_plain_attack(jobs):
 
 
 def test_a_detectors_code_reruns_no_training_and_no_plain_attack(project):
-    with project.edited("src/residue/detectors/residue.py", "optim.Adam(", "optim.AdamW("):
+    with project.edited("src/residue/detectors/residue.py", "0.999", "0.99"):
         assert_spares_the_victim_and_the_plain_attack(project.planned())
 
 

@@ -6,6 +6,9 @@ from pydantic import PositiveFloat, PositiveInt
 from residue.detectors.base import Detector, FittingData
 from residue.features import Features
 
+# Adam's usual constants.
+MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
+
 
 class Residue(Detector):
     needs = ("features",)
@@ -16,23 +19,23 @@ class Residue(Detector):
     batch_size: PositiveInt = 200
 
     def fit(self, data: FittingData) -> None:
-        import torch
-        from torch.nn.functional import binary_cross_entropy_with_logits
-
+        """Adam on the cross-entropy, from zero. Importing PyTorch would take longer than this."""
         inputs, attacked = data.labelled()
-        embeddings = torch.from_numpy(inputs.outputs.embeddings)
-        targets = torch.from_numpy(attacked).float()
-        weight = torch.zeros(embeddings.shape[1], requires_grad=True)
-        bias = torch.zeros(1, requires_grad=True)
-        optimizer = torch.optim.Adam([weight, bias], lr=self.learning_rate)
+        embeddings = np.pad(inputs.outputs.embeddings, ((0, 0), (0, 1)), constant_values=1)
+        weight, mean, square = np.zeros((3, embeddings.shape[1]))
         random = np.random.default_rng(data.seed)
-        for _ in range(self.epochs):
-            for rows in torch.from_numpy(random.permutation(len(inputs))).split(self.batch_size):
-                optimizer.zero_grad()
-                logits = embeddings[rows] @ weight + bias
-                binary_cross_entropy_with_logits(logits, targets[rows]).backward()
-                optimizer.step()
-        self.state.update(weight=weight.detach().numpy(), bias=bias.detach().numpy())
+        orders = (random.permutation(len(inputs)) for _ in range(self.epochs))
+        starts = range(0, len(inputs), self.batch_size)
+        batches = (order[start : start + self.batch_size] for order in orders for start in starts)
+        for step, rows in enumerate(batches, 1):
+            batch = embeddings[rows].astype(np.float64)
+            probabilities = np.exp(-np.logaddexp(0, -(batch @ weight)))
+            gradient = (probabilities - attacked[rows]) @ batch / len(rows)
+            mean += (1 - MEAN_DECAY) * (gradient - mean)
+            square += (1 - SQUARE_DECAY) * (gradient**2 - square)
+            scale = np.sqrt(square / (1 - SQUARE_DECAY**step)) + EPSILON
+            weight -= self.learning_rate * mean / (1 - MEAN_DECAY**step) / scale
+        self.state.update(weight=weight[:-1], bias=weight[-1:])
 
     def score(self, inputs: Features) -> np.ndarray:
         """The log-odds: the equation's sigmoid would round confident scores into ties."""
