@@ -50,7 +50,6 @@ def in_task(text, name="glosses"):
         (in_task("attacks: [saliency, bae, bae_avoiding]"), "bae has no form that avoids"),
         (in_task("attack_settings: {mine: {kind: nope}}"), "attack_settings.mine: unknown attack"),
         (in_task("attack_settings: {saliency: {budgets: [0]}}"), "saliency.budgets.0: Input"),
-        (in_task("attack_samples: {saliency: {train: 9999}}"), "is larger than the task's"),
         (in_task("attack_samples: {salency: {test: 9}}"), "attack_samples.salency: unknown attack"),
         (in_task("costly_budgets: {saliency: [7]}"), "costly_budgets.saliency: 7 is not among"),
         (
@@ -92,6 +91,12 @@ def test_every_spelling_of_a_folder_is_the_same_input(tmp_path, monkeypatch):
     (tmp_path / "data").mkdir()
     spellings = ["data", "./data/", "~/data", tmp_path / "data"]
     assert {str(load(f"data_dir: {one}").data_dir) for one in spellings} == {"data"}
+
+
+def test_an_attacks_own_sample_is_never_larger_than_the_tasks():
+    config = load(in_task("sample: {train: 50}, attack_samples: {saliency: {train: 70, test: 9}}"))
+    sample = config.task_settings["glosses"].sample_of("saliency_avoiding")
+    assert (sample.train, sample.test, sample.shards) == (50, 9, 1)
 
 
 def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():

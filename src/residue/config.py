@@ -99,9 +99,13 @@ class Task(Settings):
         return ATTACKS[kind](**self.attack_spec(name)["settings"])
 
     def sample_of(self, name: str) -> Sample:
-        """The task's sample, with whatever a slow attack sets otherwise."""
+        """The task's sample, or the smaller one that a slow attack has."""
         own = self.attack_samples.get(plain_name(name), Sample())
-        return self.sample.model_copy(update=own.model_dump(exclude_unset=True))
+        sizes = {
+            "train": min(filter(None, [own.train, self.sample.train]), default=None),
+            "test": min(filter(None, [own.test, self.sample.test]), default=None),
+        }
+        return self.sample.model_copy(update={**own.model_dump(exclude_unset=True), **sizes})
 
     @property
     def plain_attacks(self) -> list[str]:

@@ -176,8 +176,6 @@ def _attack_faults(at: str, task: Task) -> Faults:
     for name, own in task.attack_samples.items():
         if other := own.model_fields_set - {"train", "test", "shards"}:
             yield f"{at}.attack_samples.{name}.{min(other)}", "can be set only for the whole task"
-        if task.sample.train and (task.sample_of(name).train or float("inf")) > task.sample.train:
-            yield f"{at}.attack_samples.{name}.train", "is larger than the task's sample.train"
 
 
 def _validate(model: type[Model], raw: Any, at: tuple[str, ...]) -> Model:

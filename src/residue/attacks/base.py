@@ -80,6 +80,11 @@ class Attack(Settings):
     needs_images: ClassVar[bool] = False
     needs_levels: ClassVar[bool] = False
 
+    @field_validator("budgets", check_fields=False)
+    @classmethod
+    def _ascending(cls, budgets: list[float]) -> list[float]:
+        return sorted(set(budgets))
+
     @property
     def all_budgets(self) -> Sequence[float | None]:
         """The budget of each record that it makes of an input. None stands for no limit."""
@@ -100,11 +105,6 @@ class EngineAttack(Attack):
     source = "engine"
 
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
-
-    @field_validator("budgets")
-    @classmethod
-    def _ascending(cls, budgets: list[int]) -> list[int]:
-        return sorted(set(budgets))
 
     @property
     def all_budgets(self) -> Sequence[int]:

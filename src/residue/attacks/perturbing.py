@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, PositiveFloat
 
 from residue.attacks.base import Attack
 from residue.attacks.records import PERTURBATION_SCHEMA
@@ -22,11 +22,6 @@ class Perturbation(Attack):
     source = "perturbation"
 
     budgets: list[PositiveFloat] = Field(min_length=1)
-
-    @field_validator("budgets")
-    @classmethod
-    def _ascending(cls, budgets: list[float]) -> list[float]:
-        return sorted(set(budgets))
 
     @property
     def all_budgets(self) -> Sequence[float]:
