@@ -113,6 +113,7 @@ task_settings:
     # perplexity, fgws and uncertainty run only at those budgets, and at these, which Tables
     # 6 and 7 then show too: {saliency: [3]}
     costly_budgets: {}
+    skip_costly: []  # Attacks on which those three do not run at all.
     transfer: true  # Whether to score the residue detector of each attack and budget on every other.
 
   digits_quantised:

@@ -34,6 +34,7 @@ task_settings:
       textfooler: {train: 12, test: 12}
       bae: {train: 6, test: 6}
       embedding_pgd: &few {train: 20, test: 20}
+    skip_costly: [textfooler, bae, embedding_pgd]
 
   twitter:
     victim: *minilm
@@ -62,6 +63,7 @@ task_settings:
       bae_insert: {train: 8, test: 8}
       embedding_pgd: {train: 40, test: 40}
       embedding_pgd_sign: {train: 40, test: 40}
+    skip_costly: [pwws, random_synonyms, universal_concatenation, bae_insert, embedding_pgd_sign]
 
   ag_news:
     victim: *minilm
@@ -71,6 +73,7 @@ task_settings:
     attacks: [saliency, saliency_avoiding, embedding_pgd]
     attack_settings: *quick
     attack_samples: {embedding_pgd: *few}
+    skip_costly: [embedding_pgd]
 
   dbpedia:
     victim: *minilm
@@ -80,6 +83,7 @@ task_settings:
     attacks: [saliency, saliency_avoiding, embedding_pgd]
     attack_settings: *quick
     attack_samples: {embedding_pgd: *few}
+    skip_costly: [embedding_pgd]
 
   nict_jle:
     victim: *minilm
@@ -94,6 +98,7 @@ task_settings:
       universal_concatenation: {texts: 16, shortlist: 25}
       embedding_pgd: {calibration_inputs: 8}
     attack_samples: {embedding_pgd: *few}
+    skip_costly: [embedding_pgd]
 
   cifar100: &narrow
     vgg: {width: 0.125, weights: null}
@@ -103,5 +108,6 @@ task_settings:
     attack_settings:
       pixel_pgd: {budgets: [1, 4, 12, 48], calibration_inputs: 32}
       pixel_pgd_sign: {budgets: [1, 4, 12, 48]}
+    skip_costly: [pixel_pgd_sign]
 
   cifar100_quantised: *narrow

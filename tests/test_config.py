@@ -110,6 +110,9 @@ def test_only_costly_detectors_are_held_to_few_budgets():
     config = load(in_task("costly_budgets: {saliency: [3]}"), "detectors: [residue, fgws]")
     task = config.task_settings["glosses"]
     assert task.detected_budgets("saliency", config.detector("fgws")) == [3, 6]
+    skipping = task.model_copy(update={"skip_costly": ["saliency"]})
+    assert config.detectors_for(task, "saliency") == ["residue", "fgws"]
+    assert config.detectors_for(skipping, "saliency") == ["residue"]
     assert task.detected_budgets("saliency", config.detector("residue")) == [1, 2, 3, 4, 5, 6]
 
 

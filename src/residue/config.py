@@ -85,6 +85,7 @@ class Task(Settings):
     main_attack: str = "saliency"
     main_budget: PositiveFloat | None = 6
     costly_budgets: dict[AttackName, list[float]] = Field({})
+    skip_costly: list[AttackName] = Field([])
     transfer: bool = True
 
     def attack_spec(self, name: str) -> dict[str, Any]:
@@ -140,6 +141,12 @@ class Config(Settings):
     detectors: Choices[str]
     detector_settings: dict[str, dict[str, Any]] = Field({})
     task_settings: dict[Name, Task]
+
+    def detectors_for(self, task: Task, attack: str) -> list[str]:
+        if is_avoiding(attack):
+            return []
+        skips = attack in task.skip_costly
+        return [name for name in self.detectors if not (skips and DETECTORS[name].costly)]
 
     def detector_spec(self, name: str) -> dict[str, Any]:
         """All that a job needs to build a detector."""

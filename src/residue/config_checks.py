@@ -48,7 +48,7 @@ def _with_nulls(raw: Any) -> Any:
 def _resolve_task(name: str, task: Task) -> Task:
     given = {attack: dict(settings) for attack, settings in task.attack_settings.items()}
     kinds = {attack: str(settings.pop("kind", attack)) for attack, settings in given.items()}
-    for key in ("attack_settings", "attack_samples", "costly_budgets"):
+    for key in ("attack_settings", "attack_samples", "costly_budgets", "skip_costly"):
         for attack in getattr(task, key):
             place = f"task_settings.{name}.{key}.{attack}"
             if is_avoiding(attack):

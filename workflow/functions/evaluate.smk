@@ -3,11 +3,15 @@
 ESTIMATES = RUN / "estimates"
 
 
+def attack_detectors(wildcards):
+    return STUDY.detectors_for(task_of(wildcards), wildcards.attack)
+
+
 def detection_scores(wildcards):
-    if is_avoiding(wildcards.attack):
-        return []
-    pattern = DETECTION / "scores.parquet"
-    return in_run(pattern, wildcards, attack=wildcards.attack, detector=STUDY.detectors)
+    detectors = attack_detectors(wildcards)
+    return in_run(
+        DETECTION / "scores.parquet", wildcards, attack=wildcards.attack, detector=detectors
+    )
 
 
 def main_attack(wildcards):

@@ -39,7 +39,7 @@ rule evaluate_attack:
         code=code("evaluate_attack"),
         budgets=lambda wildcards: list(attack_of(wildcards).all_budgets),
         variant=lambda wildcards: variant_note(wildcards, wildcards.attack),
-        detectors=lambda wildcards: [] if is_avoiding(wildcards.attack) else STUDY.detectors,
+        detectors=attack_detectors,
         reference=PAPERS_DETECTOR,
         avoided=avoided_spec,
         resamples=STUDY.resamples,
