@@ -5,3 +5,5 @@
 # Each rule has a fingerprint of its script and library code in `params` instead.
 rerun-triggers: [mtime, params, input, software-env]
 rerun-incomplete: true
+# The default solves an integer program after every job, which takes a good share of a core.
+scheduler: greedy
