@@ -13,10 +13,8 @@ from residue.storage import atomic, read_json, write_json
 MEAN = (123.675, 116.28, 103.53)
 SPREAD = (58.395, 57.12, 57.375)
 HIDDEN = 4096
-DROPOUT = {
-    True: 0.5,
-    False: 0.2,
-}  # By whether it is pretrained: a narrow network has less to spare.
+# By whether it is pretrained: a narrow network has less to spare.
+DROPOUT = {True: 0.5, False: 0.2}
 
 
 class Vgg(nn.Module):
@@ -25,6 +23,9 @@ class Vgg(nn.Module):
     With ImageNet's weights it is torchvision's network as it stands. From scratch it needs batch
     norm, and it skips the pooling that would only repeat its 1 x 1 features 49 times.
     """
+
+    mean: Tensor
+    spread: Tensor
 
     def __init__(self, classes: int, width: float, pretrained: bool, levels: int | None) -> None:
         from torchvision.models.vgg import cfgs, make_layers
