@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint install pins
+.PHONY: run test test-slurm bench lint install pins
 
 run: install
 	$(BIN)/snakemake --cores all $(ARGS)
@@ -11,6 +11,16 @@ run: install
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-slurm: install
+	tests/slurm/run $(BIN)/pytest tests/slurm/on_slurm.py $(ARGS)
+
+# ARGS goes to Snakemake, which trains the victims first: ARGS="--config data_dir=DIR".
+bench: install
+	$(BIN)/snakemake --cores all results/twitter/work/twitter/seed-0/victim --configfile studies/twitter.yaml $(ARGS)
+	$(BIN)/snakemake --cores all results/bench/work/imdb/seed-0/victim --configfile benchmarks/imdb.yaml $(ARGS)
+	$(BIN)/python benchmarks/speed.py $(CASES)
 
 lint: install
 	$(BIN)/ruff check .

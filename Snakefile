@@ -16,6 +16,7 @@ configfile: Path(workflow.basedir) / "config.yaml"
 
 
 include: "workflow/functions/common.smk"
+include: "workflow/functions/resources.smk"
 include: "workflow/rules/download.smk"
 include: "workflow/rules/wordnet.smk"
 include: "workflow/rules/train.smk"

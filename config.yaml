@@ -19,6 +19,14 @@ device: auto  # cpu, cuda, or auto for the GPU when there is one.
 # it. Success, logits and embeddings are always float32.
 search_precision: auto
 threads: 8  # The most cores for a job that runs a model.
+checkpoint_minutes: 5  # Between a training's checkpoints: the most that a killed one loses.
+cluster:  # For --profile slurm. See docs/clusters.md.
+  account: null  # null leaves it, like a partition, to Slurm.
+  cpu:  # Jobs that run no model.
+    partition: null
+    memory_gb: 16  # Each of two retries doubles this,
+    minutes: 240  # and this.
+  gpu: {partition: null, memory_gb: 16, minutes: 240}  # The others, unless device is cpu.
 resamples: 1000  # Of the bootstrap, from 100 to 10000.
 window:  # Figure 2's sweep over the principal components.
   size: 5  # The components in a window.
@@ -82,7 +90,7 @@ task_settings:
       test: 400  # Test inputs attacked. Detectors are scored on these.
       clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
       tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
-      shards: 1  # The jobs that an attack on one split is divided into.
+      shards: 1  # The jobs that an attack on one split, or its dump, is divided into.
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the detector.
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
     attack_settings:  # Those of TextAttack's recipes and logs are in docs/textattack.md.

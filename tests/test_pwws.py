@@ -6,7 +6,7 @@ from tiny_recipes import save_stubborn
 
 from residue.attacks.base import Example, Tools
 from residue.attacks.pwws import FUNCTION_WORDS, PWWS
-from residue.attacks.runner import run_attack
+from residue.attacks.runner import SEARCHES_AT_ONCE, run_attack
 from residue.victims.text import TextVictim
 
 BUDGETS = [1, 2, 6]
@@ -112,3 +112,34 @@ def test_lemmas_keep_digits_and_hyphens_but_not_phrases(wordnet):
     assert {"12", "XII", "dozen"} <= set(wordnet.one_word_lemmas("twelve"))
     assert "well-chosen" in wordnet.one_word_lemmas("happy")
     assert not {"U.S.", "United_States", "America"} & set(wordnet.one_word_lemmas("America"))
+
+
+def test_a_flip_that_float32_does_not_confirm_does_not_end_the_search(victim, wordnet, examples):
+    label = int(examples[0].label)
+    own = [one for one in examples if one.label == label]
+
+    class Hasty:
+        """Its search sees a flip too early."""
+
+        def __init__(self, precision):
+            self.search_precision = precision
+
+        def __getattr__(self, name):
+            return getattr(victim, name)
+
+        def search(self, texts):
+            outputs = victim.search(texts)
+            outputs.logits[:, label] -= 1.9
+            return outputs
+
+    def fooled(precision):
+        records = run_attack(PWWS(budgets=[6]), own, Tools(Hasty(precision), wordnet))
+        return set(records.id[victim.outputs(records.text.tolist()).predictions != label])
+
+    assert fooled("int8") > fooled("float32")
+
+
+def test_the_number_of_searches_at_once_changes_nothing(victim, wordnet, examples, monkeypatch):
+    together = run_attack(PWWS(budgets=BUDGETS), examples, Tools(victim, wordnet))
+    monkeypatch.setitem(SEARCHES_AT_ONCE, "cpu", 2)
+    assert run_attack(PWWS(budgets=BUDGETS), examples, Tools(victim, wordnet)).equals(together)

@@ -7,9 +7,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from project import Project, rules
+from project import Project, rules, tiny_study
 from sklearn.metrics import roc_auc_score
-from tiny import CLASSES, make_rows, save_classifier
+from tiny import save_classifier
 
 from residue.features import Features, Pairs
 
@@ -21,31 +21,7 @@ MODEL_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
-    (folder / "data/moods").mkdir(parents=True)
-    make_rows(330).to_parquet(folder / "data/moods/train.parquet")
-    make_rows(60, seed=1).to_parquet(folder / "data/moods/test.parquet")
-    task = {
-        "title": "Moods <b>& 100%</b>",
-        "dataset": {"name": "moods", "classes": CLASSES},
-        "victim": {"model": str(save_classifier(folder / "model", spread=0.05)), "max_tokens": 64},
-        "training": {"learning_rate": 3e-3, "batch_size": 16, "epochs": 8},
-        "sample": {"train": 60, "tuning": 30},
-        "attack_samples": {"saliency": {"test": 60}},
-        "attacks": ["saliency", "saliency_avoiding"],
-        "attack_settings": {"saliency": {"budgets": [1, 3], "synonyms": 4}},
-        "main_budget": 3,
-    }
-    overlay = {
-        "study": "tiny",
-        "tasks": ["moods"],
-        "data_dir": str(folder / "data"),
-        "device": "cpu",
-        "search_precision": "float32",
-        "resamples": 100,
-        "detectors": ["residue", "fgws", "bag_of_words"],
-        "task_settings": {"moods": task},
-    }
-    project = Project(folder, overlay)
+    project = Project(folder, tiny_study(folder))
     assert "The report is results/tiny/report.html" in project.snakemake()
     return project
 
@@ -71,7 +47,7 @@ def test_metrics_have_the_documented_columns_and_a_unique_key(project):
 
 def test_metrics_match_a_recount_from_the_saved_files(project):
     run = project.results / "work/moods/seed-0"
-    clean = Features.read(run / "clean/task/test.parquet", run / "clean/task/test.safetensors")
+    clean = Features.read(run / "clean/task/test-0.parquet", run / "clean/task/test-0.safetensors")
     shard = run / "attacks/saliency/test-0"
     pairs = Pairs.read(clean, [f"{shard}.parquet"], [f"{shard}.safetensors"], 3)
     right = clean.outputs.logits.argmax(1) == clean.rows.label
@@ -215,11 +191,41 @@ def test_a_change_to_an_attack_reruns_what_depends_on_it(project, change):
     assert not rules(jobs) & {*MODEL_RULES, "measure_clean"}
 
 
-def test_the_same_seed_gives_the_same_attacks_and_metrics(project):
-    project.snakemake("results/again/metrics.csv", config=["study=again"])
-    for name in ("work/moods/seed-0/attacks/saliency/test-0.parquet", "metrics.csv", "curves.csv"):
-        again = project.folder / "results/again" / name
-        assert again.read_bytes() == (project.results / name).read_bytes(), name
+def test_the_same_seed_gives_the_same_results_even_after_a_kill_in_training(project):
+    again, target = project.folder / "results/again", "results/again/metrics.csv"
+    run = "work/moods/seed-0"
+    with project.killed(target, config=["study=again"]) as wait_for:
+        wait_for(lambda: list(again.glob(f"{run}/victim.checkpoint/*.safetensors")))
+    assert not (again / run / "victim").exists()
+    assert "resuming from the checkpoint" in project.snakemake(target, config=["study=again"])
+    assert not (again / run / "victim.checkpoint").exists()
+    files = [f"{run}/victim/model.safetensors", f"{run}/attacks/saliency/test-0.parquet"]
+    for name in (*files, "metrics.csv", "curves.csv"):
+        assert (again / name).read_bytes() == (project.results / name).read_bytes(), name
+
+
+def test_shards_change_no_attack_and_a_kill_loses_no_finished_one(project):
+    run = "results/again/work/moods/seed-0"
+    attacks, clean = (
+        [f"{run}/{folder}/test-{shard}.parquet" for shard in range(2)]
+        for folder in ("attacks/saliency", "clean/task")
+    )
+    options = {"config": ["study=again", "task_settings={moods: {sample: {shards: 2}}}"]}
+    log = project.folder / "killed.log"
+    with project.killed(*attacks, cores=1, **options) as wait_for:
+        wait_for(lambda: log.read_text().count("localrule") == 2)
+    finished = int(re.search(r"shard=(\d)", log.read_text())[1])
+    assert project.planned(*attacks, **options) == {
+        ("attack_shard", "moods", "0", "saliency", "test", str(1 - finished))
+    }
+    project.snakemake(*attacks, *clean, **options)
+
+    def read(files):
+        return pd.concat([pd.read_parquet(project.folder / file) for file in files])
+
+    whole = read([attacks[0].replace("again", "tiny")])
+    assert sorted(read(attacks).text) == sorted(whole.text)
+    assert read(clean).id.tolist() == read([clean[0].replace("again", "tiny")]).id.tolist()
 
 
 def test_publishing_keeps_other_parts_and_needs_no_model_to_draw_again(project):

@@ -74,3 +74,30 @@ def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):
     (tmp_path / "envs/textattack.txt").write_text(pin)
     project.snakemake(flags=["--until", "build_environment"])
     assert len(list(tmp_path.glob("resources/environments/textattack-*/lib/*/*/six.py"))) == 1
+
+
+def requests(project, **options):
+    """The resources of each planned rule."""
+    output = project.snakemake(flags=["--dry-run"], **options)
+    return dict(
+        re.findall(r"^(?:local)?rule (\w+):\n(?:    .*\n)*?    resources: (.*)", output, re.M)
+    )
+
+
+def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
+    cluster = "cluster={account: 123, cpu: {partition: short}, gpu: {partition: cards}}"
+    asked = requests(project, study="studies/paper.yaml", config=[cluster])
+    on_gpu = {rule for rule in asked if "gpu=1" in asked[rule]}
+    assert on_gpu == {
+        *("train_victim", "train_peer", "train_vgg", "train_vgg_peer"),
+        *("learn_attack", "attack_shard", "learn_perturbation", "perturb_shard", "run_recipe"),
+        *("dump_clean", "dump_attacked", "measure_clean", "measure_attacked", "measure_perturbed"),
+    }
+    assert {rule for rule in asked if "slurm_partition=cards" in asked[rule]} == on_gpu
+    assert "slurm_account=123, slurm_partition=short" in asked["fit_detector"]
+    assert not any("gpu=" in own for own in requests(project, config=["device=cpu"]).values())
+
+
+def test_a_workstation_runs_as_many_gpu_jobs_as_it_has_cards(project):
+    output = project.snakemake("resources/wordnet/3.0", env={"CUDA_VISIBLE_DEVICES": "0,1,2"})
+    assert "Provided resources: gpu=3" in output

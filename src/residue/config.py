@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from residue.analysis.settings import WindowSettings
 from residue.attacks.base import Attack
@@ -125,6 +132,19 @@ class Task(Settings):
         return self.compared_budgets(name) if detector.costly else self.attack(name).all_budgets
 
 
+class JobSize(Settings):
+    partition: str | None = None
+    memory_gb: PositiveFloat = 16
+    minutes: PositiveInt = 240
+
+
+class Cluster(Settings):
+    # An account's name is often a number.
+    account: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    cpu: JobSize = JobSize()
+    gpu: JobSize = JobSize()
+
+
 class Config(Settings):
     study: Name
     tasks: Choices[Name]
@@ -136,6 +156,8 @@ class Config(Settings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     search_precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     threads: PositiveInt = 8
+    cluster: Cluster = Cluster()
+    checkpoint_minutes: NonNegativeFloat = 5
     resamples: int = Field(1000, ge=100, le=10_000)
     window: WindowSettings = WindowSettings()
     detectors: Choices[str]

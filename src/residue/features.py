@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from residue.storage import read_arrays, read_table
+from residue.storage import open_matrix, read_arrays, read_table
 from residue.victims.outputs import Outputs
 
 # What a costly detector measured: one row for each clean input, or attacked input and budget.
@@ -39,8 +39,10 @@ class Features:
         return Features(rows, Outputs.join([part.outputs for part in parts]))
 
     @staticmethod
-    def read(table: str | Path, dump: str | Path) -> "Features":
-        return Features(read_table(table), Outputs(**read_arrays(dump)))
+    def read(table: str | Path, dump: str | Path, edits: bool = False) -> "Features":
+        """The embeddings stay on disk. So do an attack's edits, unless they are asked for."""
+        outputs = Outputs(open_matrix(dump, "embeddings"), read_arrays(dump, "logits")["logits"])
+        return Features(read_table(table, without=[] if edits else ["edits"]), outputs)
 
     def with_measures(self, measures: pd.DataFrame) -> "Features":
         """The inputs that a costly detector has measured, with what it found."""
@@ -89,10 +91,14 @@ class Pairs:
 
     @staticmethod
     def read(
-        clean: Features, records: Sequence[str], dumps: Sequence[str], budget: float | None
+        clean: Features,
+        records: Sequence[str],
+        dumps: Sequence[str],
+        budget: float | None,
+        edits: bool = False,
     ) -> "Pairs":
         """Gather one budget from an attack's shards."""
-        shards = (Features.read(*files) for files in zip(records, dumps, strict=True))
+        shards = (Features.read(*files, edits) for files in zip(records, dumps, strict=True))
         parts = [shard[at_budget(shard.rows, budget)] for shard in shards]
         return Pairs.match(clean, Features.join(parts))
 

@@ -1,5 +1,7 @@
 """Downloads from the Hugging Face hub: the only code that uses the network."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,8 @@ def download_model(name: str, revision: str, folder: Path) -> None:
     files = [file.rfilename for file in info.siblings if "/" not in file.rfilename]
     wanted = model_files(files)
     with atomic(folder) as temporary:
-        snapshot_download(name, revision=revision, allow_patterns=wanted, local_dir=temporary)
+        with _downloading(name):
+            snapshot_download(name, revision=revision, allow_patterns=wanted, local_dir=temporary)
         write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
 
 
@@ -41,13 +44,22 @@ def download_dataset(
 
     with atomic(folder) as temporary:
         for split in ("train", "test"):
-            rows = datasets.load_dataset(name, subset, revision=info.sha, split=split)
+            with _downloading(name):
+                rows = datasets.load_dataset(name, subset, revision=info.sha, split=split)
             if missing := sorted(set(columns) - set(rows.column_names)):
                 raise ResidueError(f"{name} has no column {missing[0]!r}, only {rows.column_names}")
             renamed = {old: new for old, new in columns.items() if old != new}
             rows = rows.select_columns(list(columns)).rename_columns(renamed)
             rows.to_parquet(temporary / f"{split}.parquet")
         write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
+
+
+@contextmanager
+def _downloading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # As in `look_up`.
+        raise ResidueError(f"the download of {name} broke off: {first_line(error)}") from error
 
 
 def look_up(name: str, revision: str, kind: str) -> Any:

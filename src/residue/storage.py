@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import safetensors.numpy
 
 from residue.errors import ResidueError
+from residue.matrix import LazyMatrix
 
 FORMAT_VERSION = 1
 VERSION_KEY = "residue_format"
@@ -65,10 +66,11 @@ def write_table(path: str | Path, table: pd.DataFrame, schema: pa.Schema) -> Non
         pq.write_table(arrow, temporary, compression="zstd")
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
-    arrow = pq.read_table(path)
-    _check_version(path, (arrow.schema.metadata or {}).get(VERSION_KEY.encode()))
-    return arrow.to_pandas()
+def read_table(path: str | Path, without: Collection[str] = ()) -> pd.DataFrame:
+    schema = read_schema(path)
+    _check_version(path, (schema.metadata or {}).get(VERSION_KEY.encode()))
+    columns = [name for name in schema.names if name not in without]
+    return pq.read_table(path, columns=columns).to_pandas()
 
 
 def read_schema(path: str | Path) -> pa.Schema:
@@ -88,11 +90,23 @@ def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:
         safetensors.numpy.save_file(contiguous, temporary, {VERSION_KEY: str(FORMAT_VERSION)})
 
 
-def read_arrays(path: str | Path) -> dict[str, np.ndarray]:
+def read_arrays(path: str | Path, *names: str) -> dict[str, np.ndarray]:
+    """The named arrays, or else all."""
     with safetensors.safe_open(path, framework="numpy") as file:
         _check_version(path, (file.metadata() or {}).get(VERSION_KEY))
-        names = file.keys()
-        return {name: file.get_tensor(name) for name in names}
+        return {name: file.get_tensor(name) for name in names or file.keys()}
+
+
+def open_matrix(path: str | Path, name: str) -> LazyMatrix:
+    """A float32 matrix of a safetensors file. That library itself reads only ranges of rows."""
+    with Path(path).open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        start = file.tell() + header[name]["data_offsets"][0]
+    count, width = header[name]["shape"]
+    # Mapped anew for each read, so that the pages which were read leave the process again.
+    return LazyMatrix(
+        (count, width), lambda rows: np.memmap(path, "<f4", "r", start, (count, width))[rows]
+    )
 
 
 def _check_version(path: str | Path, version: int | str | bytes | None) -> None:

@@ -34,8 +34,8 @@ def measuring_code(script):
 def measured_originals(wildcards):
     origin = wildcards.get("origin") or origin_of(wildcards, wildcards.attack)
     return {
-        "fitting": clean_dump(wildcards, "train", origin)[0],
-        "scored": clean_dump(wildcards, STUDY.score_on, origin)[0],
+        "fitting": clean_shards(wildcards, "train", origin, "parquet"),
+        "scored": clean_shards(wildcards, STUDY.score_on, origin, "parquet"),
     }
 
 

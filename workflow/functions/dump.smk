@@ -1,7 +1,7 @@
 # What the rules of dump.smk read.
 
 # The origin of clean texts is `task`, or `log-<attack>` for those that came with a log of attacks.
-CLEAN = RUN / "clean/{origin}/{split}"
+CLEAN = RUN / "clean/{origin}/{split}-{shard}"
 
 
 def clean_inputs(wildcards):
@@ -27,10 +27,14 @@ def origin_of(wildcards, attack):
     return f"log-{attack}" if task_of(wildcards).attack(attack).source == "log" else "task"
 
 
+def clean_shards(wildcards, split, origin, *suffixes):
+    patterns = [f"{CLEAN}.{suffix}" for suffix in suffixes]
+    shards = range(task_of(wildcards).sample.shards)
+    return in_run(patterns, wildcards, origin=origin, split=split, shard=shards)
+
+
 def clean_dump(wildcards, split, origin="task"):
-    return in_run(
-        [f"{CLEAN}.parquet", f"{CLEAN}.safetensors"], wildcards, origin=origin, split=split
-    )
+    return clean_shards(wildcards, split, origin, "parquet", "safetensors")
 
 
 def each_shard(pattern, wildcards, attack, split, **others):

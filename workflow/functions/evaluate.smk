@@ -71,4 +71,6 @@ def part_config(wildcards):
     task = task_of(wildcards)
     samples = {name: task.sample_of(name) for name in task.attack_samples if name in task.attacks}
     own["task_settings"] = {wildcards.task: task.model_copy(update={"attack_samples": samples})}
-    return STUDY.model_copy(update=own).model_dump(mode="json")
+    # These change no result, and an account's name is not for publishing.
+    left_out = {"cluster", "checkpoint_minutes"}
+    return STUDY.model_copy(update=own).model_dump(mode="json", exclude=left_out)

@@ -20,6 +20,8 @@ rule learn_attack:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=attack_code("learn_attack"),
         attack=attack_params,
@@ -46,6 +48,8 @@ rule attack_shard:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=attack_code("attack_shard"),
         attack=attack_params,

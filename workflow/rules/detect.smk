@@ -16,6 +16,8 @@ rule measure_clean:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=measuring_code("measure"),
         victim=victim_class,
@@ -40,6 +42,8 @@ rule measure_attacked:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=measuring_code("measure"),
         victim=victim_class,
@@ -67,6 +71,8 @@ rule measure_perturbed:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=measuring_code("measure_perturbed"),
         victim=victim_class,
@@ -90,6 +96,8 @@ rule fit_detector:
         LOGS / "fit_detector/{attack}-{detector}.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=lambda wildcards: code("fit_detector", detector_params(wildcards)),
         detector=detector_params,

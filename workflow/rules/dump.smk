@@ -15,17 +15,20 @@ rule dump_clean:
     output:
         examples=f"{CLEAN}.parquet",
         features=f"{CLEAN}.safetensors",
-        record=RUN / "records/dump_clean/{origin}-{split}.json",
+        record=RUN / "records/dump_clean/{origin}-{split}-{shard}.json",
     log:
-        LOGS / "dump_clean/{origin}-{split}.log",
+        LOGS / "dump_clean/{origin}-{split}-{shard}.log",
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=lambda wildcards: code("dump_clean", victim_class(wildcards)),
         victim=victim_class,
         split=clean_split,
         size=clean_size,
+        shards=lambda wildcards: task_of(wildcards).sample.shards,
     script:
         "../scripts/dump_clean.py"
 
@@ -44,6 +47,8 @@ rule dump_attacked:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=code("dump_attacked"),
     script:
@@ -59,6 +64,8 @@ rule dump_head:
         LOGS / "dump_head.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("dump_head"),
     script:

@@ -15,6 +15,8 @@ rule evaluate_victim:
         LOGS / "evaluate_victim.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("evaluate_victim"),
         top5=lambda wildcards: bool(task_of(wildcards).vgg),
@@ -35,6 +37,8 @@ rule evaluate_attack:
         LOGS / "evaluate_attack/{attack}.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("evaluate_attack"),
         budgets=lambda wildcards: list(attack_of(wildcards).all_budgets),
@@ -57,6 +61,8 @@ rule evaluate_transfer:
         LOGS / "evaluate_transfer.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("evaluate_transfer"),
         budgets=all_budgets,
@@ -82,6 +88,8 @@ rule evaluate_sizes:
         LOGS / "evaluate_sizes.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("evaluate_sizes"),
         budgets=sized_budgets,
@@ -105,6 +113,8 @@ rule trace_residue:
         LOGS / "trace_residue.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("trace_residue"),
         cell=main_attack,
@@ -124,6 +134,8 @@ rule sweep_windows:
         LOGS / "sweep_windows.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("sweep_windows", STUDY.detector_spec(PAPERS_DETECTOR)),
         cell=main_attack,

@@ -9,6 +9,8 @@ rule make_digits:
         "resources/logs/make_digits.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("make_digits"),
     script:
@@ -40,6 +42,8 @@ rule prepare_images:
         task=task_names(images=True),
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("prepare_images"),
         splits=lambda wildcards: task_of(wildcards).splits.model_dump(),
@@ -64,6 +68,8 @@ rule train_vgg:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=code("train_vgg"),
         training=lambda wildcards: task_of(wildcards).training.model_dump(),

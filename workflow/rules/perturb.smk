@@ -15,6 +15,8 @@ rule learn_perturbation:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=perturbing_code("learn_perturbation"),
         attack=attack_params,
@@ -40,6 +42,8 @@ rule perturb_shard:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=perturbing_code("perturb_shard"),
         attack=attack_params,
@@ -63,6 +67,8 @@ rule preview_images:
         LOGS / "preview_images/{attack}.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=perturbing_code("preview_images"),
         attack=attack_params,

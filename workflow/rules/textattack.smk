@@ -81,6 +81,8 @@ rule run_recipe:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=lambda wildcards: code("run_recipe", WORKER, attack_params(wildcards)),
         attack=attack_params,
@@ -105,6 +107,8 @@ rule import_log:
         attack=attack_names("log"),
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("import_log"),
         encoding=lambda wildcards: attack_of(wildcards).encoding,

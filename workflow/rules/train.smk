@@ -16,6 +16,8 @@ rule import_files:
         RESULTS / "logs/{task}/import_files.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("import_files"),
         dataset=lambda wildcards: task_of(wildcards).dataset.model_dump(mode="json"),
@@ -37,6 +39,8 @@ rule prepare_inputs:
         task=task_names(images=False),
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("prepare_inputs"),
         splits=lambda wildcards: task_of(wildcards).splits.model_dump(),
@@ -62,6 +66,8 @@ rule train_victim:
     conda:
         CORE_ENV
     threads: STUDY.threads
+    resources:
+        **MODEL_JOB,
     params:
         code=code("train_victim"),
         training=lambda wildcards: task_of(wildcards).training.model_dump(),

@@ -31,6 +31,8 @@ rule make_glosses:
         "resources/logs/make_glosses.log",
     conda:
         CORE_ENV
+    resources:
+        **CPU_JOB,
     params:
         code=code("make_glosses"),
     script:

@@ -1,26 +1,25 @@
 from dataclasses import replace
 
-from dumps import Dumps
+from dumps import Dumps, read_clean
 from job import running
 
 from residue.analysis.pca import Components
 from residue.analysis.sizes import attack_sizes
 from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import SCHEMA, tabulate
-from residue.features import Features
 from residue.storage import write_table
 from residue.victims.embedded import EmbeddedVictim
 
 with running(snakemake):
     given, boot = snakemake.input, Bootstrap(snakemake.params.resamples)
-    components = Components.fit(Features.read(*given.clean_train).outputs.embeddings)
+    components = Components.fit(read_clean(given.clean_train).outputs.embeddings)
     victim = EmbeddedVictim.load(given.victim, "cpu")  # Only its embedding layer runs.
     estimates = [
         replace(one, attack=attack, budget=budget)
         for attack, budgets in snakemake.params.budgets.items()
         for budget in budgets
         for one in attack_sizes(
-            victim, components, Dumps(given, f"scored_{attack}").pairs(budget), boot
+            victim, components, Dumps(given, f"scored_{attack}").pairs(budget, edits=True), boot
         )
     ]
     write_table(snakemake.output.estimates, tabulate(estimates), SCHEMA)

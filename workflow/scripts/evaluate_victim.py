@@ -1,13 +1,13 @@
+from dumps import read_clean
 from job import running
 
 from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import SCHEMA, tabulate
 from residue.evaluation.impact import dataset_sizes, performance, top5_accuracy
-from residue.features import Features
 from residue.storage import read_table, write_table
 
 with running(snakemake):
-    clean, boot = Features.read(*snakemake.input.clean), Bootstrap(snakemake.params.resamples)
+    clean, boot = read_clean(snakemake.input.clean), Bootstrap(snakemake.params.resamples)
     estimates = [
         *dataset_sizes(read_table(snakemake.input.inputs), clean.outputs.logits.shape[1]),
         performance(clean, boot),

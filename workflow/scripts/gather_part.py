@@ -13,12 +13,14 @@ with running(snakemake):
     curves = [CURVE_SCHEMA.empty_table().to_pandas(), *map(read_table, given.curves)]
     write_table(made.curves, pd.concat(curves), CURVE_SCHEMA)
 
+    clean_shards = params.config["task_settings"][snakemake.wildcards.task]["sample"]["shards"]
+
     def is_current(job: dict) -> bool:
         """The folders also hold the records of jobs that only an earlier config asked for."""
         attack = job.get("attack") or job.get("origin", "task").removeprefix("log-")
         return (
             attack in ("task", *params.shards)
-            and int(job.get("shard", 0)) < params.shards.get(attack, 1)
+            and int(job.get("shard", 0)) < params.shards.get(job.get("attack"), clean_shards)
             and job.get("detector") in (None, *params.config["detectors"])
             and job.get("split") in (None, "train", params.config["score_on"])
         )

@@ -6,10 +6,12 @@ import resource
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from residue.errors import ResidueError
+from residue.gpus import own_card
 from residue.machine import describe_hardware, describe_software
 from residue.storage import write_json
 
@@ -38,7 +40,8 @@ def running(snakemake: Any) -> Iterator[dict[str, Any]]:
     software = describe_software()
     started = time.monotonic()
     try:
-        yield details
+        with own_card(Path("resources/gpus")) if snakemake.resources.get("gpu") else nullcontext():
+            yield details
     except ResidueError as error:
         logger.error("Error: %s", error)
         sys.exit(1)

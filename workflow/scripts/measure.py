@@ -2,9 +2,8 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 import numpy as np
-import pandas as pd
 from job import running
-from measuring import set_up
+from measuring import attacks_of, set_up
 
 from residue.features import MEASURES_SCHEMA, at_budget
 from residue.storage import read_table, write_table
@@ -13,11 +12,11 @@ with running(snakemake) as record:
     detector, instruments, originals = set_up(snakemake)
     rows = originals.assign(budget=None)
     if files := snakemake.input.get("attacked"):
-        attacked = pd.concat(map(read_table, files), ignore_index=True)
+        attacked = attacks_of(originals, files)
         wanted = np.any(
             [at_budget(attacked, budget) for budget in snakemake.params.budgets], axis=0
         )
-        rows = attacked[wanted & attacked.id.isin(rows.id)]
+        rows = attacked[wanted]
 
     # A log's originals have ids of their own, and were not trained on.
     trained = read_table(snakemake.input.inputs).query("split == 'train'").set_index("id").text

@@ -5,7 +5,7 @@ from job import running
 
 from residue.attacks.perturbing import perturb
 from residue.features import MEASURES_SCHEMA
-from residue.storage import read_table, write_table
+from residue.storage import write_table
 
 # A perturbed text can take more than a megabyte.
 INPUTS_AT_ONCE = 512
@@ -13,7 +13,7 @@ INPUTS_AT_ONCE = 512
 with running(snakemake) as record:
     detector, instruments, rows = measuring.set_up(snakemake)
     attack, victim, learned = perturbing.set_up(snakemake)
-    rows = rows[rows.id.isin(pd.concat(map(read_table, snakemake.input.attacked)).id)]
+    rows = rows[rows.id.isin(measuring.attacks_of(rows, snakemake.input.attacked).id)]
     measured = []
     for budget in snakemake.params.budgets:
         for start in range(0, len(rows), INPUTS_AT_ONCE):

@@ -1,5 +1,6 @@
 """What the scripts that run a costly detector's models share."""
 
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -25,5 +26,11 @@ def set_up(snakemake: Any) -> tuple[Detector, Instruments, pd.DataFrame]:
         device=snakemake.config["device"],
         seed=int(snakemake.wildcards.seed),
     )
-    originals = [read_table(given.fitting).iloc[: params.tuning], read_table(given.scored)]
-    return detector, instruments, pd.concat(originals, ignore_index=True)
+    fitting = pd.concat(map(read_table, given.fitting)).iloc[: params.tuning]
+    originals = pd.concat([fitting, *map(read_table, given.scored)], ignore_index=True)
+    return detector, instruments, originals
+
+
+def attacks_of(originals: pd.DataFrame, files: Sequence[str]) -> pd.DataFrame:
+    shards = (read_table(file, without=["edits"]) for file in files)
+    return pd.concat([shard[shard.id.isin(originals.id)] for shard in shards], ignore_index=True)

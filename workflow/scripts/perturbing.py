@@ -9,10 +9,10 @@ from residue.attacks.perturbing import Perturbation
 from residue.storage import read_json
 
 
-def set_up(snakemake: Any) -> tuple[Perturbation, Any, dict[str, Any]]:
+def set_up(snakemake: Any, device: str = "") -> tuple[Perturbation, Any, dict[str, Any]]:
     """The attack, the victim, and what the attack has learned."""
     given, params = snakemake.input, snakemake.params
     victim = resolve_name(params.victim).load(
-        given.victim, snakemake.config["device"], params.precision
+        given.victim, device or snakemake.config["device"], params.precision
     )
     return build(params.attack), victim, read_json(given.learned) if given.get("learned") else {}

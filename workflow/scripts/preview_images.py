@@ -15,7 +15,7 @@ IMAGES = 8
 with running(snakemake):
     rows = sample_inputs(read_table(snakemake.input.inputs), snakemake.params.split, IMAGES)
     classes = read_json(snakemake.input.description)["classes"]
-    attack, victim, learned = set_up(snakemake)
+    attack, victim, learned = set_up(snakemake, "cpu")
     originals = victim.inputs_of(rows)
 
     def strip(images: list[np.ndarray]) -> list[dict[str, str]]:

@@ -1,15 +1,14 @@
-from dumps import Dumps
+from dumps import Dumps, read_clean
 from job import running
 
 from residue.analysis.pca import Components, residue_curves
 from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import CURVE_SCHEMA, tabulate_curves
-from residue.features import Features
 from residue.storage import write_table
 
 with running(snakemake):
     cell = snakemake.params.cell
-    components = Components.fit(Features.read(*snakemake.input.clean_train).outputs.embeddings)
+    components = Components.fit(read_clean(snakemake.input.clean_train).outputs.embeddings)
     pairs = Dumps(snakemake.input, "scored").pairs(cell["budget"])
     boot = Bootstrap(snakemake.params.resamples)
     points = residue_curves(components, pairs[pairs.successful], boot)

@@ -1,26 +1,19 @@
 from pathlib import Path
 
-from job import running
+from training import training
 
 from residue.data.images import pixels
-from residue.storage import read_json, read_table
-from residue.victims.hardware import choose_device, has_bfloat16
+from residue.storage import read_json
 from residue.victims.image_training import train_vgg
-from residue.victims.optimising import training_seed
-from residue.victims.settings import ImageSettings, TrainingSettings
+from residue.victims.settings import ImageSettings
 
-with running(snakemake) as record:
-    train = read_table(snakemake.input.inputs).query("split == 'train'")
-    device = choose_device(snakemake.config["device"])
+with training(snakemake) as (rows, shared):
     model = train_vgg(
-        pixels(train),
-        train.label.to_numpy(),
+        pixels(rows),
+        rows.label.to_numpy(),
         classes=len(read_json(snakemake.input.description)["classes"]),
         weights=snakemake.input.weights or None,
         network=ImageSettings(**snakemake.params.vgg),
-        settings=TrainingSettings(**snakemake.params.training),
-        seed=training_seed(int(snakemake.wildcards.seed), snakemake.wildcards.get("member")),
-        device=device,
+        **shared,
     )
     model.save(Path(snakemake.output.victim))
-    record.update(inputs=len(train), precision="bfloat16" if has_bfloat16(device) else "float32")

@@ -8,6 +8,7 @@ import numpy as np
 from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import curve_point
 from residue.features import Pairs
+from residue.matrix import LazyMatrix, Matrix, blocks, by_block
 
 
 @dataclass(frozen=True)
@@ -16,18 +17,23 @@ class Components:
     directions: np.ndarray  # [width, width]: a column each, the largest variance first
 
     @staticmethod
-    def fit(embeddings: np.ndarray) -> "Components":
+    def fit(embeddings: Matrix) -> "Components":
         """Gives every direction even from few embeddings, which scikit-learn's PCA does not."""
-        _, directions = np.linalg.eigh(np.cov(embeddings, rowvar=False, bias=True))
-        return Components(embeddings.mean(0, dtype=np.float64), directions[:, ::-1].copy())
+        mean = np.sum([block.sum(0) for _, block in blocks(embeddings)], 0) / len(embeddings)
+        centred = (block - mean for _, block in blocks(embeddings))
+        _, directions = np.linalg.eigh(sum(block.T @ block for block in centred))
+        return Components(mean, directions[:, ::-1].copy())
 
-    def coordinates(self, embeddings: np.ndarray) -> np.ndarray:
-        return (embeddings - self.mean) @ self.directions
+    def coordinates(self, embeddings: Matrix) -> np.ndarray:
+        return by_block(lambda block: (block - self.mean) @ self.directions, embeddings)
 
-    def keep(self, embeddings: np.ndarray, start: int, size: int) -> np.ndarray:
+    def keep(self, embeddings: Matrix, start: int, size: int) -> LazyMatrix:
         """The centred embeddings, with all components outside a window removed."""
         window = self.directions[:, start : start + size]
-        return ((embeddings - self.mean) @ window @ window.T).astype(np.float32)
+        inside = by_block(lambda block: (block - self.mean) @ window, embeddings)
+        return LazyMatrix(
+            (len(inside), len(window)), lambda rows: (inside[rows] @ window.T).astype(np.float32)
+        )
 
 
 def residue_curves(components: Components, pairs: Pairs, boot: Bootstrap) -> Iterator[dict]:

@@ -1,6 +1,7 @@
 """Figure 2: what the head and the detector can do with one window of components."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from residue.evaluation.impact import performance
 from residue.evaluation.protocols import paired
 from residue.evaluation.scoring import Trial
 from residue.features import Features, Pairs
+from residue.matrix import by_block
 from residue.progress import Progress
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
@@ -30,14 +32,20 @@ def sweep_windows(
     fitting, scored = (pairs[pairs.successful] for pairs in (trial.fitting, trial.scored))
 
     def windowed(inputs: Features, start: int) -> Features:
-        """The detector sees the centred window. The head needs the mean added back."""
+        """As the detector sees them: the centred window."""
         kept = components.keep(inputs.outputs.embeddings, start, settings.size)
-        return Features(inputs.rows, Outputs(kept, head(kept + components.mean.astype(np.float32))))
+        return Features(inputs.rows, replace(inputs.outputs, embeddings=kept))
+
+    def through_head(inputs: Features) -> Features:
+        """The head needs the mean added back."""
+        kept = inputs.outputs.embeddings
+        logits = by_block(lambda block: head((block + components.mean).astype(np.float32)), kept)
+        return Features(inputs.rows, Outputs(kept, logits))
 
     starts = window_starts(len(components.mean), settings)
     progress = Progress("windows", len(starts))
     for start in starts:
-        estimates = [performance(windowed(trial.clean_scored, start), boot)]
+        estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
         if len(fitting) and len(scored):
             fitted = detector.model_copy(deep=True)
             pairs = Pairs(windowed(fitting.originals, start), windowed(fitting.attacked, start))

@@ -62,6 +62,10 @@ class Proposal:
     queries: int  # The texts run through the victim to find these edits.
 
 
+class Exactly(list[str]):
+    """Candidates to be run in float32, as success is judged, and not at the search's precision."""
+
+
 # Yields candidate texts, is sent the reply, and returns a proposal for each budget.
 Search = Generator[list[str], Reply, dict[int, Proposal]]
 

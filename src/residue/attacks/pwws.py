@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
+from residue.attacks.base import EngineAttack, Exactly, Example, Proposal, Reply, Search, Tools
 from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitute
 
 if TYPE_CHECKING:
     from residue.data.wordnet import WordNet
 
 UNKNOWN = "[UNK]"
+# By how far a wrong logit must lead, at each precision, for the flip to need no check in float32.
+SURE_LEAD = {"float32": 0, "bfloat16": 0.25, "int8": 2}
 
 _FUNCTION_WORDS = {
     "determiners": "a an the this that these those each every either neither some any no all both "
@@ -51,15 +53,15 @@ class PWWS(EngineAttack):
                 for word in find_words(example.text)
                 if word.end <= read and word.text.lower() not in left_alone
             }
-            searches.append(self._search(example, {w: own for w, own in swaps.items() if own}))
+            memo = _Memo(example, SURE_LEAD[tools.victim.search_precision])
+            searches.append(self._search(memo, {word: own for word, own in swaps.items() if own}))
         return searches
 
-    def _search(self, example: Example, swaps: dict[Word, list[Edit]]) -> Search:
-        memo = _Memo(example.text)
+    def _search(self, memo: "_Memo", swaps: dict[Word, list[Edit]]) -> Search:
         edits: tuple[Edit, ...] = ()
         found = {}
-        reply = yield from memo.ask([edits])
-        loss, fooled = reply.loss[0], reply.logits[0].argmax() != example.label
+        loss = (yield from memo.ask([edits])).loss[0]
+        fooled = yield from memo.fools(edits)
 
         # A word ranks by its saliency weight times its best synonym's score, which is at most 1.
         # So the weight bounds the rank, and the synonyms need scoring only if the word could be
@@ -80,9 +82,9 @@ class PWWS(EngineAttack):
                 heapq.heappush(queue, (rank * _score(best_loss), at, True))
             elif best_loss > loss:
                 edits, loss = options[best], best_loss
-                fooled = reply.logits[best].argmax() != example.label
-                found[len(edits)] = Proposal(edits, len(memo.rows))
-        last = Proposal(edits, len(memo.rows))
+                fooled = yield from memo.fools(edits)
+                found[len(edits)] = Proposal(edits, memo.queries)
+        last = Proposal(edits, memo.queries)
         return {budget: found.get(budget, last) for budget in self.budgets}
 
 
@@ -100,14 +102,26 @@ def _score(loss: float) -> float:
 class _Memo:
     """Sends the victim only the texts that it has not yet seen."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, example: Example, sure_lead: float) -> None:
+        self.text, self.label = example.text, int(example.label)
+        self.sure_lead = sure_lead
+        self.queries = 0
         self.rows: dict[str, tuple[np.ndarray, float, bool]] = {}
 
     def ask(self, options: Sequence[Sequence[Edit]]) -> Generator[list[str], Reply, Reply]:
         texts = [apply_edits(self.text, option) for option in options]
         if new := [text for text in dict.fromkeys(texts) if text not in self.rows]:
             reply = yield new
+            self.queries += len(new)
             rows = zip(reply.logits, reply.loss, reply.allowed, strict=True)
             self.rows.update(zip(new, rows, strict=True))
         return Reply(*map(np.array, zip(*(self.rows[text] for text in texts), strict=True)))
+
+    def fools(self, edits: Sequence[Edit]) -> Generator[list[str], Reply, bool]:
+        """For a text that was asked. To stop at a flip that is only rounding would be to fail."""
+        text = apply_edits(self.text, edits)
+        logits = self.rows[text][0]
+        if logits.argmax() != self.label and logits.max() - logits[self.label] < self.sure_lead:
+            logits = (yield Exactly([text])).logits[0]
+            self.queries += 1
+        return bool(logits.argmax() != self.label)

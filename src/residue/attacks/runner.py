@@ -1,16 +1,26 @@
 """Run searches side by side, so that their candidates share batches, and record what they find."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from residue.attacks.base import EngineAttack, Example, Flags, Proposal, Reply, Search, Tools
+from residue.attacks.base import (
+    EngineAttack,
+    Exactly,
+    Example,
+    Flags,
+    Proposal,
+    Reply,
+    Search,
+    Tools,
+)
 from residue.attacks.edits import apply_edits
 from residue.attacks.records import SCHEMA
 from residue.progress import Progress
+from residue.victims.outputs import Outputs
 
 SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 1024}
 
@@ -19,42 +29,64 @@ def run_attack(
     attack: EngineAttack, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
 ) -> pd.DataFrame:
     """One record for each example and budget, in that order. Success is judged elsewhere."""
-    progress = Progress("texts attacked", len(examples))
     tools = replace(tools, avoiding=flags is not None)
-    size = SEARCHES_AT_ONCE[tools.victim.device.type]
-    records: list[dict[str, Any]] = []
-    for start in range(0, len(examples), size):
-        group = examples[start : start + size]
-        found = dict(_interleave(attack.searches(group, tools), group, tools, flags, progress))
-        for row, example in enumerate(group):
-            records += [_record(example, budget, found[row][budget]) for budget in attack.budgets]
-        progress.advance(len(group))
+    found = dict(_interleave(attack, examples, tools, flags))
+    records = [
+        _record(example, budget, found[row][budget])
+        for row, example in enumerate(examples)
+        for budget in attack.budgets
+    ]
     return pd.DataFrame(records, columns=SCHEMA.names)
 
 
 def _interleave(
-    searches: list[Search],
-    examples: Sequence[Example],
-    tools: Tools,
-    flags: Flags | None,
-    progress: Progress,
+    attack: EngineAttack, examples: Sequence[Example], tools: Tools, flags: Flags | None
 ) -> Iterator[tuple[int, dict[int, Proposal]]]:
-    replies: dict[int, Any] = dict.fromkeys(range(len(searches)))
-    while replies:
-        asked = {}
+    """New searches take the places of finished ones, so that batches stay full."""
+    progress = Progress("texts attacked", len(examples))
+    places = SEARCHES_AT_ONCE[tools.victim.device.type]
+    searches: dict[int, Search] = {}
+    replies: dict[int, Any] = {}
+    waiting: dict[int, list[str]] = {}
+    started = 0
+    while searches or started < len(examples):
+        if len(replies) <= places // 2 and started < len(examples):
+            new = examples[started : started + places - len(replies)]
+            rows = range(started, started := started + len(new))
+            searches.update(zip(rows, attack.searches(new, tools), strict=True))
+            replies.update(dict.fromkeys(rows))
+        asked: dict[int, list[str]] = {}
         for row, reply in replies.items():
             try:
-                asked[row] = searches[row].send(reply)
+                texts = searches[row].send(reply)
+                (waiting if isinstance(texts, Exactly) else asked)[row] = texts
             except StopIteration as finished:
+                del searches[row]
+                progress.advance()
                 yield row, finished.value
-        outputs = tools.victim.search([text for texts in asked.values() for text in texts])
-        allowed = ~flags(outputs) if flags else np.ones(len(outputs), bool)
-        replies, start = {}, 0
-        for row, texts in asked.items():
-            own = slice(start, start := start + len(texts))
-            loss = outputs[own].loss(examples[row].label)
-            replies[row] = Reply(outputs.logits[own], loss, allowed[own])
-        progress.advance(0, f"{len(asked)} under way")
+        replies = _answer(asked, tools.victim.search, examples, flags)
+        # These come one at a time, and a batch of one costs several times its share.
+        if len(waiting) >= places // 2 or not asked:
+            replies |= _answer(waiting, tools.victim.outputs, examples, flags)
+            waiting = {}
+        if searches:
+            progress.advance(0, f"{len(searches)} under way")
+
+
+def _answer(
+    asked: dict[int, list[str]],
+    run: Callable[[list[str]], Outputs],
+    examples: Sequence[Example],
+    flags: Flags | None,
+) -> dict[int, Reply]:
+    if not asked:
+        return {}
+    outputs = run([text for texts in asked.values() for text in texts])
+    counts = [len(texts) for texts in asked.values()]
+    loss = outputs.loss(np.repeat([examples[row].label for row in asked], counts))
+    allowed = ~flags(outputs) if flags else np.ones(len(outputs), bool)
+    columns = (np.split(one, np.cumsum(counts)[:-1]) for one in (outputs.logits, loss, allowed))
+    return dict(zip(asked, map(Reply, *columns), strict=True))
 
 
 def _record(example: Example, budget: int, proposal: Proposal) -> dict[str, Any]:

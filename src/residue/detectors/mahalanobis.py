@@ -6,6 +6,7 @@ import numpy as np
 
 from residue.detectors.base import CannotFit, Detector, FittingData, Need
 from residue.features import Features
+from residue.matrix import Matrix, blocks, by_block
 
 # Directions with less than this share of the largest variance hold only float32's rounding.
 NEGLIGIBLE = 1e-10
@@ -16,31 +17,40 @@ class Mahalanobis(Detector):
 
     needs: ClassVar[tuple[Need, ...]] = ("classes",)
 
-    def points(self, inputs: Features) -> np.ndarray:
-        return inputs.outputs.logits.astype(np.float64)
+    def points(self, inputs: Features) -> Matrix:
+        return inputs.outputs.logits
 
-    def covariance(self, deviations: np.ndarray) -> np.ndarray:
-        return deviations.T @ deviations / len(deviations)
+    def shrunk(self, covariance: np.ndarray, squares: np.ndarray) -> np.ndarray:
+        """`squares` has each point's squared distance from the mean of its class."""
+        return covariance
 
     def fit(self, data: FittingData) -> None:
         points = self.points(data.clean)
         labels = (
             np.zeros(len(points)) if data.clean.outputs.is_regression else data.clean.rows.label
         )
-        classes, own = np.unique(labels, return_inverse=True)
+        classes, own, counts = np.unique(labels, return_inverse=True, return_counts=True)
         if len(points) <= len(classes):
             raise CannotFit("too few clean inputs to fit on")
-        means = np.stack([points[own == number].mean(0) for number in range(len(classes))])
-        variances, directions = np.linalg.eigh(self.covariance(points - means[own]))
+        members = np.eye(len(classes))
+        means = sum(members[:, own[rows]] @ block for rows, block in blocks(points))
+        means /= counts[:, None]
+        covariance, squares = np.zeros((points.shape[1],) * 2), np.empty(len(points))
+        for rows, block in blocks(points):
+            deviations = block - means[own[rows]]
+            covariance += deviations.T @ deviations / len(points)
+            squares[rows] = (deviations**2).sum(1)
+        variances, directions = np.linalg.eigh(self.shrunk(covariance, squares))
         kept = variances > NEGLIGIBLE * variances.max()
         whitening = directions[:, kept] / np.sqrt(variances[kept])
         self.state.update(whitening=whitening, means=means @ whitening)
 
     def score(self, inputs: Features) -> np.ndarray:
-        white = self.points(inputs) @ self.state["whitening"]
-        return np.min(
-            [np.linalg.norm(white - mean, axis=1) for mean in self.state["means"]], axis=0
-        )
+        def distances(points: np.ndarray) -> np.ndarray:
+            white = points @ self.state["whitening"]
+            return np.min([np.linalg.norm(white - mean, axis=1) for mean in self.state["means"]], 0)
+
+        return by_block(distances, self.points(inputs))
 
 
 class MahalanobisEmbedding(Mahalanobis):
@@ -51,10 +61,13 @@ class MahalanobisEmbedding(Mahalanobis):
 
     needs = ("features",)
 
-    def points(self, inputs: Features) -> np.ndarray:
-        return inputs.outputs.embeddings.astype(np.float64)
+    def points(self, inputs: Features) -> Matrix:
+        return inputs.outputs.embeddings
 
-    def covariance(self, deviations: np.ndarray) -> np.ndarray:
-        from sklearn.covariance import ledoit_wolf
-
-        return ledoit_wolf(deviations, assume_centered=True)[0]
+    def shrunk(self, covariance: np.ndarray, squares: np.ndarray) -> np.ndarray:
+        """The same as scikit-learn's `ledoit_wolf`, which needs all points in memory."""
+        target = np.eye(len(covariance)) * covariance.trace() / len(covariance)
+        distance = ((covariance - target) ** 2).sum()
+        noise = ((squares**2).mean() - (covariance**2).sum()) / len(squares)
+        share = noise / distance if noise < distance else 1
+        return (1 - share) * covariance + share * target

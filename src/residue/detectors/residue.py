@@ -1,10 +1,13 @@
 """Equation 10: a linear classifier on the sentence embedding."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from residue.detectors.base import Detector, FittingData
 from residue.features import Features
+from residue.matrix import BLOCK_ROWS, Matrix, blocks, by_block
 
 # Adam's usual constants.
 MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
@@ -21,16 +24,11 @@ class Residue(Detector):
     def fit(self, data: FittingData) -> None:
         """Adam on the cross-entropy, from zero. Importing PyTorch would take longer than this."""
         inputs, attacked = data.labelled()
-        embeddings = np.pad(inputs.outputs.embeddings, ((0, 0), (0, 1)), constant_values=1)
-        weight, mean, square = np.zeros((3, embeddings.shape[1]))
-        random = np.random.default_rng(data.seed)
-        orders = (random.permutation(len(inputs)) for _ in range(self.epochs))
-        starts = range(0, len(inputs), self.batch_size)
-        batches = (order[start : start + self.batch_size] for order in orders for start in starts)
-        for step, rows in enumerate(batches, 1):
-            batch = embeddings[rows].astype(np.float64)
+        weight, mean, square = np.zeros((3, inputs.outputs.embeddings.shape[1] + 1))
+        batches = self._batches(inputs.outputs.embeddings, attacked, data.seed)
+        for step, (batch, targets) in enumerate(batches, 1):
             probabilities = np.exp(-np.logaddexp(0, -(batch @ weight)))
-            gradient = (probabilities - attacked[rows]) @ batch / len(rows)
+            gradient = (probabilities - targets) @ batch / len(batch)
             mean += (1 - MEAN_DECAY) * (gradient - mean)
             square += (1 - SQUARE_DECAY) * (gradient**2 - square)
             scale = np.sqrt(square / (1 - SQUARE_DECAY**step)) + EPSILON
@@ -39,5 +37,17 @@ class Residue(Detector):
 
     def score(self, inputs: Features) -> np.ndarray:
         """The log-odds: the equation's sigmoid would round confident scores into ties."""
-        embeddings = inputs.outputs.embeddings.astype(np.float64)
-        return embeddings @ self.state["weight"] + self.state["bias"]
+        weight, bias = self.state["weight"], self.state["bias"]
+        return by_block(lambda block: block @ weight + bias, inputs.outputs.embeddings)
+
+    def _batches(
+        self, embeddings: Matrix, targets: np.ndarray, seed: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Shuffled anew for each epoch, and with a column of ones for the bias."""
+        random, size = np.random.default_rng(seed), self.batch_size
+        for _ in range(self.epochs):
+            order = random.permutation(len(targets))
+            for rows, block in blocks(embeddings[order], size * max(1, BLOCK_ROWS // size)):
+                block = np.pad(block, ((0, 0), (0, 1)), constant_values=1)
+                for start in range(0, len(rows), size):
+                    yield block[start : start + size], targets[order[rows[start : start + size]]]

@@ -48,10 +48,10 @@ class EmbeddedVictim(TextVictim):
             yield self._surface(rows, [inputs[row] for row in rows], batch)
 
     def _surface(self, rows: list[int], texts: list[str], batch: dict[str, Tensor]) -> Surface:
-        def logits(change: Tensor) -> Tensor:
+        def logits(part: slice, change: Tensor) -> Tensor:
             reduced = self.search_precision == "bfloat16"
             with torch.autocast(self.device.type, torch.bfloat16, reduced), self._adding(change):
-                return self.model(**batch).logits
+                return self.model(**{key: values[part] for key, values in batch.items()}).logits
 
         def changed(change: Tensor) -> list[PerturbedText]:
             own = zip(texts, change.cpu(), batch["attention_mask"].sum(1), strict=True)
@@ -59,7 +59,7 @@ class EmbeddedVictim(TextVictim):
 
         room = torch.where(batch["attention_mask"].bool(), torch.inf, 0)[:, :, None]
         room = room.expand(-1, -1, self.layer.word_embeddings.embedding_dim)
-        return Surface(rows, -room, room, logits, changed)
+        return Surface(rows, -room, room, logits, changed, self.halving)
 
     def _tokenise(self, texts: Sequence[Any], **options: bool) -> list[Tokens]:
         tokens = super()._tokenise([getattr(one, "text", one) for one in texts], **options)
@@ -71,8 +71,9 @@ class EmbeddedVictim(TextVictim):
     def _forward(self, model: Any, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
         if "change" not in batch[0]:
             return super()._forward(model, batch)
-        with self._adding(pad_sequence([text.pop("change") for text in batch], True)):
-            return super()._forward(model, batch)
+        plain = [{key: text[key] for key in text if key != "change"} for text in batch]
+        with self._adding(pad_sequence([text["change"] for text in batch], True)):
+            return super()._forward(model, plain)
 
     @contextmanager
     def _adding(self, change: Tensor) -> Iterator[None]:

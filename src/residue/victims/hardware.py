@@ -1,4 +1,4 @@
-"""Which device to use, and whether it computes in bfloat16."""
+"""Which device to use, and at which reduced precisions it is quick."""
 
 import torch
 
@@ -19,6 +19,12 @@ def has_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def has_vnni() -> bool:
+    """Whether the CPU has instructions for sums of byte products."""
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_vnni", "avx_vnni", "amx_int8"))
 
 
 def gradient_precision(name: str, device: torch.device) -> str:

@@ -1,6 +1,7 @@
 """The batched engine for images. An input is an array [3, 32, 32] of values from 0 to 255."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from residue.data.images import pixels
 from residue.progress import Progress
+from residue.victims.halving import Halving
 from residue.victims.hardware import choose_device, gradient_precision
 from residue.victims.outputs import Outputs
 from residue.victims.surface import Surface
@@ -23,6 +25,7 @@ class ImageVictim:
         self.device = choose_device(device)
         self.model = model.to(self.device).eval().requires_grad_(False)
         self.search_precision = gradient_precision(search_precision, self.device)
+        self.halving = Halving()
         # Left to itself, a GPU rounds the inputs of float32 convolutions to ten bits.
         torch.backends.cudnn.allow_tf32 = False
 
@@ -42,7 +45,7 @@ class ImageVictim:
         classes, width = self.model.out.weight.shape
         parts = [Outputs(np.empty((0, width), np.float32), np.empty((0, classes), np.float32))]
         for rows, images in self._batches(inputs):
-            parts.append(Outputs(*(result.cpu().numpy() for result in self.model(images))))
+            parts += self.halving.map(len(rows), partial(self._forward, images))
             if progress:
                 progress.advance(len(rows))
         return Outputs.join(parts)
@@ -50,17 +53,20 @@ class ImageVictim:
     def surfaces(self, inputs: Sequence[np.ndarray]) -> Iterator[Surface]:
         return (self._surface(rows, images) for rows, images in self._batches(inputs))
 
+    def _forward(self, images: Tensor, part: slice) -> Outputs:
+        return Outputs(*(result.cpu().numpy() for result in self.model(images[part])))
+
     def _surface(self, rows: range, images: Tensor) -> Surface:
-        def logits(change: Tensor) -> Tensor:
+        def logits(part: slice, change: Tensor) -> Tensor:
             reduced = self.search_precision == "bfloat16"
             with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
-                return self.model(images + change)[1]
+                return self.model(images[part] + change)[1]
 
         def changed(change: Tensor) -> list[np.ndarray]:
             return list((images + change).cpu().numpy())
 
         level = 255 / (self.model.levels - 1) if self.model.levels else 0
-        return Surface(rows, -images, 255 - images, logits, changed, level)
+        return Surface(rows, -images, 255 - images, logits, changed, self.halving, level)
 
     def _batches(self, inputs: Sequence[np.ndarray]) -> Iterator[tuple[range, Tensor]]:
         size = BATCH_IMAGES[self.device.type]

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, pad
 
+from residue.victims.checkpoints import Checkpoint
 from residue.victims.optimising import optimise
 from residue.victims.settings import ImageSettings, TrainingSettings
 from residue.victims.vgg import Vgg
@@ -20,6 +21,7 @@ def train_vgg(
     settings: TrainingSettings,
     seed: int,
     device: torch.device,
+    checkpoint: Checkpoint | None = None,
 ) -> Vgg:
     torch.manual_seed(seed)
     model = Vgg(classes, network.width, weights is not None, network.levels)
@@ -37,7 +39,8 @@ def train_vgg(
         batch = augment(inputs[rows], network.shift, network.flip)
         return cross_entropy(model(batch.float())[1].float(), targets[rows])
 
-    optimise(model, [rows for epoch in epochs for rows in epoch], loss_of, settings, device)
+    batches = [rows for epoch in epochs for rows in epoch]
+    optimise(model, batches, loss_of, settings, device, checkpoint)
     return model
 
 

@@ -1,6 +1,7 @@
 """How unlikely a causal language model finds texts."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from residue.errors import ResidueError
 from residue.progress import Progress
 from residue.victims.batching import batch_by_length
+from residue.victims.halving import Halving
 from residue.victims.hardware import choose_device
 from residue.victims.loading import from_pretrained, load_tokenizer, token_limit
 
@@ -35,15 +37,18 @@ def mean_surprisal(folder: str | Path, texts: Sequence[str], device_name: str) -
     encoded = tokenizer(list(texts), add_special_tokens=False, truncation=True, max_length=limit)
     tokens = [torch.tensor([start, *ids]) for ids in encoded["input_ids"]]
 
-    means = np.zeros(len(texts))
-    progress = Progress("texts read by the language model", len(texts))
-    for rows in batch_by_length([len(ids) for ids in tokens], BATCH_TOKENS[device.type], 0.15):
+    def measure(rows: list[int], part: slice) -> None:
         # Padding comes last, where a causal model's earlier tokens cannot see it.
-        ids = pad_sequence([tokens[row] for row in rows], True, IGNORED).to(device)
+        ids = pad_sequence([tokens[row] for row in rows[part]], True, IGNORED).to(device)
         targets = ids.roll(-1, 1).index_fill(1, torch.tensor(-1, device=device), IGNORED)
         logits = model(input_ids=ids.clamp_min(0), use_cache=False).logits
         losses = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
         counts = (targets != IGNORED).sum(1).clamp_min(1)
-        means[rows] = (losses.view_as(targets).sum(1) / counts).cpu().numpy()
+        means[rows[part]] = (losses.view_as(targets).sum(1) / counts).cpu().numpy()
+
+    means, halving = np.zeros(len(texts)), Halving()
+    progress = Progress("texts read by the language model", len(texts))
+    for rows in batch_by_length([len(ids) for ids in tokens], BATCH_TOKENS[device.type], 0.15):
+        halving.map(len(rows), partial(measure, rows))
         progress.advance(len(rows))
     return means

@@ -6,14 +6,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
+from residue.victims.hardware import has_vnni
+
 Linear = Callable[[Tensor], Tensor]
 MakeLinear = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
 
-# AVX2 sums two byte products in 16 bits, which 8-bit inputs overflow unless weights have 7 bits.
-WEIGHT_LEVELS = 63
-INPUT_LEVELS = 127
+LEVELS = 127
+# Without VNNI, two byte products are summed in 16 bits, which weights of 8 bits would overflow.
+NARROW_LEVELS = 63
 INPUT_ZERO = 128
-USUAL_ROWS = 1024
+USUAL_ROWS = 512
 
 
 def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
@@ -34,18 +36,19 @@ def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
 
 def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
     """Each row of inputs has a scale of its own, so no text's result depends on its batch."""
-    weight_scale = _row_scale(weight, WEIGHT_LEVELS)
-    packed = torch.ops.onednn.qlinear_prepack((weight / weight_scale).round().to(torch.int8), None)
+    weight_scale = _row_scale(weight, LEVELS if has_vnni() else NARROW_LEVELS)
+    packed = torch.ops.onednn.qlinear_prepack(
+        (weight / weight_scale).round().to(torch.int8), [USUAL_ROWS, weight.shape[1]]
+    )
     weight_scale = weight_scale.flatten()
     weight_zero = torch.zeros(len(weight), dtype=torch.long)
-    # Converting to bytes rounds down, so add a half.
-    shift = torch.tensor(INPUT_ZERO + 0.5)
 
     def apply(inputs: Tensor) -> Tensor:
-        scale = _row_scale(inputs, INPUT_LEVELS)
-        levels = torch.addcmul(shift, inputs, scale.reciprocal()).to(torch.uint8)
+        scale = _row_scale(inputs, LEVELS)
+        # PyTorch converts to signed bytes five times as fast. Flipping the top bit adds 128.
+        levels = (inputs * scale.reciprocal()).round_().to(torch.int8).view(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
-            *(levels, 1.0, INPUT_ZERO),
+            *(levels.bitwise_xor_(INPUT_ZERO), 1.0, INPUT_ZERO),
             *(packed, weight_scale, weight_zero, None),
             *(1.0, 0, torch.float32),  # The output is not quantised,
             *("none", [], ""),  # and no activation is fused to it.

@@ -1,7 +1,9 @@
 """The training loop of every victim."""
 
+import math
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +11,10 @@ from torch import Tensor, nn
 from residue.errors import ResidueError
 from residue.keyed import keyed_integer
 from residue.progress import Progress
+from residue.victims.checkpoints import Checkpoint
+from residue.victims.halving import Halving
 from residue.victims.hardware import has_bfloat16
 from residue.victims.settings import TrainingSettings
-
-Batch = TypeVar("Batch")
 
 WARM_UP_SHARE = 0.1
 
@@ -24,28 +26,40 @@ def training_seed(seed: int, peer: str | None = None) -> int:
 
 def optimise(
     model: nn.Module,
-    batches: Sequence[Batch],
-    loss_of: Callable[[Batch], Tensor],
+    batches: Sequence[Any],
+    loss_of: Callable[[Any], Tensor],
     settings: TrainingSettings,
     device: torch.device,
+    checkpoint: Checkpoint | None = None,
 ) -> None:
-    """One step of AdamW a batch, in mixed precision where the hardware has bfloat16."""
+    """One step of AdamW a batch of rows, in mixed precision where the hardware has bfloat16."""
     model.to(device).train()
     optimizer = torch.optim.AdamW(
         model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
     )
+
+    def backward(rows: Any, parts: list[slice]) -> float:
+        optimizer.zero_grad()
+        total = 0.0
+        for part in parts:
+            with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+                loss = loss_of(rows[part]) * (len(rows[part]) / len(rows))
+            loss.backward()
+            total += loss.item()
+        return total
+
+    done = checkpoint.restore(model, optimizer) if checkpoint else 0
     warm = int(WARM_UP_SHARE * len(batches))
-    progress = Progress("training steps", len(batches))
-    for step, batch in enumerate(batches):
+    halving, progress = Halving(), Progress("training steps", len(batches) - done)
+    for step, rows in enumerate(batches[done:], done):
         if settings.schedule == "linear":
             share = step / warm if step < warm else (len(batches) - step) / (len(batches) - warm)
             optimizer.param_groups[0]["lr"] = settings.learning_rate * share
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-            loss = loss_of(batch)
-        if not loss.isfinite():
+        loss = halving.run(len(rows), partial(backward, rows))
+        if not math.isfinite(loss):
             raise ResidueError("training diverged: lower learning_rate")
-        loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
         optimizer.step()
-        optimizer.zero_grad()
-        progress.advance(detail=f"loss {loss.item():.3f}")
+        if checkpoint:
+            checkpoint.save_if_due(model, optimizer, step + 1)
+        progress.advance(detail=f"loss {loss:.3f}")

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from residue.matrix import Matrix, stack
+
 
 @dataclass(frozen=True)
 class Outputs:
-    embeddings: np.ndarray  # [inputs, width]; the width is 0 if the model has no known embedding
+    embeddings: Matrix  # [inputs, width]; the width is 0 if the model has no known embedding
     logits: np.ndarray  # [inputs, classes]; for a regression, one column with the score
 
     def __len__(self) -> int:
@@ -20,7 +22,7 @@ class Outputs:
     @staticmethod
     def join(parts: Sequence["Outputs"]) -> "Outputs":
         return Outputs(
-            np.concatenate([part.embeddings for part in parts]),
+            stack([part.embeddings for part in parts]),
             np.concatenate([part.logits for part in parts]),
         )
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from residue.progress import Progress
+from residue.victims.halving import Halving
 from residue.victims.outputs import Outputs
 
 
@@ -18,19 +19,24 @@ class Surface:
     # The least and the greatest change that each value may take. For padding, both are zero.
     down: Tensor
     up: Tensor
-    logits: Callable[[Tensor], Tensor]  # Of the inputs with this change.
+    logits: Callable[[slice, Tensor], Tensor]  # Of some of the inputs, with this change to them.
     changed: Callable[[Tensor], list[Any]]  # The inputs with this change, as `outputs` takes them.
+    halving: Halving
     level: float = 0  # For quantised values: from one level to the next.
 
-    @torch.enable_grad()
     def gradient(self, change: Tensor, labels: Tensor) -> Tensor:
         """Of each input's own cross-entropy, or of a regression's score."""
-        change = change.detach().requires_grad_()
-        logits = self.logits(change).float()
-        loss = attack_loss(logits, labels)
-        # As a softplus it keeps its gradient where a confident model's softmax would round to one.
-        loss = loss if logits.shape[1] == 1 else softplus(loss)
-        return torch.autograd.grad(loss.sum(), change)[0]
+
+        @torch.enable_grad()
+        def of_part(part: slice) -> Tensor:
+            own = change[part].detach().requires_grad_()
+            logits = self.logits(part, own).float()
+            loss = attack_loss(logits, labels[part])
+            # A softplus keeps its gradient where a confident model's softmax would round to one.
+            loss = loss if logits.shape[1] == 1 else softplus(loss)
+            return torch.autograd.grad(loss.sum(), own)[0]
+
+        return torch.cat(self.halving.map(len(change), of_part))
 
 
 class OpenVictim(Protocol):

@@ -3,7 +3,8 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from residue.errors import ResidueError
 from residue.progress import Progress
 from residue.victims.architectures import dissect
 from residue.victims.batching import batch_by_length
+from residue.victims.halving import Halving
 from residue.victims.hardware import choose_device, has_bfloat16
 from residue.victims.linear import LINEAR_MAPS
 from residue.victims.loading import load_classifier, load_tokenizer, token_limit
@@ -52,6 +54,7 @@ class TextVictim:
         self.max_tokens = token_limit(model, tokenizer)
         self.classes = [model.config.id2label[number] for number in range(model.config.num_labels)]
         self.anatomy = dissect(model)
+        self.halving = Halving()
         self.search_precision = self._choose_precision(search_precision)
 
     @classmethod
@@ -121,9 +124,14 @@ class TextVictim:
         """In no order: a text's row, its tokens' spans, and its gradient [tokens, width]."""
         tokens = self._tokenise(texts, return_offsets_mapping=True)
         spans = [np.array(text.pop("offset_mapping")).reshape(-1, 2) for text in tokens]
+
+        def of_part(rows: list[int], part: slice) -> Tensor:
+            own = rows[part]
+            return self._gradient([tokens[row] for row in own], [labels[row] for row in own])
+
         for rows in self._batches(tokens):
-            batch = self._gradient([tokens[row] for row in rows], [labels[row] for row in rows])
-            for row, gradient in zip(rows, batch, strict=True):
+            gradients = chain.from_iterable(self.halving.map(len(rows), partial(of_part, rows)))
+            for row, gradient in zip(rows, gradients, strict=True):
                 yield row, spans[row], gradient[: len(spans[row])]
 
     def _choose_precision(self, name: str) -> str:
@@ -191,12 +199,16 @@ class TextVictim:
         width = self.model.config.hidden_size if self.anatomy else 0
         embeddings = np.empty((len(texts), width), np.float32)
         logits = np.empty((len(texts), len(self.classes)), np.float32)
+
+        def fill(places: np.ndarray, batch: list[Tokens], part: slice) -> None:
+            results = (result.float().cpu().numpy() for result in forward(batch[part]))
+            embeddings[places[part]], logits[places[part]] = results
+
         for start in range(0, len(texts), TEXTS_TOKENISED_TOGETHER):
             tokens = self._tokenise(texts[start : start + TEXTS_TOKENISED_TOGETHER])
             for rows in self._batches(tokens, max_padding):
-                results = forward([tokens[row] for row in rows])
-                at = np.add(rows, start)
-                embeddings[at], logits[at] = (result.float().cpu().numpy() for result in results)
+                batch = [tokens[row] for row in rows]
+                self.halving.map(len(rows), partial(fill, np.add(rows, start), batch))
                 if progress:
                     progress.advance(len(rows))
         return Outputs(embeddings, logits)

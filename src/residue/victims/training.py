@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from residue.errors import ResidueError
 from residue.storage import atomic
 from residue.victims.architectures import known_anatomy
+from residue.victims.checkpoints import Checkpoint
 from residue.victims.loading import load_classifier, load_tokenizer, token_limit
 from residue.victims.optimising import optimise
 from residue.victims.settings import TrainingSettings
@@ -28,6 +29,7 @@ def fine_tune(
     seed: int,
     device: torch.device,
     out: Path,
+    checkpoint: Checkpoint | None = None,
 ) -> None:
     """Train every weight with AdamW, and save a plain Hugging Face classifier in `out`.
 
@@ -61,7 +63,7 @@ def fine_tune(
             return mse_loss(logits[:, 0], targets[rows].float())
         return cross_entropy(logits, targets[rows].long())
 
-    optimise(model, batches, loss_of, settings, device)
+    optimise(model, batches, loss_of, settings, device, checkpoint)
     with atomic(out) as temporary:
         model.save_pretrained(temporary)
         tokenizer.save_pretrained(temporary)

@@ -1,0 +1,13 @@
+# snakemake --profile slurm. The account, the partitions, and each job's memory and time are under
+# `cluster` in config.yaml.
+executor: slurm
+jobs: 100
+# Downloads, tables and figures run where Snakemake was started, often on a shared login node.
+local-cores: 2
+# Each asks for twice the memory and time. A training goes on from its checkpoint.
+retries: 2
+keep-going: true
+# A shared file system can be slow to show another node's files.
+latency-wait: 60
+# The Snakefile's cap on GPUs counts one machine's cards, and must not hold back the cluster's.
+set-resource-scopes: {gpu: local}

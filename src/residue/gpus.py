@@ -1,0 +1,51 @@
+"""Give each job on a machine with several GPUs one of its own. Snakemake only counts them."""
+
+import fcntl
+import os
+import platform
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle, takewhile
+from pathlib import Path
+
+VISIBLE = "CUDA_VISIBLE_DEVICES"
+SECONDS_BETWEEN_TRIES = 0.05
+
+
+def visible_cards() -> list[str]:
+    """As CUDA_VISIBLE_DEVICES names them. The Snakefile asks too, so this imports no PyTorch."""
+    if VISIBLE in os.environ:
+        # CUDA reads the list up to its first invalid entry, such as the customary -1.
+        cards = map(str.strip, os.environ[VISIBLE].split(","))
+        return list(takewhile(re.compile(r"\d+$|GPU-|MIG-").match, cards))
+    if not shutil.which("nvidia-smi"):
+        return []
+    listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
+    return re.findall(r"UUID: (GPU-[\w-]+)", listing)
+
+
+@contextmanager
+def own_card(locks: Path) -> Iterator[None]:
+    """Wait for a free card, and hide the others. This must come before the first use of CUDA.
+
+    The system drops a lock when its process dies, so a killed job keeps no card.
+    """
+    cards = visible_cards()
+    if len(cards) < 2:  # Slurm has chosen already, or Snakemake runs one GPU job at a time.
+        yield
+        return
+    locks.mkdir(parents=True, exist_ok=True)
+    for card in cycle(cards):
+        with (locks / f"{platform.node()}-{card.replace('/', '-')}").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(SECONDS_BETWEEN_TRIES)
+                continue
+            os.environ[VISIBLE] = card
+            yield
+            return

@@ -1,0 +1,126 @@
+"""A full disk or a cut download leaves no file that looks complete."""
+
+import json
+import resource
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import torch
+from huggingface_hub import constants
+from tiny import CLASSES, make_rows
+
+from residue.data.wordnet import prepare_wordnet
+from residue.errors import ResidueError
+from residue.fetching import fetch
+from residue.hub import download_model
+from residue.spreadsheet import write_csv
+from residue.storage import write_arrays, write_dataset, write_json, write_table
+from residue.victims.checkpoints import Checkpoint
+from residue.victims.settings import TrainingSettings
+from residue.victims.training import fine_tune
+from residue.victims.vgg import Vgg
+
+NOISE = np.random.default_rng(0).random(4000)
+TABLE = pd.DataFrame({"noise": NOISE})
+
+
+@contextmanager
+def full_disk():
+    """The system refuses every write past a file's first 2,000 bytes."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def save_checkpoint(path, _):
+    model = torch.nn.Linear(50, 50)
+    Checkpoint(path, [], "", 0).save_if_due(model, torch.optim.AdamW(model.parameters()), 1)
+
+
+def save_victim(path, pretrained):
+    rows = make_rows(3)
+    options = {"classes": CLASSES, "max_tokens": 16, "seed": 0, "device": torch.device("cpu")}
+    fine_tune(
+        pretrained, rows.text, list(rows.label), settings=TrainingSettings(), out=path, **options
+    )
+
+
+WRITERS = {
+    "json": lambda path, _: write_json(path, {"noise": NOISE.tolist()}),
+    "table": lambda path, _: write_table(path, TABLE, pa.Schema.from_pandas(TABLE)),
+    "arrays": lambda path, _: write_arrays(path, {"noise": NOISE}),
+    "dataset": lambda path, _: write_dataset(path, {"train": TABLE}),
+    "csv": lambda path, _: write_csv(path, ["noise"], NOISE[:, None]),
+    "wordnet": lambda path, _: prepare_wordnet(path),
+    "vgg": lambda path, _: Vgg(2, 0.03, False, None).save(path),
+    "checkpoint": save_checkpoint,
+    "victim": save_victim,
+}
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_full_disk_names_its_cause_and_leaves_no_file(kind, tmp_path, classifier_folder):
+    with pytest.raises(Exception, match="File too large"), full_disk():
+        WRITERS[kind](tmp_path / "out", classifier_folder)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+class CuttingHub(BaseHTTPRequestHandler):
+    """Describes one model truly, and hangs up in the middle of its weights."""
+
+    def do_HEAD(self, length=1000):
+        self.send_response(200)
+        for key, value in {
+            "Content-Length": length,
+            "ETag": "1",
+            "X-Repo-Commit": "a" * 40,
+        }.items():
+            self.send_header(key, str(value))
+        self.end_headers()
+
+    def do_GET(self):
+        if not self.path.startswith("/api/"):
+            self.do_HEAD()
+            return
+        answer = {"id": "a/b", "sha": "a" * 40, "siblings": [{"rfilename": "model.safetensors"}]}
+        if "/tree/" in self.path:
+            answer = [{"type": "file", "path": "model.safetensors", "size": 1000, "oid": "1"}]
+        self.do_HEAD(len(body := json.dumps(answer).encode()))
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def address(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), CuttingHub) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_cut_download_is_an_error(address):
+    with pytest.raises(ResidueError, match=r"cannot download .*1000 more expected"):
+        fetch(f"{address}/corpus.zip", "copy it")
+
+
+def test_a_cut_model_leaves_no_folder(address, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    files = address + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    with pytest.raises(ResidueError, match=r"the download of a/b broke off: .*1000"):
+        download_model("a/b", "main", tmp_path / "models/model")
+    assert not list((tmp_path / "models").iterdir())
