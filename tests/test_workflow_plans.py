@@ -16,7 +16,8 @@ def project(tmp_path_factory):
 
 def test_a_wrong_key_stops_everything_with_one_line(project):
     output = project.snakemake(config=["detectros=[residue]"], check=False)
-    (line,) = [line for line in output.splitlines() if "workflow specific profile" not in line]
+    snakemakes_own = ("Using workflow specific profile", "Config file ")
+    (line,) = [line for line in output.splitlines() if not line.startswith(snakemakes_own)]
     assert line == "Error: config key detectros: unknown key (did you mean detectors?)"
 
 
@@ -70,10 +71,10 @@ def test_a_host_that_refuses_gives_a_message_that_names_data_dir(project, rule):
 
 def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):
     project = Project(tmp_path, {"task_settings": {"glosses": {"attacks": ["saliency", "bae"]}}})
-    (pin,) = re.findall(r"^six==\S+", (tmp_path / "envs/core.txt").read_text(), re.M)
+    (pin,) = re.findall(r"^tabulate==\S+", (tmp_path / "envs/core.txt").read_text(), re.M)
     (tmp_path / "envs/textattack.txt").write_text(pin)
     project.snakemake(flags=["--until", "build_environment"])
-    assert len(list(tmp_path.glob("resources/environments/textattack-*/lib/*/*/six.py"))) == 1
+    assert len(list(tmp_path.glob("resources/environments/textattack-*/lib/*/*/tabulate"))) == 1
 
 
 def requests(project, **options):

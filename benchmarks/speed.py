@@ -1,0 +1,162 @@
+"""Our engine beside TextAttack, on the same models and texts. `make bench` trains the victims."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from matrix_rate import bfloat16_rate, operations
+
+from residue.data.samples import sample_inputs
+from residue.data.wordnet import prepare_wordnet
+from residue.hub import download_model
+from residue.machine import describe_hardware
+from residue.recipes.environment import build_environment, environment_name, pinned_lists, python_of
+from residue.recipes.files import Files
+from residue.recipes.launch import variables
+from residue.storage import read_table
+from residue.victims.hardware import choose_device
+from residue.victims.text import TextVictim
+
+HERE = Path(__file__).parent
+TWITTER, IMDB = Path("results/twitter/work/twitter"), Path("results/bench/work/imdb")
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+WORDNET = Path("resources/wordnet/3.0")
+NO_LIMIT = 1000  # TextAttack's PWWS has no budget.
+COLUMNS = ["case", "texts", "run", "texts a second", "model calls a text", "fooling rate"]
+COLUMNS += ["peak memory, MB", "share of the matrix rate"]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Texts that the victim gets right, so that every one of them is attacked."""
+
+    name: str
+    folder: Path
+    texts: list[str]
+    labels: list[int] | None  # None takes the victim's own word.
+    count: int
+
+    @cached_property
+    def victim(self) -> TextVictim:
+        return TextVictim.load(self.folder)
+
+    @cached_property
+    def examples(self) -> list[tuple[str, int]]:
+        texts = self.texts[: 2 * self.count + 10 if self.labels else self.count]
+        found = self.victim.outputs(texts).predictions.tolist()
+        rows = zip(texts, self.labels or found, found, strict=False)
+        return [(text, seen) for text, label, seen in rows if seen == label][: self.count]
+
+
+def dev_texts(name: str, task: Path, count: int) -> Case:
+    rows = sample_inputs(read_table(task / "inputs.parquet"), "dev")
+    return Case(name, task / "seed-0/victim", rows.text.tolist(), rows.label.tolist(), count)
+
+
+def short_sentences(count: int) -> Case:
+    """The first sentence of 5 to 20 words in each of IMDB's reviews."""
+    if not (folder := Path("results/bench/sst2")).exists():
+        download_model(SST2, "main", folder)
+    pattern = re.compile(r"(?:^|(?<=[.!?] ))[A-Z][\w',]*(?: [\w',]+){4,19}[.!?]")
+    found = filter(None, map(pattern.search, read_table(IMDB / "inputs.parquet").text))
+    return Case("Sentences, DistilBERT", folder, [match[0] for match in found], None, count)
+
+
+def run(case: Case, python: Path, script: str, env: dict[str, str], **asked: object) -> dict:
+    with tempfile.TemporaryDirectory() as scratch:
+        question, answer, log = (Path(scratch, name) for name in ("asked", "answered", "log"))
+        asked |= {"victim": str(case.folder), "wordnet": str(WORDNET), "examples": case.examples}
+        question.write_text(json.dumps(asked))
+        # Started from here, a process would count this one's memory as its own first peak.
+        command = [sys.executable, HERE / "peak_memory.py", python, HERE / script, question, answer]
+        with log.open("w") as errors:
+            done = subprocess.run(
+                command, env=env, stdout=subprocess.PIPE, stderr=errors, text=True
+            )
+        if done.returncode:
+            sys.exit(log.read_text())
+        found = json.loads(answer.read_text())
+    texts, labels = zip(*case.examples, strict=True)
+    row = [case.name, len(texts), asked["title"], f"{len(texts) / found['seconds']:.3g}"]
+    row.append(f"{found['queries'] / len(texts):.0f}")
+    row.append(f"{np.mean(case.victim.outputs(found['texts']).predictions != labels):.3f}")
+    row += [done.stdout.split()[-1], ""]
+    if searched := found.get("searched"):
+        work = operations(case.victim, searched, texts if asked["attack"] == "saliency" else [])
+        row[-1] = f"{work / found['seconds'] / MATRIX_RATE:.0%}"
+    print("|", " | ".join(map(str, row)), "|", flush=True)
+    return found
+
+
+def ours(case: Case, attack: str = "pwws", precision: str = "auto", command: bool = False) -> float:
+    """The seconds that it took."""
+    used = TextVictim(case.victim.model, case.victim.tokenizer, "auto", precision).search_precision
+    title = f"`{'residue attack --attack ' * command}{attack}`, {used}"
+    asked = {"attack": attack, "precision": precision, "command": command, "title": title}
+    asked["budget"] = NO_LIMIT if attack == "pwws" else 6
+    return run(case, Path(sys.executable), "ours.py", dict(os.environ), **asked)["seconds"]
+
+
+def peer(case: Case, tuned: bool = True) -> float:
+    lists = pinned_lists(HERE.parent / "envs")
+    python = python_of(
+        build_environment(Path("resources/environments", environment_name(lists)), lists)
+    )
+    title = f"TextAttack, {'tuned' if tuned else 'as shipped'}"
+    with variables(Files(wordnet=WORDNET, nltk_data=WORDNET)) as env:
+        return run(case, python, "peer.py", env, tuned=tuned, title=title)["seconds"]
+
+
+def twitter() -> Iterator[str]:
+    case = dev_texts("Twitter, BERT-base", TWITTER, 100)
+    yield f"Twitter: {peer(case) / ours(case):.1f} times as fast as TextAttack, tuned"
+
+
+def shipped() -> Iterator[str]:
+    case = dev_texts("Twitter, BERT-base", TWITTER, 3)
+    yield f"Twitter: {peer(case, False) / ours(case):.0f} times as fast as TextAttack as shipped"
+
+
+def imdb() -> Iterator[str]:
+    case = dev_texts("IMDB, MiniLM", IMDB, 16)
+    yield f"IMDB: {peer(case) / ours(case):.1f} times as fast as TextAttack, tuned"
+
+
+def command() -> Iterator[str]:
+    few, many = short_sentences(100), short_sentences(1000)
+    theirs, own = peer(few), ours(few, command=True)
+    yield f"`residue attack`: {theirs / own:.1f} times as fast as TextAttack, tuned"
+    yield f"Ten times the texts: {ours(many, command=True) / own:.1f} times the time"
+
+
+def saliency() -> Iterator[str]:
+    case = dev_texts("Twitter, BERT-base", TWITTER, 100)
+    seconds = ours(case, "saliency", "bfloat16")
+    if case.victim.search_precision != "bfloat16":
+        yield f"`saliency`: {seconds / ours(case, 'saliency'):.2f} times as fast as in bfloat16"
+
+
+CASES = {case.__name__: case for case in (twitter, shipped, imdb, command, saliency)}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("cases", nargs="*", help=f"by default all of: {', '.join(CASES)}")
+chosen = parser.parse_args().cases or CASES
+if unknown := set(chosen) - set(CASES):
+    parser.error(f"there is no case {min(unknown)}")
+if not WORDNET.exists():
+    prepare_wordnet(WORDNET)
+MATRIX_RATE = bfloat16_rate(choose_device())
+print(f"{describe_hardware()}, {torch.get_num_threads()} threads")
+print(f"bfloat16 matrix rate: {MATRIX_RATE / 1e9:.0f} G operations a second\n")
+print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|", flush=True)
+print("", *[finding for name in chosen for finding in CASES[name]()], sep="\n")
