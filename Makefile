@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BENCH_VICTIMS := $(foreach task,twitter imdb,results/bench/work/$(task)/seed-0/estimates/victim.parquet)
 UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: run test test-slurm bench lint install pins
@@ -18,8 +19,7 @@ test-slurm: install
 
 # ARGS goes to Snakemake, which trains the victims first: ARGS="--config data_dir=DIR".
 bench: install
-	$(BIN)/snakemake --cores all results/twitter/work/twitter/seed-0/victim --configfile studies/twitter.yaml $(ARGS)
-	$(BIN)/snakemake --cores all results/bench/work/imdb/seed-0/victim --configfile benchmarks/imdb.yaml $(ARGS)
+	$(BIN)/snakemake --cores all $(BENCH_VICTIMS) --configfile benchmarks/victims.yaml $(ARGS)
 	$(BIN)/python benchmarks/speed.py $(CASES)
 
 lint: install

@@ -28,7 +28,7 @@ from residue.victims.hardware import choose_device
 from residue.victims.text import TextVictim
 
 HERE = Path(__file__).parent
-TWITTER, IMDB = Path("results/twitter/work/twitter"), Path("results/bench/work/imdb")
+TWITTER, IMDB = Path("results/bench/work/twitter"), Path("results/bench/work/imdb")
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WORDNET = Path("resources/wordnet/3.0")
 NO_LIMIT = 1000  # TextAttack's PWWS has no budget.

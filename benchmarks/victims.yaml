@@ -1,0 +1,12 @@
+# The benchmark's victims: those of `twitter` and `workstation`, trained on fewer texts.
+study: bench
+tasks: [twitter, imdb]
+task_settings:
+  twitter:
+    victim: {model: google-bert/bert-base-uncased}
+    splits: {train_size: 4500, test_size: 100, dev_limit: 300}
+    training: {learning_rate: 8.0e-5, batch_size: 16, epochs: 1, schedule: linear}
+  imdb:
+    victim: {model: sentence-transformers/all-MiniLM-L6-v2, max_tokens: 256}
+    splits: {train_size: 1600, test_size: 100}
+    training: {learning_rate: 1.0e-4, batch_size: 8, epochs: 1, schedule: linear}
