@@ -100,5 +100,6 @@ def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
 
 
 def test_a_workstation_runs_as_many_gpu_jobs_as_it_has_cards(project):
-    output = project.snakemake("resources/wordnet/3.0", env={"CUDA_VISIBLE_DEVICES": "0,1,2"})
+    cards = {"CUDA_VISIBLE_DEVICES": "0,1,2"}
+    output = project.snakemake("resources/wordnet/3.0", flags=["--force"], env=cards)
     assert "Provided resources: gpu=3" in output

@@ -1,5 +1,6 @@
 """What every script shares: its log, its record of time and machine, and short errors."""
 
+import gc
 import logging
 import pkgutil
 import resource
@@ -14,6 +15,9 @@ from residue.errors import ResidueError
 from residue.gpus import own_card
 from residue.machine import describe_hardware, describe_software
 from residue.storage import write_json
+
+# Most jobs are short, and would spend seconds sweeping the objects that imports leave.
+gc.set_threshold(20_000)
 
 
 def build(spec: dict[str, Any]) -> Any:
@@ -62,3 +66,4 @@ def running(snakemake: Any) -> Iterator[dict[str, Any]]:
             **details,
         }
         write_json(path, {"job": record, "software": software, "hardware": describe_hardware()})
+    gc.freeze()  # Spares the last sweep, at exit.

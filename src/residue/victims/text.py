@@ -151,7 +151,8 @@ class TextVictim:
 
     @cached_property
     def _search_model(self) -> Any:
-        if self.search_precision == "bfloat16":
+        quick_gradients = self.search_precision == "int8" and has_bfloat16(self.device)
+        if self.search_precision == "bfloat16" or quick_gradients:
             return copy.deepcopy(self.model).bfloat16()
         return self.model
 
