@@ -6,18 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from residue.victims.linear import bfloat16_linear
+from residue.victims.linear import LINEAR_MAPS
 from residue.victims.text import TextVictim
 
 
-def bfloat16_rate(device: torch.device) -> float:
+def matrix_rate(device: torch.device, precision: str) -> float:
     """Operations a second, in the quickest of several large products."""
-    rates = []
+    rates, dtype = [], getattr(torch, precision)
     for rows, inputs, outputs in [(1024, 768, 3072), (2048, 2048, 2048), (8192, 1024, 4096)]:
         weight, bias = torch.randn(outputs, inputs, device=device), torch.zeros(outputs)
-        matrix = torch.randn(rows, inputs, device=device).bfloat16()
-        ways = [lambda matrix, weight=weight.bfloat16(): matrix @ weight.T]  # noqa: B008
-        ways += [bfloat16_linear(weight, bias)] if device.type == "cpu" else []
+        matrix = torch.randn(rows, inputs, device=device, dtype=dtype)
+        ways = [lambda matrix, weight=weight.to(dtype): matrix @ weight.T]  # noqa: B008
+        ways += [LINEAR_MAPS[precision](weight, bias)] if device.type == "cpu" else []
         for multiply in ways * 8:
             started = time.perf_counter()
             multiply(matrix)[0, 0].item()  # Waits for a GPU.

@@ -49,6 +49,7 @@ def through_the_command(asked: dict, folder: Path) -> dict:
     write_csv(data, ["text", "label"], asked["examples"])
     flags = {"model": asked["victim"], "data": data, "out": out}
     flags |= {"attack": asked["attack"], "budget": asked["budget"]}
+    flags |= {"search-precision": asked["precision"]}
     with patch.object(TextVictim, "load", timed_load):
         cli.app(["attack", *(f"--{key}={flags[key]}" for key in flags)], standalone_mode=False)
     seconds = time.perf_counter() - loaded[0]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from matrix_rate import bfloat16_rate, operations
+from matrix_rate import matrix_rate, operations
 
 from residue.data.samples import sample_inputs
 from residue.data.wordnet import prepare_wordnet
@@ -24,7 +24,7 @@ from residue.recipes.environment import build_environment, environment_name, pin
 from residue.recipes.files import Files
 from residue.recipes.launch import variables
 from residue.storage import read_table
-from residue.victims.hardware import choose_device
+from residue.victims.hardware import choose_device, gradient_precision
 from residue.victims.text import TextVictim
 
 HERE = Path(__file__).parent
@@ -32,6 +32,9 @@ TWITTER, IMDB = Path("results/bench/work/twitter"), Path("results/bench/work/imd
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WORDNET = Path("resources/wordnet/3.0")
 NO_LIMIT = 1000  # TextAttack's PWWS has no budget.
+DEVICE = choose_device()
+FLOATS = gradient_precision("auto", DEVICE)  # The quickest that this machine has instructions for.
+PRECISIONS = [FLOATS, "int8"] if DEVICE.type == "cpu" else [FLOATS]
 COLUMNS = ["case", "texts", "run", "texts a second", "model calls a text", "fooling rate"]
 COLUMNS += ["peak memory, MB", "share of the matrix rate"]
 
@@ -98,10 +101,9 @@ def run(case: Case, python: Path, script: str, env: dict[str, str], **asked: obj
     return found
 
 
-def ours(case: Case, attack: str = "pwws", precision: str = "auto", command: bool = False) -> float:
+def ours(case: Case, precision: str, attack: str = "pwws", command: bool = False) -> float:
     """The seconds that it took."""
-    used = TextVictim(case.victim.model, case.victim.tokenizer, "auto", precision).search_precision
-    title = f"`{'residue attack --attack ' * command}{attack}`, {used}"
+    title = f"`{'residue attack --attack ' * command}{attack}`, {precision}"
     asked = {"attack": attack, "precision": precision, "command": command, "title": title}
     asked["budget"] = NO_LIMIT if attack == "pwws" else 6
     return run(case, Path(sys.executable), "ours.py", dict(os.environ), **asked)["seconds"]
@@ -117,36 +119,45 @@ def peer(case: Case, tuned: bool = True) -> float:
         return run(case, python, "peer.py", env, tuned=tuned, title=title)["seconds"]
 
 
+def compare(case: Case, tuned: bool = True, command: bool = False) -> Iterator[str]:
+    theirs, rival = peer(case, tuned), "tuned" if tuned else "as shipped"
+    for precision in PRECISIONS:
+        ratio = theirs / ours(case, precision, command=command)
+        yield f"{case.name}, {precision}: {ratio:.1f} times as fast as TextAttack, {rival}"
+
+
 def twitter() -> Iterator[str]:
-    case = dev_texts("Twitter, BERT-base", TWITTER, 100)
-    yield f"Twitter: {peer(case) / ours(case):.1f} times as fast as TextAttack, tuned"
+    return compare(dev_texts("Twitter, BERT-base", TWITTER, 100))
 
 
 def shipped() -> Iterator[str]:
-    case = dev_texts("Twitter, BERT-base", TWITTER, 3)
-    yield f"Twitter: {peer(case, False) / ours(case):.0f} times as fast as TextAttack as shipped"
+    return compare(dev_texts("Twitter, BERT-base", TWITTER, 3), tuned=False)
 
 
 def imdb() -> Iterator[str]:
-    case = dev_texts("IMDB, MiniLM", IMDB, 16)
-    yield f"IMDB: {peer(case) / ours(case):.1f} times as fast as TextAttack, tuned"
+    return compare(dev_texts("IMDB, MiniLM", IMDB, 16))
 
 
 def command() -> Iterator[str]:
-    few, many = short_sentences(100), short_sentences(1000)
-    theirs, own = peer(few), ours(few, command=True)
-    yield f"`residue attack`: {theirs / own:.1f} times as fast as TextAttack, tuned"
-    yield f"Ten times the texts: {ours(many, command=True) / own:.1f} times the time"
+    return compare(short_sentences(100), command=True)
+
+
+def scale() -> Iterator[str]:
+    few, many = (
+        ours(short_sentences(count), PRECISIONS[-1], command=True) for count in (100, 1000)
+    )
+    yield f"Ten times the texts: {many / few:.1f} times the time"
 
 
 def saliency() -> Iterator[str]:
     case = dev_texts("Twitter, BERT-base", TWITTER, 100)
-    seconds = ours(case, "saliency", "bfloat16")
-    if case.victim.search_precision != "bfloat16":
-        yield f"`saliency`: {seconds / ours(case, 'saliency'):.2f} times as fast as in bfloat16"
+    seconds = ours(case, FLOATS, "saliency")
+    for precision in PRECISIONS[1:]:
+        ratio = seconds / ours(case, precision, "saliency")
+        yield f"`saliency`, {precision}: {ratio:.2f} times as fast as in {FLOATS}"
 
 
-CASES = {case.__name__: case for case in (twitter, shipped, imdb, command, saliency)}
+CASES = {case.__name__: case for case in (twitter, shipped, imdb, command, scale, saliency)}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("cases", nargs="*", help=f"by default all of: {', '.join(CASES)}")
@@ -155,8 +166,8 @@ if unknown := set(chosen) - set(CASES):
     parser.error(f"there is no case {min(unknown)}")
 if not WORDNET.exists():
     prepare_wordnet(WORDNET)
-MATRIX_RATE = bfloat16_rate(choose_device())
+MATRIX_RATE = matrix_rate(DEVICE, FLOATS)
 print(f"{describe_hardware()}, {torch.get_num_threads()} threads")
-print(f"bfloat16 matrix rate: {MATRIX_RATE / 1e9:.0f} G operations a second\n")
+print(f"{FLOATS} matrix rate: {MATRIX_RATE / 1e9:.0f} G operations a second\n")
 print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|", flush=True)
 print("", *[finding for name in chosen for finding in CASES[name]()], sep="\n")
