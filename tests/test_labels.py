@@ -18,8 +18,8 @@ def labelled(labels):
 
 
 def test_spellings_of_one_class_are_counted_together():
-    counts = count_classes(["Good", "10", "good", "good", "2.0", "2", "2", "0.5"])
-    assert list(counts.items()) == [("0.5", 1), ("2", 3), ("10", 1), ("good", 3)]
+    counts = count_classes(["Good", "10", "good", "good", "good.", "2.0", "2", "2", "0.5"])
+    assert list(counts.items()) == [("0.5", 1), ("2", 3), ("10", 1), ("good", 4)]
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,9 @@ class Classes:
 
 
 def meaning(label: str) -> str | Decimal:
-    """Equal for labels that differ only in letter case, spaces or how a number is written."""
+    """Equal for labels that differ only in letter case, spaces, a full stop or a number's form."""
     label = " ".join(unicodedata.normalize("NFKC", label).split())
-    return Decimal(label) if NUMBER.fullmatch(label) else label.casefold()
+    return Decimal(label) if NUMBER.fullmatch(label) else label.casefold().removesuffix(".")
 
 
 def count_classes(labels: Sequence[str]) -> dict[str, int]:
