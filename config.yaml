@@ -12,6 +12,7 @@ wordnet_dir: null  # A folder with WordNet's data.noun and the rest, in place of
 model_revisions:  # The commit or branch to download of each model on the hub. By default main.
   sentence-transformers/all-MiniLM-L6-v2: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
   google-bert/bert-base-uncased: 86b5e0934494bd15c9632b12f734a8a67f723594
+  openai-community/gpt2: 607a30d783dfa663caf39e06633721c8d4cfcd7e
   distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.

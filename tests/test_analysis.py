@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 
 from residue.analysis.pca import Components, residue_curves
 from residue.analysis.settings import WindowSettings
-from residue.analysis.transfer import transfer
+from residue.analysis.transfer import opening, transfer
 from residue.analysis.windows import sweep_windows, window_starts
 from residue.detectors.base import FittingData
 from residue.detectors.residue import Residue
@@ -58,8 +58,22 @@ def test_a_detector_transfers_only_to_attacks_that_move_the_same_way():
     for name, shift in {"same": [4, 0, 0, 0], "other": [0, 4, 0, 0]}.items():
         fitted[name] = Residue()
         fitted[name].fit(FittingData(shifted_pairs(400, shift), None, 0))
-    estimates = transfer(fitted, shifted_pairs(400, [4, 0, 0, 0], seed=1), Bootstrap(100))
+    estimates = transfer(fitted, shifted_pairs(400, [4, 0, 0, 0], seed=1), Bootstrap(100), {})
     found = {one.fitted_on: one for one in estimates if one.metric == "auroc"}
     assert found["same"].draws[0] > 0.98
     assert found["other"].draws[0] < 0.8
     assert found["none"].note == "no successful attack to fit on"
+
+
+def test_transfer_scores_no_text_that_the_detector_was_fitted_on():
+    detector, scored = Residue(), shifted_pairs(10, [4, 0, 0, 0], seed=1)
+    detector.fit(FittingData(shifted_pairs(50, [4, 0, 0, 0]), None, 0))
+    texts = [f"Story {number}, and " + "so on " * 40 for number in range(10)]
+    scored.originals.rows["text"] = texts
+    seen = {
+        "some": {opening(text.lower().replace(",", " ,")[:200]) for text in texts[:3]},
+        "all": set(map(opening, texts)),
+    }
+    fitted = dict.fromkeys(["none", "some", "all"], detector)
+    estimates = transfer(fitted, scored, Bootstrap(100), seen)
+    assert {one.fitted_on: one.n for one in estimates} == {"none": 10, "some": 7, "all": 0}

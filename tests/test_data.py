@@ -10,7 +10,7 @@ from tiny import make_rows, make_tokenizer
 from residue.data.glosses import CLASSES, make_glosses
 from residue.data.nict_jle import read_corpus
 from residue.data.own_files import import_files
-from residue.data.samples import sample_inputs
+from residue.data.samples import check_fitting_sample, sample_inputs
 from residue.data.source import FileOptions
 from residue.data.splits import SplitSettings, cut_texts, make_splits, name_classes, read_dataset
 from residue.errors import ResidueError
@@ -49,6 +49,16 @@ def test_a_sample_is_mixed_and_lies_inside_every_larger_one():
 def test_training_texts_that_recur_in_test_are_not_attacked():
     inputs = make_splits(numbered(10, "a"), numbered(4, "a"), SplitSettings(dev_limit=0))
     assert set(sample_inputs(inputs, "train").text) == {f"a {row}" for row in range(4, 10)}
+
+
+def test_data_that_leaves_nothing_to_fit_or_score_is_refused(caplog):
+    settings = SplitSettings(dev_limit=0)
+    check_fitting_sample(make_splits(numbered(10, "a"), numbered(4, "a"), settings))
+    assert "4 training inputs recur" in caplog.text
+    with pytest.raises(ResidueError, match="train and test files the same"):
+        check_fitting_sample(make_splits(numbered(10, "a"), numbered(10, "a"), settings))
+    with pytest.raises(ResidueError, match="there are 9 training inputs"):
+        check_fitting_sample(make_splits(numbered(9, "a"), numbered(4, "b"), settings))
 
 
 def test_a_long_text_is_cut_between_words():

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiny import AWKWARD_TEXTS, make_rows, save_classifier
+from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_classifier
 
 from residue.errors import ResidueError
 from residue.victims.architectures import known_anatomy
@@ -14,7 +15,9 @@ from residue.victims.dropout import dropping
 from residue.victims.dumping import dump_features
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
+from residue.victims.settings import TrainingSettings
 from residue.victims.text import TextVictim
+from residue.victims.training import fine_tune
 
 FAMILIES = ["bert", "distilbert", "electra", "roberta"]
 TEXTS = [*make_rows(10).text, *AWKWARD_TEXTS.values()]
@@ -120,3 +123,37 @@ def test_batches_hold_every_text_once_and_keep_to_their_limits(lengths, limit, p
         padded = len(rows) * max(sizes)
         assert len(rows) == 1 or padded <= limit
         assert padded - sum(sizes) <= padding * padded
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_learns_the_task(tmp_path, family):
+    train, test = make_rows(240), make_rows(30, seed=1)
+    fine_tune(
+        save_classifier(tmp_path / "pretrained", family, ["a", "b"], spread=0.05),
+        train.text,
+        list(train.label),
+        classes=CLASSES,
+        max_tokens=32,
+        settings=TrainingSettings(learning_rate=3e-3, batch_size=16, epochs=10),
+        seed=0,
+        device=torch.device("cpu"),
+        out=tmp_path / "victim",
+    )
+    victim = TextVictim.load(tmp_path / "victim", "cpu")
+    assert (victim.outputs(list(test.text)).predictions == test.label).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("family", "sizes"),
+    [("xlnet", {"d_model": 8, "d_inner": 8, "d_head": 4}), ("bloom", {"hidden_size": 8})],
+)
+@pytest.mark.parametrize(("stated", "limit"), [(64, 64), (int(1e30), 512)])
+def test_a_model_with_no_limit_of_its_own_still_has_its_texts_cut(family, sizes, stated, limit):
+    tokenizer = make_tokenizer(stated)
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), n_layer=1, n_head=2, pad_token_id=0, **sizes
+    )
+    model = transformers.AutoModelForSequenceClassification.from_config(config)
+    victim = TextVictim(model, tokenizer, "cpu", "float32")
+    assert victim.max_tokens == limit
+    assert victim.outputs([AWKWARD_TEXTS["too long"]]).logits.shape == (1, 2)

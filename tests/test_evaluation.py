@@ -104,7 +104,9 @@ def test_intervals_of_auroc_cover_the_truth_about_95_times_in_100():
 def test_the_basic_interval_reflects_about_the_value():
     draws = np.array([0.7, *np.linspace(0.6, 1.0, 1001)])
     assert interval(draws) == pytest.approx((0.61, 0.99))
-    assert interval(draws, reflected=True) == pytest.approx((0.41, 0.79))
+    assert interval(draws, "best_f1") == pytest.approx((0.41, 0.79))
+    assert interval(draws + 0.25, "best_f1") == pytest.approx((0.66, 1))
+    assert interval(draws + 0.25, "n_sigma") == pytest.approx((0.66, 1.04))
 
 
 def test_deployed_matches_a_naive_swap_of_halves():

@@ -101,5 +101,11 @@ def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
 
 def test_a_workstation_runs_as_many_gpu_jobs_as_it_has_cards(project):
     cards = {"CUDA_VISIBLE_DEVICES": "0,1,2"}
-    output = project.snakemake("resources/wordnet/3.0", flags=["--force"], env=cards)
-    assert "Provided resources: gpu=3" in output
+    output = project.snakemake("resources/wordnet/3.0", flags=["--force", "--verbose"], env=cards)
+    assert re.search(r"Resources before job selection: .*'gpu': 3", output)
+
+
+def test_cores_are_shared_so_that_no_card_stands_idle(project):
+    options = {"flags": ["--dry-run"], "config": ["threads=8"], "cores": 12}
+    output = project.snakemake(**options, env={"CUDA_VISIBLE_DEVICES": "0,1,2,3"})
+    assert set(re.findall(r"threads: (\d+)", output)) == {"3"}

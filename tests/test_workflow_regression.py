@@ -73,3 +73,7 @@ def test_a_continuous_attack_meets_the_detectors_that_need_no_text(project):
     table = pd.read_csv(project.results / "tables/table6.csv").set_index(["Attack", "Measure"])
     assert 0.05 < table.Ours["embedding_pgd", "l-infinity error"] <= 0.1
     assert table.Paper["universal_concatenation", "N sigma"] == 0.201
+
+
+def test_table_7_shows_no_score_gain_as_a_fooling_rate(project):
+    assert pd.read_csv(project.results / "tables/table7.csv").empty

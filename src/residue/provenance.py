@@ -69,6 +69,14 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
             for key in ("splits", "victim", "vgg", "training", "main_attack", "main_budget")
         },
         f"{at}.sample": {**task["sample"], "shards": None},
+        **{
+            f"{at}.attack_samples.{name}": {
+                **task["attack_samples"].get(name, task["sample"]),
+                "shards": None,
+            }
+            for name in task["attacks"]
+        },
+        f"revision of {part['task']}'s model": part["model"].get("revision"),
         f"{at}.dataset": (part["data"]["sha256"], task["dataset"]["grades"]),
     }
 

@@ -24,6 +24,14 @@ def variant_note(wildcards, attack):
     return variant and f"{attack} is a variant: {variant}"
 
 
+def variant_notes(wildcards, attacks):
+    return {attack: variant_note(wildcards, attack) for attack in attacks}
+
+
+def origins(wildcards):
+    return {attack: origin_of(wildcards, attack) for attack in task_of(wildcards).plain_attacks}
+
+
 def all_budgets(wildcards):
     task = task_of(wildcards)
     return {attack: list(task.attack(attack).all_budgets) for attack in task.plain_attacks}
@@ -34,6 +42,8 @@ def transfer_inputs(wildcards):
     for attack in task_of(wildcards).plain_attacks:
         fitted = in_run(DETECTION / "fitted", wildcards, attack=attack, detector=PAPERS_DETECTOR)
         inputs[f"fitted_{attack}"] = fitted[0]
+        origin = origin_of(wildcards, attack)
+        inputs[f"texts_{attack}"] = clean_shards(wildcards, "train", origin, "parquet")
     return inputs
 
 

@@ -2,9 +2,13 @@
 
 from residue.gpus import visible_cards
 
+MODEL_THREADS = STUDY.threads
 # Without a cap, Snakemake would start any number of GPU jobs on one card.
 if "gpu" not in workflow.global_resources and (cards := visible_cards()):
     workflow.register_resource("gpu", len(cards))
+    # A card would stand idle for want of cores.
+    if STUDY.device != "cpu" and (cores := workflow.resource_settings.cores):
+        MODEL_THREADS = min(STUDY.threads, max(1, cores // len(cards)))
 
 
 def request(size, **others):

@@ -19,7 +19,7 @@ rule learn_attack:
         attack=attack_names("engine"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -47,7 +47,7 @@ rule attack_shard:
         attack=attack_names("engine"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

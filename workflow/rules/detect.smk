@@ -15,7 +15,7 @@ rule measure_clean:
         LOGS / "measure_clean/{detector}-{origin}.log",
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -41,7 +41,7 @@ rule measure_attacked:
         attack=attack_names("engine", "textattack", "log"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -70,7 +70,7 @@ rule measure_perturbed:
         attack=attack_names("perturbation"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

@@ -20,7 +20,7 @@ rule dump_clean:
         LOGS / "dump_clean/{origin}-{split}-{shard}.log",
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -46,7 +46,7 @@ rule dump_attacked:
         attack=attack_names("engine", "textattack", "log"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

@@ -66,9 +66,8 @@ rule evaluate_transfer:
     params:
         code=code("evaluate_transfer"),
         budgets=all_budgets,
-        variants=lambda wildcards: {
-            attack: variant_note(wildcards, attack) for attack in all_budgets(wildcards)
-        },
+        variants=lambda wildcards: variant_notes(wildcards, all_budgets(wildcards)),
+        origins=origins,
         name=PAPERS_DETECTOR,
         detector=STUDY.detector_spec(PAPERS_DETECTOR),
         resamples=STUDY.resamples,
@@ -93,6 +92,7 @@ rule evaluate_sizes:
     params:
         code=code("evaluate_sizes"),
         budgets=sized_budgets,
+        variants=lambda wildcards: variant_notes(wildcards, sized_budgets(wildcards)),
         resamples=STUDY.resamples,
     script:
         "../scripts/evaluate_sizes.py"

@@ -67,7 +67,7 @@ rule train_vgg:
         task=task_names(images=True),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

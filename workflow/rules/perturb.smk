@@ -14,7 +14,7 @@ rule learn_perturbation:
         attack=attack_names("perturbation"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -41,7 +41,7 @@ rule perturb_shard:
         attack=attack_names("perturbation"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

@@ -80,7 +80,7 @@ rule run_recipe:
         attack=attack_names("textattack"),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

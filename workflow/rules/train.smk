@@ -65,7 +65,7 @@ rule train_victim:
         task=task_names(images=False),
     conda:
         CORE_ENV
-    threads: STUDY.threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

@@ -15,7 +15,7 @@ with running(snakemake):
     components = Components.fit(read_clean(given.clean_train).outputs.embeddings)
     victim = EmbeddedVictim.load(given.victim, "cpu")  # Only its embedding layer runs.
     estimates = [
-        replace(one, attack=attack, budget=budget)
+        replace(one.noting(snakemake.params.variants[attack]), attack=attack, budget=budget)
         for attack, budgets in snakemake.params.budgets.items()
         for budget in budgets
         for one in attack_sizes(

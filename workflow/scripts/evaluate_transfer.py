@@ -3,11 +3,11 @@ from dataclasses import replace
 from dumps import Dumps
 from job import build, running
 
-from residue.analysis.transfer import transfer
+from residue.analysis.transfer import opening, transfer
 from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import SCHEMA, cell_name, tabulate
 from residue.progress import Progress
-from residue.storage import write_table
+from residue.storage import read_table, write_table
 
 with running(snakemake):
     given, params = snakemake.input, snakemake.params
@@ -21,10 +21,22 @@ with running(snakemake):
         cell: detector.load_at(given[f"fitted_{attack}"], budget)
         for cell, (attack, budget) in cells.items()
     }
+    origins = params.origins
+    texts = {origin: given[f"texts_{attack}"] for attack, origin in origins.items()}
+    openings = {
+        origin: {opening(text) for file in files for text in read_table(file).text}
+        for origin, files in texts.items()
+        if len(texts) > 1
+    }
     estimates = []
     progress = Progress("attacks and budgets scored", len(cells))
     for attack, budget in cells.values():
-        for one in transfer(fitted, Dumps(given, f"scored_{attack}").pairs(budget), boot):
+        seen = {
+            cell: openings[origins[other]]
+            for cell, (other, _) in cells.items()
+            if origins[other] != origins[attack]
+        }
+        for one in transfer(fitted, Dumps(given, f"scored_{attack}").pairs(budget), boot, seen):
             one = one.noting(params.variants[cells[one.fitted_on][0]], params.variants[attack])
             estimates.append(replace(one, attack=attack, budget=budget, detector=params.name))
         progress.advance()

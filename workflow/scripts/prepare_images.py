@@ -3,6 +3,7 @@ from pathlib import Path
 from job import running
 
 from residue.data.images import SCHEMA, quantise, read_images
+from residue.data.samples import check_fitting_sample
 from residue.data.splits import SplitSettings, describe_files, make_splits, name_classes
 from residue.storage import write_json, write_table
 
@@ -16,6 +17,7 @@ with running(snakemake):
     inputs = make_splits(train, test, SplitSettings(**params.splits))
     if params.levels:
         inputs["image"] = [quantise(image, params.levels) for image in inputs.image]
+    check_fitting_sample(inputs)
     write_table(snakemake.output.inputs, inputs, SCHEMA)
     description = {"classes": classes, "data": describe_files(files), "model": {"name": "VGG-16"}}
     write_json(snakemake.output.description, description)

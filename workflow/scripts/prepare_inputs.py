@@ -2,6 +2,7 @@ from pathlib import Path
 
 from job import running
 
+from residue.data.samples import check_fitting_sample
 from residue.data.splits import (
     SCHEMA,
     SplitSettings,
@@ -26,6 +27,7 @@ with running(snakemake):
     inputs = make_splits(train, test, SplitSettings(**params.splits))
     room = params.victim["max_tokens"] - params.victim["spare_tokens"]
     inputs["text"] = cut_texts(inputs.text.tolist(), load_tokenizer(pretrained), room)
+    check_fitting_sample(inputs)
     write_table(snakemake.output.inputs, inputs, SCHEMA)
 
     description = {

@@ -13,6 +13,8 @@ import numpy as np
 from residue.keyed import keyed_integer
 
 LEVEL = 0.95
+# A maximum and a mean of absolute gaps, which noise can only raise. With the most each can be.
+BIASED_UPWARDS = {"best_f1": 1, "n_sigma": np.inf}
 
 
 class Bootstrap:
@@ -55,16 +57,16 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 0, bottom, np.nan)
 
 
-def interval(draws: np.ndarray, reflected: bool = False) -> tuple[float, float]:
-    """The percentile interval, or for a maximum such as best F1, the basic (reflected) one.
+def interval(draws: np.ndarray, metric: str = "") -> tuple[float, float]:
+    """The percentile interval, or for a metric in `BIASED_UPWARDS`, the basic (reflected) one.
 
-    A maximum is biased upwards in each resample, just as it is on the data. Reflecting the
+    Such a metric is too high in each resample, just as it is on the data. Reflecting the
     percentiles about the value turns that bias the right way.
     """
     resampled = draws[1:][np.isfinite(draws[1:])]
     if np.isnan(draws[0]) or not len(resampled):
         return np.nan, np.nan
     low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    if reflected:
-        low, high = np.clip([2 * draws[0] - high, 2 * draws[0] - low], 0, 1)
+    if metric in BIASED_UPWARDS:
+        low, high = np.clip([2 * draws[0] - high, 2 * draws[0] - low], 0, BIASED_UPWARDS[metric])
     return float(low), float(high)

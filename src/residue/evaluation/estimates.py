@@ -52,7 +52,7 @@ def tabulate(estimates: Iterable[Estimate]) -> pd.DataFrame:
 
 
 def curve_point(curve: str, x: int, draws: np.ndarray) -> dict[str, float | str]:
-    low, high = interval(draws, reflected=curve.endswith("best_f1"))
+    low, high = interval(draws, curve.removeprefix("window_"))
     return {"curve": curve, "x": x, "value": draws[0], "low": low, "high": high}
 
 
@@ -71,7 +71,7 @@ def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
     for row in rows:
         draws = np.asarray(row["draws"], float)
         row["value"] = draws[0]
-        row["low"], row["high"] = interval(draws, reflected=row["metric"] == "best_f1")
+        row["low"], row["high"] = interval(draws, row["metric"])
     metrics = pd.DataFrame(rows, columns=METRIC_COLUMNS).round({"value": DECIMALS})
     return metrics.round({"low": DECIMALS, "high": DECIMALS}).astype(
         {"seed": "Int64", "n": "Int64"}

@@ -15,7 +15,8 @@ SIZES = {
 SIZE_COLUMNS = ["Attack", "Budget", "Measure", "Ours", "Paper", "SD", "Paper SD", "Pairs"]
 SIZE_CAPTION = (
     "Over the successful attacks. N sigma is the mean gap between the residue plot's lines, in "
-    "standard deviations. The errors are means at the embedding layer. They are taken position by "
+    "standard deviations. Few pairs inflate it, and its interval allows for that only roughly. "
+    "The errors are means at the embedding layer. They are taken position by "
     "position, as the authors do, which inflates them when a word's pieces shift the rest, and "
     "again by word. The step of embedding_pgd is chosen for an l-infinity error of about 0.8 times "
     f"the budget, so that figure is no test. {INTERVALS}"
@@ -40,11 +41,12 @@ def _featured_sizes(results: Results, task: str) -> Rows:
 def _portability(results: Results, task: str) -> Rows:
     cells = results.compared_cells(task)
     kinds = [results.kind(task, cell.partition("-")[0]) for cell in cells]
-    if not (results.is_images(task) or (task in results.featured and len(cells) > 1)):
+    has_text_rows = task in results.featured and len(cells) > 1 and not results.is_regression(task)
+    if not (results.is_images(task) or has_text_rows):
         return
     for cell, kind in zip(cells, kinds, strict=True):
         row = ["continuous" if kind.continuous else "discrete", *attack_and_budget(cell)]
-        row.append(results.get(task, results.impact_metric(task), cell))
+        row.append(results.get(task, "fooling_rate", cell))
         row.append(results.get(task, "best_f1", cell, PAPERS_DETECTOR, "paper").n)
         for detector in paper.PORTABLE_DETECTORS:
             ours = results.get(task, "best_f1", cell, detector, "paper")

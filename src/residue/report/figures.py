@@ -32,10 +32,7 @@ class Figure:
     tasks: Callable[[Results], Sequence[str]]
 
     def panels(self, results: Results) -> list[tuple[str, str]]:
-        return [
-            ("Images" if task == IMAGES else results.title(task), task)
-            for task in self.tasks(results)
-        ]
+        return [(_panel_title(results, task), task) for task in self.tasks(results)]
 
     def render(self, results: Results, kind: str) -> bytes:
         import matplotlib.figure
@@ -64,6 +61,13 @@ class Figure:
         for kind in ("pdf", "png"):
             with atomic(stem.with_suffix(f".{kind}")) as temporary:
                 temporary.write_bytes(self.render(results, kind))
+
+
+def _panel_title(results: Results, task: str) -> str:
+    if task == IMAGES:
+        return "Images"
+    attack = results.settings(task)["main_attack"]
+    return results.title(task) + f" ({attack} is a variant)" * results.is_variant(task, attack)
 
 
 def _residue_panel(axes: Any, results: Results, task: str) -> None:

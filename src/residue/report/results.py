@@ -112,6 +112,10 @@ class Results:
         name = own.get("kind", plain_name(attack))
         return ATTACKS[name] if name in ATTACKS.entries else EngineAttack
 
+    def is_variant(self, task: str, attack: str) -> bool:
+        notes = self.select(task=task, attack=attack).note
+        return bool(notes.str.contains(f"{attack} is a variant", regex=False).any())
+
     def compared_cells(self, task: str) -> list[str]:
         """The main attack and those on tensors, at each budget at which every detector ran."""
         settings, cells = self.settings(task), []

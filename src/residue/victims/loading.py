@@ -8,6 +8,9 @@ import transformers
 
 from residue.errors import ResidueError, first_line
 
+NO_LIMIT = 10**9  # A tokenizer without a limit gives a number above this.
+USUAL_LIMIT = 512
+
 
 def load_tokenizer(source: str | Path) -> Any:
     tokenizer = from_pretrained(transformers.AutoTokenizer, source)
@@ -32,11 +35,12 @@ def load_classifier(source: str | Path, **config: Any) -> tuple[Any, list[str]]:
 
 
 def token_limit(model: Any, tokenizer: Any) -> int:
-    """The longest input that the model can read."""
-    positions = getattr(model.config, "max_position_embeddings", tokenizer.model_max_length)
+    """The longest input that the model can read. Some, such as XLNet, state no limit."""
+    positions = getattr(model.config, "max_position_embeddings", 0)
     # RoBERTa and its kin count positions from just after the padding index.
     padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1)
-    return min(positions - padding - 1, tokenizer.model_max_length)
+    stated = (positions - padding - 1, tokenizer.model_max_length)
+    return min((limit for limit in stated if 0 < limit < NO_LIMIT), default=USUAL_LIMIT)
 
 
 def from_pretrained(kind: Any, source: str | Path, **options: Any) -> Any:

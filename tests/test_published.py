@@ -1,0 +1,40 @@
+"""Views and conflicts, on changed copies of the published Twitter study."""
+
+import pytest
+from project import ROOT
+
+from residue.provenance import first_conflict
+from residue.report.figures import FIGURES
+from residue.report.results import Results, assemble
+from residue.storage import read_json
+
+PUBLISHED = ROOT / "results/published/twitter"
+PART = PUBLISHED / "parts/twitter/seed-0"
+
+
+def test_the_published_metrics_are_those_of_the_published_part(tmp_path):
+    assemble([PART], tmp_path)
+    assert (tmp_path / "metrics.csv").read_text() == (PUBLISHED / "metrics.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("model", "sample", "conflict"),
+    [
+        ({}, {"shards": 99}, None),
+        ({}, {"test": 7}, "task_settings.twitter.attack_samples.saliency"),
+        ({"revision": "other"}, {}, "revision of twitter's model"),
+    ],
+)
+def test_seeds_must_share_their_model_and_each_attacks_sample(model, sample, conflict):
+    one, other = (read_json(PART / "provenance.json") for _ in range(2))
+    task = other["config"]["task_settings"]["twitter"]
+    task["attack_samples"]["saliency"] = task["sample"] | sample
+    other["model"] |= model
+    assert first_conflict(one, other) == conflict
+
+
+def test_a_figure_names_a_main_attack_that_is_a_variant():
+    results = Results(PUBLISHED)
+    assert FIGURES["figure1"].panels(results) == [("Twitter", "twitter")]
+    results.metrics["note"] = "saliency is a variant: it differs"
+    assert FIGURES["figure1"].panels(results) == [("Twitter (saliency is a variant)", "twitter")]
