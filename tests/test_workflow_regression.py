@@ -39,7 +39,7 @@ def project(tmp_path_factory):
         "task_settings": {"l_bus": task},
     }
     project = Project(folder, overlay)
-    project.snakemake("table4", "table6", "figureA1")
+    project.snakemake("table4", "table6", "table7", "figureA1")
     return project
 
 
