@@ -10,10 +10,8 @@ import nltk
 import torch
 import transformers
 from textattack.attack_recipes import PWWSRen2019
-from textattack.constraints.pre_transformation import StopwordModification
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from residue.attacks.pwws import FUNCTION_WORDS
 from residue.recipes.victim import load_saved_tokenizer
 from residue.victims.hardware import choose_device, has_bfloat16
 
@@ -35,11 +33,7 @@ model = transformers.AutoModelForSequenceClassification.from_pretrained(
 )
 parts = model.to(device), load_saved_tokenizer(Path(asked["victim"]))
 wrapper = (Tuned if asked["tuned"] else HuggingFaceModelWrapper)(*parts)
-with (
-    patch.object(nltk, "download"),  # WordNet is on disk.
-    patch(f"{PWWSRen2019.__module__}.StopwordModification") as stop_words,
-):
-    stop_words.return_value = StopwordModification(set(FUNCTION_WORDS))
+with patch.object(nltk, "download"):  # WordNet is on disk.
     attack = PWWSRen2019.build(wrapper)
 for label in (0, 1):  # It skips a text with the wrong label, and then loads nothing.
     attack.attack("zebra", label)

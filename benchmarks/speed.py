@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from matrix_rate import matrix_rate, operations
 
+from residue.attacks.pwws import FUNCTION_WORDS
 from residue.data.samples import sample_inputs
 from residue.data.wordnet import prepare_wordnet
 from residue.hub import download_model
@@ -30,7 +31,7 @@ from residue.victims.text import TextVictim
 HERE = Path(__file__).parent
 TWITTER, IMDB = Path("results/bench/work/twitter"), Path("results/bench/work/imdb")
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-WORDNET = Path("resources/wordnet/3.0")
+WORDNET, NLTK_DATA = Path("resources/wordnet/3.0"), Path("results/bench/nltk_data")
 NO_LIMIT = 1000  # TextAttack's PWWS has no budget.
 DEVICE = choose_device()
 FLOATS = gradient_precision("auto", DEVICE)  # The quickest that this machine has instructions for.
@@ -115,7 +116,9 @@ def peer(case: Case, tuned: bool = True) -> float:
         build_environment(Path("resources/environments", environment_name(lists)), lists)
     )
     title = f"TextAttack, {'tuned' if tuned else 'as shipped'}"
-    with variables(Files(wordnet=WORDNET, nltk_data=WORDNET)) as env:
+    (stop_words := NLTK_DATA / "corpora/stopwords").mkdir(parents=True, exist_ok=True)
+    (stop_words / "english").write_text("\n".join(FUNCTION_WORDS))  # Both leave the same words.
+    with variables(Files(wordnet=WORDNET, nltk_data=NLTK_DATA)) as env:
         return run(case, python, "peer.py", env, tuned=tuned, title=title)["seconds"]
 
 

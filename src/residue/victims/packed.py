@@ -10,6 +10,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from residue.victims.architectures import Anatomy, Layer
 from residue.victims.linear import Linear, MakeLinear
 
+ROWS_IN_CACHE = 256  # The feed-forward block's inner states are four times as wide as a token's.
+
 
 class PackedEncoder:
     """Keeps all tokens of a batch in one matrix. Only attention needs to know where texts end."""
@@ -63,6 +65,10 @@ class _PackedLayer:
             query = query.view(texts, -1, heads, size).transpose(1, 2)
             mixed = scaled_dot_product_attention(query, key, value)
             attended.append(mixed.transpose(1, 2).reshape(-1, heads * size))
-        wanted = self.layer.attention_norm(wanted + self.attention_out(torch.cat(attended)))
-        update = self.contract(self.layer.activation(self.expand(wanted)))
-        return self.layer.output_norm(wanted + update)
+        parts = wanted.split(ROWS_IN_CACHE), torch.cat(attended).split(ROWS_IN_CACHE)
+        return torch.cat(list(map(self._after_attention, *parts)))
+
+    def _after_attention(self, rows: Tensor, attended: Tensor) -> Tensor:
+        rows = self.layer.attention_norm(rows + self.attention_out(attended))
+        update = self.contract(self.layer.activation(self.expand(rows)))
+        return self.layer.output_norm(rows + update)
