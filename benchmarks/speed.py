@@ -124,7 +124,7 @@ def peer(case: Case, tuned: bool = True) -> float:
 
 def compare(case: Case, tuned: bool = True, command: bool = False) -> Iterator[str]:
     theirs, rival = peer(case, tuned), "tuned" if tuned else "as shipped"
-    for precision in PRECISIONS:
+    for precision in [FLOATS, "auto"] if command else PRECISIONS:
         ratio = theirs / ours(case, precision, command=command)
         yield f"{case.name}, {precision}: {ratio:.1f} times as fast as TextAttack, {rival}"
 

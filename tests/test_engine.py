@@ -13,8 +13,10 @@ from residue.victims.architectures import known_anatomy
 from residue.victims.batching import batch_by_length
 from residue.victims.dropout import dropping
 from residue.victims.dumping import dump_features
+from residue.victims.hardware import has_vnni
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
+from residue.victims.quickest import quickest
 from residue.victims.settings import TrainingSettings
 from residue.victims.text import TextVictim
 from residue.victims.training import fine_tune
@@ -54,6 +56,26 @@ def test_reduced_precision_touches_only_the_search(folder, precision):
     np.testing.assert_allclose(victim.outputs(TEXTS).logits, logits, atol=2e-4)
     error = np.abs(victim.search(TEXTS).logits - logits).mean()
     assert 1e-4 < error < 0.15 * np.abs(logits).mean()
+
+
+@pytest.mark.skipif(not has_vnni(), reason="int8 is chosen only with VNNI")
+def test_int8_is_chosen_for_short_texts_unless_it_distorts_the_model(tmp_path, monkeypatch):
+    victim = TextVictim.load(save_classifier(tmp_path, "bert"), "cpu", "float32")
+    assert quickest(victim, TEXTS).search_precision == "int8"
+    assert quickest(victim, []) is victim
+    with monkeypatch.context() as patched:
+        patched.setattr("residue.victims.quickest.SHORT_TOKENS", 2)
+        assert quickest(victim, TEXTS) is victim
+
+    # One huge activation that nothing reads: it changes no logit, but takes all of int8's range.
+    for layer in victim.anatomy.layers:
+        layer.expand.bias[0], layer.contract.weight[:, 0] = 1e5, 0
+    assert quickest(victim, TEXTS) is victim
+
+
+def test_int8_is_not_chosen_for_an_unknown_family(tmp_path):
+    victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu")
+    assert quickest(victim, TEXTS) is victim
 
 
 def test_the_saved_head_turns_embeddings_into_the_logits(folder, tmp_path):

@@ -138,10 +138,15 @@ def attack(
     location = locate_model(model)
     classes = match_classes(labelled, class_names(location), labels_are)
 
+    from residue.victims.quickest import quickest
     from residue.victims.text import TextVictim
 
-    logging.getLogger("residue").info("loading %s", model)
+    logger = logging.getLogger("residue")
+    logger.info("loading %s", model)
     victim = TextVictim.load(location, device, search_precision)
+    if search_precision == "auto":
+        victim = quickest(victim, labelled.texts)
+    logger.info("searching in %s", victim.search_precision)
     with WordNet.temporary(wordnet_dir) as wordnet:
         results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed))
     write_csv(out, Result._fields, results)
