@@ -24,6 +24,7 @@ from residue.settings import Settings
 from residue.victims.settings import ImageSettings, TrainingSettings
 
 AVOIDING = "_avoiding"
+ADAPTIVE = "_adaptive"
 # The value of `vgg.weights` that asks for torchvision's download.
 IMAGENET = "imagenet"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
@@ -182,5 +183,9 @@ def is_avoiding(attack: str) -> bool:
     return attack.endswith(AVOIDING)
 
 
+def is_adaptive(attack: str) -> bool:
+    return attack.endswith(ADAPTIVE)
+
+
 def plain_name(attack: str) -> str:
-    return attack.removesuffix(AVOIDING)
+    return attack.removesuffix(AVOIDING).removesuffix(ADAPTIVE)
