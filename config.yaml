@@ -86,6 +86,7 @@ task_settings:
       epochs: 2
       schedule: linear  # constant, or linear: up for a tenth of the steps, then down to zero.
       weight_decay: 0.01
+      dropout: true  # On a CPU, long texts train twice as fast without it.
     sample:  # null, the default, is all.
       train: 600  # Training inputs attacked. Detectors are fitted on these.
       test: 400  # Test inputs attacked. Detectors are scored on these.

@@ -12,8 +12,8 @@ task_settings:
     victim: &minilm
       model: sentence-transformers/all-MiniLM-L6-v2
       max_tokens: 256
-    splits: {test_size: 1200}
-    training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}
+    splits: {train_size: 10000, test_size: 1000}
+    training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 800, test: 800, clean_train: 3000, tuning: 200, shards: 4}
     attacks:
       - saliency
@@ -53,15 +53,15 @@ task_settings:
 
   ag_news:
     victim: *minilm
-    splits: {train_size: 28000, test_size: 2000}
-    training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 1, schedule: linear}
+    splits: {train_size: 16000, test_size: 1200}
+    training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 1200, test: 1200, clean_train: 4000, tuning: 400, shards: 4}
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   dbpedia:
     victim: *minilm
-    splits: {train_size: 14000, test_size: 2000}
-    training: {learning_rate: 1.0e-4, batch_size: 32, epochs: 2, schedule: linear}
+    splits: {train_size: 14000, test_size: 1500}
+    training: {learning_rate: 1.5e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 1500, test: 1500, clean_train: 4000, tuning: 400, shards: 4}
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 

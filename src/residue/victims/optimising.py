@@ -34,6 +34,9 @@ def optimise(
 ) -> None:
     """One step of AdamW a batch of rows, in mixed precision where the hardware has bfloat16."""
     model.to(device).train()
+    for module in model.modules():
+        if isinstance(module, nn.Dropout) and not settings.dropout:
+            module.p = 0  # A saved victim keeps its config's rates, which `uncertainty` uses.
     optimizer = torch.optim.AdamW(
         model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
     )

@@ -13,6 +13,7 @@ class TrainingSettings(Settings):
     epochs: PositiveInt = 2
     schedule: Literal["constant", "linear"] = "constant"
     weight_decay: NonNegativeFloat = 0.01
+    dropout: bool = True
 
 
 class ImageSettings(Settings):
