@@ -7,6 +7,7 @@ ATTACKS = Registry(
     {
         "saliency": "residue.attacks.saliency:Saliency",
         "pwws": "residue.attacks.pwws:PWWS",
+        "neighbours": "residue.attacks.neighbours:Neighbours",
         "concatenation": "residue.attacks.concatenation:Concatenation",
         "universal_concatenation": "residue.attacks.universal_concatenation:UniversalConcatenation",
         "random_synonyms": "residue.attacks.random_synonyms:RandomSynonyms",

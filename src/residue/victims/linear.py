@@ -19,7 +19,10 @@ USUAL_ROWS = 512
 
 
 def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
-    return lambda inputs: linear(inputs, weight, bias)
+    """On AMD's processors, oneDNN is over twice as fast as PyTorch's own choice."""
+    if not torch.backends.mkldnn.is_available():
+        return lambda inputs: linear(inputs, weight, bias)
+    return _onednn_linear(weight, bias)
 
 
 def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
@@ -27,10 +30,14 @@ def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
     weight, bias = weight.bfloat16(), bias.bfloat16()
     if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         return lambda inputs: linear(inputs.bfloat16(), weight, bias)
+    return _onednn_linear(weight, bias)
+
+
+def _onednn_linear(weight: Tensor, bias: Tensor) -> Linear:
     # Otherwise oneDNN lays the weight out anew in every call.
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
     return lambda inputs: torch.ops.mkldnn._linear_pointwise(
-        inputs.bfloat16(), packed, bias, "none", [], ""
+        inputs.to(bias.dtype), packed, bias, "none", [], ""
     )
 
 
