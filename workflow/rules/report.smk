@@ -6,7 +6,9 @@ from residue.report.results import PART_FILES
 from residue.report.tables import TABLES
 
 PARTS = expand(PART, task=STUDY.tasks, seed=STUDY.seeds)
-SUMMARY = [RESULTS / name for name in ("metrics.csv", "curves.csv", "provenance.json")]
+SUMMARY = [
+    RESULTS / name for name in ("metrics.csv", "curves.csv", "timings.csv", "provenance.json")
+]
 REPORT = RESULTS / "report.html"
 VIEWS = {
     **{name: multiext(f"{RESULTS}/tables/{name}", ".md", ".csv", ".tex") for name in TABLES},
@@ -20,7 +22,6 @@ rule assemble:
         PARTS_FILES,
     output:
         SUMMARY,
-        RESULTS / "timings.csv",
     log:
         RESULTS / "logs/assemble.log",
     localrule: True

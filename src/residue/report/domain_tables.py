@@ -14,7 +14,8 @@ SIZES = {
 }
 SIZE_COLUMNS = ["Attack", "Budget", "Measure", "Ours", "Paper", "SD", "Paper SD", "Pairs"]
 SIZE_CAPTION = (
-    "Over the successful attacks. N sigma is the mean gap between the residue plot's lines, in "
+    "If discrete attacks leave more residue, their N sigma and their errors exceed PGD's. "
+    "All are over the successful attacks. N sigma is the mean gap between the residue plot's lines, in "
     "standard deviations. Few pairs inflate it, and its interval allows for that only roughly. "
     "The errors are means at the embedding layer. They are taken position by "
     "position, as the authors do, which inflates them when a word's pieces shift the rest, and "
@@ -46,7 +47,8 @@ def _portability(results: Results, task: str) -> Rows:
         return
     for cell, kind in zip(cells, kinds, strict=True):
         row = ["continuous" if kind.continuous else "discrete", *attack_and_budget(cell)]
-        row.append(results.get(task, "fooling_rate", cell))
+        fooled = results.get(task, "fooling_rate", cell)
+        row += [fooled, paper.figure(task, "fooling_rate", cell), fooled.n]
         row.append(results.get(task, "best_f1", cell, PAPERS_DETECTOR, "paper").n)
         for detector in paper.PORTABLE_DETECTORS:
             ours = results.get(task, "best_f1", cell, detector, "paper")
@@ -59,10 +61,12 @@ TABLE6 = Layout("Table 6: The size of each attack", SIZE_CAPTION, SIZE_COLUMNS, 
 TABLE_A3 = Layout("Table A.3: Attack sizes on every text task", SIZE_CAPTION, SIZE_COLUMNS, _sizes)
 TABLE7 = Layout(
     "Table 7: Detection of discrete and continuous attacks",
-    "Best F1 of each detector. A stronger attack is easier to detect, so compare rows of like "
-    f"fooling rate, or see the figure of detection against strength. {BEST_F1}",
+    "Best F1 of each detector. The paper expects residue to lead in the discrete rows, and "
+    "mahalanobis in the continuous ones. A stronger attack is easier to detect, so compare rows of "
+    "like fooling rate, or see the figure of detection against strength. The fooling rate is over "
+    f"n inputs, and F1 over the pairs. {BEST_F1}",
     [
-        *("Kind", "Attack", "Budget", "Fooling rate", "Pairs"),
+        *("Kind", "Attack", "Budget", "Fooling rate", "Paper fooling rate", "n", "Pairs"),
         *(f"{start}{name}" for name in paper.PORTABLE_DETECTORS for start in ("", "Paper ")),
     ],
     _portability,

@@ -97,7 +97,7 @@ def _window_panel(axes: Any, results: Results, task: str) -> None:
 
 def _impact_panel(axes: Any, results: Results, task: str) -> None:
     regression = results.is_regression(task)
-    rows = results.select(task=task, metric="mean_score" if regression else "fooling_rate")
+    rows = results.impacts(task, "mean_score" if regression else "fooling_rate")
     rows = rows.dropna(subset=["budget", "value"])
     for attack, own in rows.groupby("attack", sort=False):
         if not results.kind(task, str(attack)).continuous:
@@ -114,7 +114,7 @@ def _impact_panel(axes: Any, results: Results, task: str) -> None:
 
 def _strength_panel(axes: Any, results: Results, task: str) -> None:
     for name in filter(results.is_images, results.tasks) if task == IMAGES else [task]:
-        rates = results.select(task=name, metric="fooling_rate")
+        rates = results.impacts(name, "fooling_rate")
         aurocs = results.select(
             task=name, metric="auroc", detector=PAPERS_DETECTOR, protocol="paper", fitted_on=""
         )
@@ -208,7 +208,8 @@ FIGURES = {
     ),
     "figureA1": Figure(
         "Figure A.1: Impact against budget",
-        "What each attack achieves as it may change more words.",
+        "What each attack achieves as it may change more words. Look at how few words it needs, "
+        "where its line levels off, and how near it passes to the paper's star, if there is one.",
         _impact_panel,
         lambda results: results.text_tasks,
     ),

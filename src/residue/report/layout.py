@@ -13,6 +13,10 @@ BEST_F1 = (
     "Flagging everything gives an F1 of 0.667. Brackets hold 95% intervals, which for best F1 are "
     "approximate."
 )
+MIXED = (
+    "except that deep_residue and names that end in _mixed are fitted on a mix of attacks, budgets "
+    "and harmless swaps."
+)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from residue.attacks.base import Attack, EngineAttack
 from residue.attacks.registry import ATTACKS
-from residue.config import plain_name
+from residue.config import is_adaptive, plain_name
 from residue.evaluation.estimates import CELL, CURVE_COLUMNS, cell_name, summarise
 from residue.names import short_name
 from residue.provenance import describe_study, tabulate_timings
@@ -18,6 +18,7 @@ from residue.storage import read_json, read_table, write_json, write_text
 
 PART_FILES = ("estimates.parquet", "curves.parquet", "provenance.json")
 NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
+COSTS = ["ms_a_text", "relative_cost"]
 
 
 def assemble(parts: Sequence[Path], folder: Path) -> None:
@@ -71,6 +72,16 @@ class Results:
         """Of each task's first seed: another seed's victim has other principal components."""
         rows = self._read("curves.csv")
         return rows[rows.seed == rows.groupby("task").seed.transform("first")]
+
+    @cached_property
+    def costs(self) -> dict[tuple[str, str], list[float | None]]:
+        """`COSTS` by task and detector: the medians of its seeds. Older studies have none."""
+        rows = self._read("timings.csv").reindex(columns=["task", "stage", "detector", *COSTS])
+        timed = rows[rows.stage == "time_detector"].groupby(["task", "detector"])[COSTS].median()
+        return {
+            (task, detector): [None if pd.isna(cost) else cost for cost in costs]
+            for (task, detector), *costs in timed.itertuples()
+        }
 
     @property
     def config(self) -> dict[str, Any]:
@@ -134,9 +145,14 @@ class Results:
     def main_cell(self, task: str) -> str:
         return cell_name(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
 
+    def impacts(self, task: str, metric: str) -> pd.DataFrame:
+        """Without the adaptive attacks, whose success is against one detector or another."""
+        rows = self.select(task=task, metric=metric)
+        return rows[~rows.attack.map(is_adaptive).astype(bool)]
+
     def headline_cells(self, task: str) -> dict[str, str]:
         """Each attack at the budget that tables show: the main one, or else its largest."""
-        rows = self.select(task=task, metric=self.impact_metric(task)).sort_values("budget")
+        rows = self.impacts(task, self.impact_metric(task)).sort_values("budget")
         largest = dict(zip(rows.attack, rows.cell, strict=True))
         largest[self.settings(task)["main_attack"]] = self.main_cell(task)
         listed = self.settings(task)["attacks"]
@@ -176,5 +192,5 @@ class Results:
     def _read(self, name: str) -> pd.DataFrame:
         """Names stay text, even a task called `NA` or `2024`."""
         rows = pd.read_csv(self.folder / name, dtype=str, keep_default_na=False)
-        numbers = [column for column in rows if column in NUMBERS]
+        numbers = [column for column in rows if column in (*NUMBERS, *COSTS)]
         return rows.assign(**{column: pd.to_numeric(rows[column]) for column in numbers})

@@ -3,7 +3,8 @@
 from residue.config import PAPERS_DETECTOR, is_avoiding, plain_name
 from residue.report import paper
 from residue.report.domain_tables import TABLE6, TABLE7, TABLE_A3
-from residue.report.layout import BEST_F1, INTERVALS, Layout, Rows, attack_and_budget
+from residue.report.layout import BEST_F1, INTERVALS, MIXED, Layout, Rows, attack_and_budget
+from residue.report.leaderboard import LEADERBOARD
 from residue.report.results import Results
 from residue.report.table import Cell
 
@@ -54,18 +55,23 @@ def _impacts(results: Results, task: str) -> Rows:
 def _detectors(results: Results, task: str) -> Rows:
     cell = results.main_cell(task)
     for detector in results.detectors(task, cell):
+        if detector.endswith("_mixed"):
+            continue
+        every = results.get(task, "best_f1", cell, detector, "all_attacks")
+        caught, alarms = (
+            results.get(task, metric, cell, detector, "deployed")
+            for metric in ("tpr_at_5", "fpr_at_5")
+        )
         yield [
             detector,
             *_detection(results, task, cell, detector),
-            results.get(task, "best_f1", cell, detector, "all_attacks"),
-            results.get(task, "tpr_at_5", cell, detector, "deployed"),
-            results.get(task, "fpr_at_5", cell, detector, "deployed"),
+            *(every, every.n, caught, alarms, alarms.n),
         ]
     f1, auroc = (
         results.get(task, metric, cell, PAPERS_DETECTOR, "in_sample")
         for metric in ("best_f1", "auroc")
     )
-    yield [f"{PAPERS_DETECTOR}, in sample", f1, None, auroc, f1.n, None, None, None]
+    yield [f"{PAPERS_DETECTOR}, in sample", f1, None, auroc, f1.n, *[None] * 5]
 
 
 def _avoiding(results: Results, task: str) -> Rows:
@@ -74,9 +80,10 @@ def _avoiding(results: Results, task: str) -> Rows:
         plain, avoiding = cells[plain_name(attack)], cells[attack]
         row = [*attack_and_budget(plain), metric.replace("_", " ")]
         for cell in (plain, avoiding):
-            row += [results.get(task, metric, cell), paper.figure(task, metric, cell)]
+            ours = results.get(task, metric, cell)
+            row += [ours, paper.figure(task, metric, cell), ours.n]
         flagged = results.get(task, "originals_flagged", avoiding, PAPERS_DETECTOR)
-        yield [*row, flagged, results.get(task, metric, avoiding).n]
+        yield [*row, flagged, flagged.n]
 
 
 def _each_attack(results: Results, task: str) -> Rows:
@@ -100,7 +107,7 @@ def _transfers(results: Results, task: str) -> Rows:
                 fitted_on,
                 cell,
                 *_detection(results, task, cell, PAPERS_DETECTOR, fitted_on),
-                own,
+                *(own, own.n),
             ]
 
 
@@ -115,20 +122,24 @@ def _detection(
 
 
 TABLES = {
+    "leaderboard": LEADERBOARD,
     "table1": Layout(
         "Table 1: Datasets",
-        "The victim is trained on Train, and never sees Dev or Test. One class means a regression.",
+        "Set our sizes against the paper's to see where this study takes a sample. The victim is "
+        "trained on Train, and never sees Dev or Test. One class means a regression.",
         ["Train", "Paper train", "Test", "Paper test", "Classes", "Paper classes", "Dev"],
         _datasets,
     ),
     "table2": Layout(
         "Table 2: Victims",
-        f"How well each victim does on clean inputs. {INTERVALS}",
+        "How well each victim does on clean inputs. The nearer it is to the paper's, the more "
+        f"fairly the later tables can be compared. {INTERVALS}",
         ["Model", "Metric", "Ours", "n", "Paper", "Paper model"],
         _victims,
     ),
     "table3": Layout(
         "Table 3: Impact of the attacks",
+        "Look at which attacks do most harm, and whether ours are as strong as the paper's. "
         "The fooling rate is the share of the n inputs that the victim got right which the attack "
         "turned wrong. The score gain is the mean rise in a grade from 0 to 6. A budget is a "
         f"number of edits, or for PGD the largest change to any value. {INTERVALS}",
@@ -137,21 +148,26 @@ TABLES = {
     ),
     "table4": Layout(
         "Table 4: Detection",
+        "Look at whether residue leads the paper's other detectors, and the controls too. "
         "Successful attacks against their originals, for each dataset's first attack in Table 3. "
         "All attacks counts the failed ones too. Caught and False alarms are at a threshold set "
         "for 5% false alarms on other clean inputs. In sample means fitted on the scored pairs "
         f"themselves, which flatters. {BEST_F1}",
-        ["Detector", *DETECTION, "Best F1, all attacks", "Caught", "False alarms"],
+        [
+            *("Detector", *DETECTION, "Best F1, all attacks", "All pairs"),
+            *("Caught", "False alarms", "Clean inputs"),
+        ],
         _detectors,
     ),
     "table5": Layout(
         "Table 5: Attacks that avoid the detector",
         "The impact when the attacker rejects each candidate that the residue detector flags. "
+        "The further Avoiding falls below Plain, the more the detector costs the attacker. "
         "Flagging more always looks like a better defence, so read it with the share of clean "
         f"originals flagged. {INTERVALS}",
         [
-            *("Attack", "N", "Metric", "Plain", "Paper plain", "Avoiding", "Paper avoiding"),
-            *("Originals flagged", "n"),
+            *("Attack", "N", "Metric", "Plain", "Paper plain", "n plain"),
+            *("Avoiding", "Paper avoiding", "n", "Originals flagged", "Originals"),
         ],
         _avoiding,
     ),
@@ -159,7 +175,7 @@ TABLES = {
     "table7": TABLE7,
     "tableA1": Layout(
         "Table A.1: Training",
-        "Each victim is trained with AdamW.",
+        "Look for the settings that differ from the paper's. Each victim is trained with AdamW.",
         [
             "Model",
             "Rate",
@@ -174,15 +190,17 @@ TABLES = {
     ),
     "tableA2": Layout(
         "Table A.2: Detection of each attack",
-        f"Each detector is fitted and scored on the same kind of attack. {BEST_F1}",
+        "Look at whether the detectors keep their order from one attack to the next. Each is "
+        f"fitted on the kind of attack that it is scored on, {MIXED} {BEST_F1}",
         ["Attack", "N", "Detector", *DETECTION],
         _each_attack,
     ),
     "tableA3": TABLE_A3,
     "transfer": Layout(
         "Transfer: The residue detector on other attacks and budgets",
-        f"Own AUROC is that of a detector fitted on the scored attack and budget. {BEST_F1}",
-        ["Fitted on", "Scored on", *DETECTION, "Own AUROC"],
+        "The detector transfers where its AUROC is close to Own AUROC, that of a detector fitted "
+        f"on the scored attack and budget. {BEST_F1}",
+        ["Fitted on", "Scored on", *DETECTION, "Own AUROC", "Own pairs"],
         _transfers,
     ),
 }
