@@ -47,10 +47,33 @@ def test_the_sweep_finds_the_class_and_the_residue_where_they_were_planted():
 
     fitting, scored = planted(0), planted(1)
     trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
-    points = sweep_windows(Residue(), head, trial, WindowSettings(size=2, step=2), Bootstrap(100))
-    found = pd.DataFrame(points).pivot(index="curve", columns="x", values="value")
+    sweep = sweep_windows(Residue(), head, trial, WindowSettings(size=2, step=2), Bootstrap(100))
+    found = pd.DataFrame(sweep.points).pivot(index="curve", columns="x", values="value")
     assert found.loc["window_accuracy"].tolist() == pytest.approx([1, 0.5, 0.5], abs=0.1)
     assert found.loc["window_auroc"].tolist() == pytest.approx([0.5, 0.98, 0.5], abs=0.12)
+
+
+def swept(fitting_shift, scored_shift, size=1):
+    head = Head(np.eye(6)[:1], np.zeros(1), "tanh", np.array([[-1.0], [1]]), np.zeros(2))
+    fitting = shifted_pairs(200, fitting_shift, 0, SPREADS)
+    scored = shifted_pairs(200, scored_shift, 1, SPREADS)
+    trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
+    settings = WindowSettings(size=size, step=size)
+    sweep = sweep_windows(Residue(), head, trial, settings, Bootstrap(100))
+    return {one.metric: one for one in sweep.estimates}
+
+
+def test_the_best_window_is_chosen_on_the_fitting_pairs_and_is_neither_end():
+    """The scored attacks move only the fourth unit and the last, and the third stays still."""
+    found = swept([0, 0, 5, 1, 0, 2], [0, 0, 0, 5, 0, 2])
+    assert found["window_best_start"].draws[0] == 2
+    aurocs = [found[f"window_auroc_{place}"].draws[0] for place in ("first", "best", "last")]
+    assert aurocs == pytest.approx([0.5, 0.5, 1], abs=0.12)
+    assert found["window_auroc_best"].n == 200
+
+
+def test_a_sweep_of_two_windows_has_no_central_one():
+    assert swept(1, 1, size=3)["window_auroc_best"].note == "the sweep has fewer than three windows"
 
 
 def test_a_detector_transfers_only_to_attacks_that_move_the_same_way():

@@ -1,7 +1,6 @@
 """Figure 2: what the head and the detector can do with one window of components."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,15 +8,22 @@ from residue.analysis.pca import Components
 from residue.analysis.settings import WindowSettings
 from residue.detectors.base import Detector, FittingData
 from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import curve_point
+from residue.evaluation.estimates import Estimate, curve_point
 from residue.evaluation.impact import performance
 from residue.evaluation.protocols import paired
+from residue.evaluation.roc import Weighted, roc_metrics
 from residue.evaluation.scoring import Trial
 from residue.features import Features, Pairs
 from residue.matrix import by_block
 from residue.progress import Progress
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
+
+
+@dataclass(frozen=True)
+class Sweep:
+    points: list[dict]  # Of the curves.
+    estimates: list[Estimate]  # The AUROC of the first window, the last, and the best between them.
 
 
 def window_starts(width: int, settings: WindowSettings) -> list[int]:
@@ -27,7 +33,7 @@ def window_starts(width: int, settings: WindowSettings) -> list[int]:
 
 def sweep_windows(
     detector: Detector, head: Head, trial: Trial, settings: WindowSettings, boot: Bootstrap
-) -> Iterator[dict]:
+) -> Sweep:
     components = Components.fit(trial.clean_train.outputs.embeddings)
     fitting, scored = (pairs[pairs.successful] for pairs in (trial.fitting, trial.scored))
 
@@ -44,15 +50,41 @@ def sweep_windows(
 
     starts = window_starts(len(components.mean), settings)
     progress = Progress("windows", len(starts))
+    points: list[dict] = []
+    merits: dict[int, float] = {}
+    aurocs: dict[int, Estimate] = {}
     for start in starts:
         estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
         if len(fitting) and len(scored):
             fitted = detector.model_copy(deep=True)
             pairs = Pairs(windowed(fitting.originals, start), windowed(fitting.attacked, start))
             fitted.fit(FittingData(pairs, pairs.originals, trial.seed))
+            sides = (
+                Weighted.once(fitted.score(side)) for side in (pairs.attacked, pairs.originals)
+            )
+            merits[start] = roc_metrics(*sides)["auroc"][0]
             attacked = fitted.score(windowed(scored.attacked, start))
             originals = fitted.score(windowed(scored.originals, start))
-            results = paired(attacked, originals, scored.originals.ids, boot)
-            estimates += [one for one in results if one.metric in ("best_f1", "auroc")]
-        yield from (curve_point(f"window_{one.metric}", start, one.draws) for one in estimates)
+            found = {
+                one.metric: one for one in paired(attacked, originals, scored.originals.ids, boot)
+            }
+            estimates += [found["best_f1"], found["auroc"]]
+            aurocs[start] = found["auroc"]
+        points += [curve_point(f"window_{one.metric}", start, one.draws) for one in estimates]
         progress.advance()
+    return Sweep(points, _ends_and_best(aurocs, merits))
+
+
+def _ends_and_best(aurocs: dict[int, Estimate], merits: dict[int, float]) -> list[Estimate]:
+    """The best window is chosen by `merits`, its AUROC on the fitting pairs."""
+    names = [f"window_auroc_{place}" for place in ("first", "best", "last")]
+    if len(aurocs) < 3:
+        note = "the sweep has fewer than three windows" if aurocs else "no successful attack"
+        return [Estimate(name, note=note) for name in names]
+    first, *between, last = aurocs
+    best = max(between, key=merits.__getitem__)
+    chosen = zip(names, (first, best, last), strict=True)
+    return [
+        *(replace(aurocs[start], metric=name) for name, start in chosen),
+        Estimate("window_best_start", np.array([best])),
+    ]
