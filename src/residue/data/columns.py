@@ -36,10 +36,15 @@ def matches(names: Sequence[str], role: str, source: Source) -> list[int]:
     return []
 
 
+def contents(names: Sequence[str]) -> list[int]:
+    """The columns that are not an index or an id."""
+    return [column for column, name in enumerate(names) if not _INDEX.fullmatch(plain(name))]
+
+
 def choose_columns(
-    names: Sequence[str], source: Source, advice: str = "", prose: Sequence[int] = ()
-) -> tuple[int, int]:
-    """The text's and the label's. `prose` lists unnamed columns that look like sentences."""
+    names: Sequence[str], source: Source, advice: str = "", likely: Sequence[int] | None = None
+) -> tuple[int, int | None]:
+    """The text's and the label's. Where no name is known, the text's is among the `likely`."""
     listing = f"The columns are {quote(*names)}{advice}"
     found = {role: matches(names, role, source) for role in USUAL_NAMES}
     asked = [role for role in found if getattr(source.options, role) is not None]
@@ -48,24 +53,25 @@ def choose_columns(
             name = quote(getattr(source.options, role))
             raise source.fault(f"{source.option(role)} is {name}, which is no column. {listing}")
     if not any(found.values()):
-        found["text_column"] = list(prose)
+        found["text_column"] = list(contents(names) if likely is None else likely)
 
     pairs = [("text_column", "label_column"), ("label_column", "text_column")]
     for role, other in pairs:
         if other in asked and role not in asked:
             found[role] = [column for column in found[role] if column not in found[other]]
     # Once one is known, a single column beside it can only be the other.
-    contents = [column for column, name in enumerate(names) if not _INDEX.fullmatch(plain(name))]
     for role, other in pairs:
-        rest = [column for column in contents if column not in found[other][:1]]
+        rest = [column for column in contents(names) if column not in found[other][:1]]
         if not found[role] and len(found[other]) == len(rest) == 1:
             found[role] = rest
 
-    if unclear := [role for role in found if len(found[role]) != 1]:
+    needed = ["text_column"] if source.streamed else list(found)
+    if unclear := [role for role in needed if len(found[role]) != 1]:
         what = " and ".join(role.replace("_column", "s") for role in unclear)
         options = " and ".join(map(source.option, unclear))
         raise source.fault(f"cannot tell where the {what} are: set {options}. {listing}")
-    [text], [label] = found.values()
+    [text], labels = found.values()
+    label = labels[0] if len(labels) == 1 else None
     if text == label:
         options = " and ".join(map(source.option, found))
         raise source.fault(f"{options} name the same column. {listing}")

@@ -1,156 +1,142 @@
-"""CSV and TSV, as spreadsheets save them and as people type them.
+"""CSV, TSV and lists of texts, as spreadsheets save them and as people type them."""
 
-The `csv` module either drops a stray quote or lets it swallow the rows below, so cells are split
-here: a quote opens a cell only if the quote that closes it also ends the cell.
-"""
-
+import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from residue.data.columns import USUAL_NAMES, choose_columns, matches
-from residue.data.source import Cells, Source, quote
+from residue.data.header import (
+    SAMPLE_ROWS,
+    Header,
+    Row,
+    find_header,
+    known_names,
+    prose,
+    read_header,
+)
+from residue.data.quoting import ONE_COLUMN, split_file
+from residue.data.source import MAX_ROW_CHARACTERS, Source, Table
 
 logger = logging.getLogger("residue")
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma"}  # A tie goes to the rarest in prose.
-# The delimiter and the header are found from this much of the file.
-SAMPLE_ROWS = 30
-SAMPLE_CHARACTERS = 1_000_000
+SAMPLE_CHARACTERS = 1_000_000  # The delimiter and the header are found from this much of the file.
+_REMEMBERED_LABELS = 1000
+_NUMBER = re.compile(r"-?[\d.]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    line: int
-    cells: list[str]
-    raw: str
+def read_delimited(source: Source) -> Table:
+    with source.open() as file:
+        head = file.read(SAMPLE_CHARACTERS)
+    delimiter, sample, start = _find_layout(head, source)
+    header = read_header(sample, start, sample[start].width, source)
+    skip = 0 if source.options.no_header else start + 1
+    rows: Iterable[Row] = _body(header, delimiter, skip)
+    seen = sample[skip:]
+    if not source.streamed:
+        rows = seen = list(rows)
+    at = header.label_at
+    labels = {row.cells[at] for row in seen if at is not None and at < len(row.cells)} - {""}
+    header.check(labels)
+    cells = _unmerged(rows, header, delimiter, labels)
+    return Table(header.names, header.text_at, header.label_at, cells)
 
-    @property
-    def place(self) -> str:
-        return f"line {self.line}"
 
-    @property
-    def width(self) -> int:
-        """Its cells up to the last that is filled."""
-        return max(column for column, cell in enumerate(self.cells, 1) if cell.strip())
+def split_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """The rows that have a filled cell."""
+    return split_file(io.StringIO(text), delimiter, len(text))
 
 
-def read_delimited(source: Source) -> Cells:
-    text = source.decode()
-    delimiter, sample, start = _find_layout(text, source)
-    titles, first = sample[:start], sample[start]
-    if source.options.no_header:
-        titles, start = [], 0  # Nothing tells a title from a row that lacks its label.
-        names = [str(column + 1) for column in range(first.width)]
-        text_at, label_at = choose_columns(names, source, prose=_prose(sample, len(names)))
-    else:
-        names = [cell.strip() for cell in first.cells[: first.width]]
-        advice = f". If {first.place} is not a header, set {source.option('no_header')}"
-        text_at, label_at = choose_columns(names, source, advice)
-        start += 1
+def _find_layout(head: str, source: Source) -> tuple[str, list[Row], int]:
+    """The delimiter, the first rows, and which of them is the first below any title."""
+    layouts = []
+    for delimiter in DELIMITERS:
+        sample = list(islice(split_rows(head, delimiter), SAMPLE_ROWS))
+        if not sample:
+            raise source.fault("it has no rows")
+        start = find_header(sample, source)
+        widths = Counter(len(row.cells) for row in sample if row.width > 1)
+        evenness = max(widths.values(), default=0)
+        layouts.append(((known_names(sample[start], source), evenness), (delimiter, sample, start)))
+    (known, _), (delimiter, sample, start) = max(layouts, key=lambda layout: layout[0])
+    if not source.streamed:
+        return delimiter, sample, start
+    if len(sample[start].cells) > 1 and (known or _is_table(sample[start:], sample, source)):
+        if _is_list(source):
+            logger.warning("%s: split each line at every %s", source.path, DELIMITERS[delimiter])
+        return delimiter, sample, start
+    sample = list(islice(split_rows(head, ONE_COLUMN), SAMPLE_ROWS))
+    return ONE_COLUMN, sample, find_header(sample, source)
 
-    rows: list[Row] = []
-    for row in islice(split_rows(text, delimiter), start, None):
-        if len(row.cells) < len(names) or any(map(str.strip, row.cells[len(names) :])):
-            found = len(row.cells) if len(row.cells) < len(names) else row.width
-            raise source.fault(
-                f"{found} cell{'s' * (found > 1)}, where {first.place} has {len(names)}. Fill in "
-                f"a missing one, or put a text with a {DELIMITERS[delimiter]} or a line break in "
-                "double quotes, and double each quote inside it",
-                row.place,
-            )
-        rows.append(row)
-        source.check_size(rows=len(rows))
 
-    labels = {row.cells[label_at] for row in rows}
-    if not source.options.no_header:
-        _check_header(first, titles, rows, label_at, labels, source)
+def _is_table(rows: list[Row], sample: list[Row], source: Source) -> bool:
+    """Whether rows with no known name are cells, rather than sentences with commas in them."""
+    options = source.options
+    if options.no_header and (options.label_column or options.text_column not in (None, "1")):
+        return True
+    rows = sample if options.no_header else rows
+    widths = Counter(len(row.cells) for row in rows if row.tabular)
+    if max(widths.values(), default=0) > len(rows) / 2:
+        return True
+    # Such as "a fine film, good" on every line.
+    width = len(rows[0].cells)
+    even = width > 1 and all(len(row.cells) == width for row in rows)
+    ends = {row.cells[-1] for row in rows}
+    return even and prose(rows, width) == [0] and len(ends) < len(rows)
+
+
+def _is_list(source: Source) -> bool:
+    return source.options.no_header and source.path.suffix.lower() == ".txt"
+
+
+def _body(header: Header, delimiter: str, skip: int) -> Iterator[Row]:
+    source, width = header.source, len(header.names)
+    quotes = not (delimiter == ONE_COLUMN and _is_list(source))
+    with source.open() as file:
+        rows = islice(split_file(file, delimiter, MAX_ROW_CHARACTERS, quotes), skip, None)
+        for count, row in enumerate(rows, 1):
+            if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
+                found = len(row.cells) if len(row.cells) < width else row.width
+                raise source.fault(
+                    f"{found} cell{'s' * (found > 1)}, where {header.row.place} has {width}. Fill "
+                    f"in a missing one, or put a text with a {DELIMITERS[delimiter]} or a line "
+                    "break in double quotes, and double each quote inside it",
+                    row.place,
+                )
+            header.refuse_repeat(row)
+            if not source.streamed:
+                source.check_size(rows=count)
+            yield row
+
+
+def _unmerged(
+    rows: Iterable[Row], header: Header, delimiter: str, labels: set[str]
+) -> Iterator[tuple[str, list[str]]]:
+    """Two stray quotes on different lines are well-formed CSV, and would merge all between them."""
     for row in rows:
-        if _is_several_rows(row, delimiter, len(names), label_at, labels):
-            raise source.fault(
+        if header.label_at is not None and len(labels) < _REMEMBERED_LABELS:
+            label = row.cells[header.label_at]
+            if 0 < len(label) < 100:
+                labels.add(label)
+        if "\n" in row.raw and _is_several_rows(row, header, delimiter, labels):
+            raise header.source.fault(
                 "a quote that opens here takes in lines that look like rows of their own. Put "
                 "the text in double quotes and double each quote inside it, or save as JSONL",
                 row.place,
             )
-    for title in titles:
-        logger.warning("%s, %s: skipped the title %s", source.path, title.place, quote(title.raw))
-    cells: list[tuple[str, object, object]] = [
-        (row.place, row.cells[text_at], row.cells[label_at]) for row in rows
-    ]
-    return Cells(names[text_at], names[label_at], cells)
+        yield row.place, row.cells[: len(header.names)]
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[Row]:
-    """The rows that have a filled cell. Nothing backtracks, so the time is linear."""
-    cell = re.compile(rf'(?: *+"((?:[^"]++|"")*+)" *+|([^{delimiter}\n]*+))({delimiter}|\n|\Z)')
-    line, start, cells = 1, 0, []
-    for found in cell.finditer(text):
-        quoted, bare, end = found.groups()
-        cells.append(bare if quoted is None else quoted.replace('""', '"'))
-        if end != delimiter:
-            raw = text[start : found.start(3)]
-            if any(map(str.strip, cells)):
-                yield Row(line, cells, raw)
-            line, start, cells = line + raw.count("\n") + 1, found.end(), []
-
-
-def _find_layout(text: str, source: Source) -> tuple[str, list[Row], int]:
-    """The delimiter, the first rows, and which of them is the first below any title."""
-    layouts = []
-    for delimiter in DELIMITERS:
-        sample = list(islice(split_rows(text[:SAMPLE_CHARACTERS], delimiter), SAMPLE_ROWS))
-        if not sample:
-            raise source.fault("it has no rows")
-        known = [0 if source.options.no_header else _known_names(row, source) for row in sample]
-        # A title fills one cell. Only a row with both names shows that more than that is a title.
-        start = next((at for at, row in enumerate(sample) if _filled(row) > 1), 0)
-        start = known.index(2) if 2 in known else start
-        widths = Counter(len(row.cells) for row in sample if row.width > 1)
-        evenness = max(widths.values(), default=0)
-        layouts.append(((known[start], evenness), (delimiter, sample, start)))
-    return max(layouts, key=lambda layout: layout[0])[1]
-
-
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row.cells)
-
-
-def _known_names(row: Row, source: Source) -> int:
-    return sum(bool(matches(row.cells, role, source)) for role in USUAL_NAMES)
-
-
-def _prose(sample: list[Row], width: int) -> list[int]:
-    """The columns in which most cells have several words."""
-    wordy = Counter(at for row in sample for at, c in enumerate(row.cells) if " " in c.strip())
-    return [column for column in range(width) if wordy[column] > len(sample) / 2]
-
-
-def _check_header(
-    header: Row, titles: list[Row], rows: list[Row], label_at: int, labels: set[str], source: Source
-) -> None:
-    """Refuse to lose a row by taking it for a header or a title, or to gain one from a header."""
-    names = header.cells[: header.width]
-    for row in rows:
-        if row.cells[: len(names)] == names:
-            raise source.fault("the header is repeated here: delete this line", row.place)
-    if _known_names(header, source) < 2 and names[label_at] in labels:
-        advice = f"add a header, or set {source.option('no_header')}"
-        raise source.fault(f"this looks like data, not a header: {advice}", header.place)
-    for title in titles:
-        if title.width == len(names) and _filled(title) > 1 and title.cells[label_at] in labels:
-            advice = f"move the header on {header.place} to the top"
-            raise source.fault(f"this looks like data, not a title: {advice}", title.place)
-
-
-def _is_several_rows(row: Row, delimiter: str, width: int, label_at: int, labels: set[str]) -> bool:
-    """Two stray quotes on different lines are well-formed CSV, and would merge all between them."""
-    if "\n" not in row.raw:
-        return False
+def _is_several_rows(row: Row, header: Header, delimiter: str, labels: set[str]) -> bool:
+    width = len(header.names)
     lines = [line.split(delimiter) for line in row.raw.split("\n")]
-    cells = [line[label_at] for line in lines if len(line) == width]
+    full = [line for line in lines if len(line) == width]
+    if header.label_at is None:  # Then only a number on every line, such as an id, gives it away.
+        others = (at for at in range(width) if at != header.text_at and len(full) == len(lines))
+        return any(all(_NUMBER.fullmatch(line[at]) for line in full) for at in others)
+    cells = [line[header.label_at] for line in full]
     # A grade may occur only once. Prose has numbers after commas, but hardly after tabs.
-    grades = {cell for cell in cells if delimiter == "\t" and re.fullmatch(r"-?[\d.]+", cell)}
+    grades = {cell for cell in cells if delimiter == "\t" and _NUMBER.fullmatch(cell)}
     return sum(cell in labels or cell in grades for cell in cells) > 1

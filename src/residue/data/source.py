@@ -1,14 +1,19 @@
 """A user's file, how to read it, and messages that name the place and the option that helps."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from residue.errors import ResidueError
 from residue.settings import Settings
 
 MAX_MEGABYTES = 256
 MAX_ROWS = 2_000_000
+MAX_COLUMNS = 16_384
 MAX_CHARACTERS = 100_000
+MAX_ROW_CHARACTERS = 10_000_000
 
 
 class FileOptions(Settings):
@@ -20,13 +25,29 @@ class FileOptions(Settings):
     no_header: bool = False
 
 
-@dataclass(frozen=True)
-class Cells:
-    """The two chosen columns, as a format's reader found them. None is a missing cell."""
+class Unusable(str):
+    """The spelling of a cell that may stand in another column, but is no text and no label."""
 
-    text_column: str
-    label_column: str
-    rows: list[tuple[str, object, object]]  # place, text, label
+    cause: str
+
+    def __new__(cls, spelling: str, cause: str) -> "Unusable":
+        cell = super().__new__(cls, spelling)
+        cell.cause = cause
+        return cell
+
+
+class RowTooLongError(Exception):
+    """Its argument is the line on which the row starts."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """What a format's reader found. Only a streamed file may lack a column of labels."""
+
+    names: list[str]
+    text_at: int
+    label_at: int | None
+    rows: Iterator[tuple[str, Sequence[str | None]]]  # A place and its cells. None is missing.
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,7 @@ class Source:
     path: Path
     options: FileOptions
     config_key: str = ""  # Where the options stand in the config. Empty on the command line.
+    streamed: bool = False  # Then it needs no labels, and may be of any length.
 
     def option(self, name: str) -> str:
         return f"{self.config_key}.{name}" if self.config_key else f"--{name.replace('_', '-')}"
@@ -48,25 +70,46 @@ class Source:
             raise self.fault(f"it holds more than the limit of {MAX_ROWS:,} rows: split it")
 
     def decode(self) -> str:
-        """The whole file, with every kind of line end as LF."""
-        encoding = self.options.encoding or "utf-8-sig"
+        with self.open() as file:
+            return file.read()
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """The file after any byte-order mark, with every kind of line end as LF."""
+        encoding = self.options.encoding or "utf-8"
         wrong = (
             f"this is not {self.options.encoding or 'UTF-8'} text: name its encoding with "
             f"{self.option('encoding')}, such as cp1252 or utf-16"
         )
         try:
-            text = self.path.read_text(encoding=encoding)
+            file = self.path.open(encoding=encoding)
         except LookupError:
             raise ResidueError(f"{self.option('encoding')}: {encoding!r} is unknown") from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise self.fault(wrong, f"line {line}") from None
-        except UnicodeError:
-            raise self.fault(wrong, "line 1") from None
-        # Read a byte at a time, UTF-16 gives no error, but a NUL beside each letter.
-        if "\0" in text[:4]:
-            raise self.fault(wrong, "line 1")
-        return text.removeprefix("\ufeff")
+        with file:
+            try:
+                start = file.read(4)
+                # Read a byte at a time, UTF-16 gives no error, but a NUL beside each letter.
+                if "\0" in start:
+                    raise self.fault(wrong, "line 1")
+                file.seek(0)
+                file.read(start.startswith("\ufeff"))
+                yield file
+            except UnicodeDecodeError as error:
+                offset = file.buffer.tell() - len(error.object) + error.start
+                raise self.fault(wrong, f"line {self._line_at(offset)}") from None
+            except UnicodeError:
+                raise self.fault(wrong, "line 1") from None
+            except RowTooLongError as error:
+                raise self.fault(
+                    f"this row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters: "
+                    "shorten it, or look for a stray quote or missing line ends",
+                    f"line {error.args[0]}",
+                ) from None
+
+    def _line_at(self, offset: int) -> int:
+        with self.path.open("rb") as file:
+            blocks = (file.read(min(2**20, offset - at)) for at in range(0, offset, 2**20))
+            return 1 + sum(block.count(b"\n") for block in blocks)
 
 
 def quote(*values: str, limit: int = 30) -> str:

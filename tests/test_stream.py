@@ -1,0 +1,207 @@
+import csv
+import io
+import json
+import re
+import tracemalloc
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN
+
+from residue.data import delimited, source, structured
+from residue.data.quoting import split_file
+from residue.data.source import FileOptions
+from residue.data.stream import stream_texts
+from residue.errors import ResidueError
+
+LINES = [
+    "Well, well, well",
+    "one; two",
+    '"Jaws" is fun',
+    '"never closed',
+    'a 12" disc',
+    "NA",
+    "a,b",
+]
+
+
+@pytest.fixture
+def stream(tmp_path):
+    def write_and_open(content, name="data.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return stream_texts(path, FileOptions(**options))
+
+    return write_and_open
+
+
+def texts(opened):
+    return [text for text, _ in opened.rows]
+
+
+@pytest.mark.parametrize("content", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
+def test_a_labelled_file_streams_to_the_same_texts(stream, content):
+    assert texts(stream(content)) == [text for text, _ in ROWS]
+
+
+@pytest.mark.parametrize("title", ["", "My reviews\n\n", "Reviews, sorted, 2024\n", "Reviews,,\n"])
+@pytest.mark.parametrize("name", ["text", " Review", '"TEXT"'])
+def test_in_a_single_column_nothing_splits_a_line(stream, title, name):
+    lines = [*LINES, "text", "review, score"]
+    opened = stream("\n".join([title + name, *lines, '"two\nlines, ""quoted"""']))
+    assert opened.columns == [opened.text_column] == [name.strip(' "')]
+    assert list(opened.rows) == [(line, [line]) for line in [*lines, 'two\nlines, "quoted"']]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [LINES, ["Hello, world", "Fine, thanks"], ["one"], ['"open', "text", 'shut"', '"whole"']],
+)
+def test_a_txt_without_a_header_is_one_text_a_line(stream, lines):
+    opened = stream("\r\n".join(lines), "a.txt", no_header=True)
+    assert (opened.columns, texts(opened)) == (["1"], lines)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "columns", "cells"),
+    [
+        ("id;Text;a;b\n1;x y;;\n", {}, ["id", "Text", "a", "b"], ["1", "x y", "", ""]),
+        ("text,label\nx y,\n", {}, ["text", "label"], ["x y", ""]),
+        ("Review\nid,review\n1,x y\n", {}, ["id", "review"], ["1", "x y"]),
+        ("Mail, sorted\nid,text\n1,x y\n", {}, ["id", "text"], ["1", "x y"]),
+        (",text\n0,x y\n", {}, ["", "text"], ["0", "x y"]),
+        ("text,,\nx y,,\n,,\n", {}, ["text"], ["x y"]),
+        ("id,prompt\n1,x y\n", {}, ["id", "prompt"], ["1", "x y"]),
+        ("Title\nprompt\nx y\n", {"text_column": "prompt"}, ["prompt"], ["x y"]),
+        ("1\tx y\n", {"no_header": True, "name": "a.txt"}, ["1", "2"], ["1", "x y"]),
+        ('{"prompt": "x y"}', {"name": "a.jsonl"}, ["prompt"], ["x y"]),
+    ],
+)
+def test_every_column_comes_back(stream, content, options, columns, cells):
+    opened = stream(content, **options)
+    assert (opened.columns, list(opened.rows)) == (columns, [("x y", cells)])
+
+
+@pytest.mark.parametrize("content", ["text", "text,label\n", "Title\nid;text\n;\n"])
+def test_a_header_alone_gives_no_rows(stream, content):
+    assert texts(stream(content)) == []
+
+
+def test_jsonl_has_the_keys_of_all_its_lines(stream):
+    more = {"a": [1, 0.5, "é", None]}
+    opened = stream(
+        '{"text": "a", "n": 0.50}\n{}\n' + json.dumps({"more": more, "cut": "\ud83d"}), "a.jsonl"
+    )
+    first, (text, cells) = opened.rows
+    assert (opened.columns, first) == (["text", "n", "more", "cut"], ("a", ["a", "0.50", "", ""]))
+    assert (text, json.loads(cells[2]), cells[3]) == ("", more, r"\ud83d")
+
+
+def test_parquet_cells_of_any_type_are_spelled(tmp_path):
+    table = pa.table({"text": ["a", None], "n": [1, None], "b": [b"\xff", None], "l": [[1], None]})
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert list(stream_texts(tmp_path / "a.parquet").rows) == [("a", ["a", "1", "ff", "[1]"])]
+    pq.write_table(table[:0], tmp_path / "a.parquet")
+    assert texts(stream_texts(tmp_path / "a.parquet")) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (BODY, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
+        ("No, thanks\nfine\n", "columns are 'No, thanks'. If line 1 .* --no-header"),
+        ("a,b\nx,y\nz,comment\n", "set --text-column. The columns are 'a', 'b'"),
+        ("review,good\nnice,good\n", "line 1: this looks like data"),
+        (CLEAN.encode("utf-16"), "line 1: this is not UTF-8.*--encoding"),
+    ],
+)
+def test_a_fault_in_the_header_is_raised_by_the_call(stream, content, message):
+    with pytest.raises(ResidueError, match=message):
+        stream(content)
+
+
+LATER_FAULTS = [
+    ("a.csv", CLEAN + "so, so,good\n", "line 7: 3 cells"),
+    ("a.csv", CLEAN + CLEAN, "line 7: the header is repeated"),
+    ("a.csv", CLEAN + '"open,good\nshut",bad\n', "line 7: a quote that opens here"),
+    ("a.csv", 'id,text\n1,"open\n2,shut"\n', "line 2: a quote that opens here"),
+    ("a.csv", f"text\n{'x' * 100_001}\n", "line 2: .* limit of 100,000 characters"),
+    ("a.csv", b"text\n" + (b"x" * 999 + b"\n") * 1100 + b"caf\xe9\n", "line 1102: .* not UTF-8"),
+    ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: not JSON"),
+    ("a.jsonl", '{"text": "a"}\n{"text": []}', "line 2: the text .* a list"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"), LATER_FAULTS, ids=[f[2] for f in LATER_FAULTS]
+)
+def test_a_later_fault_is_raised_in_its_turn(stream, name, content, message):
+    opened = stream(content, name)
+    with pytest.raises(ResidueError, match=message):
+        texts(opened)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "line"),
+    [
+        ("a.csv", 'text\n"never closed\n', "{}\n"),
+        ("a.jsonl", '{"text": "a"}\n', '{{"text": "{}"}}\n'),
+    ],
+)
+def test_a_long_file_is_never_held_whole(stream, monkeypatch, name, first, line):
+    monkeypatch.setattr(source, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr(source, "MAX_ROWS", 10)
+    monkeypatch.setattr(delimited, "SAMPLE_CHARACTERS", 10_000)
+    monkeypatch.setattr(delimited, "MAX_ROW_CHARACTERS", 10_000)
+    content = (first + line.format("x" * 2000) * 2000).encode()
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in stream(content, name).rows) == 2001
+        assert tracemalloc.get_traced_memory()[1] < len(content) / 10
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_row_beyond_the_limit_is_refused_rather_than_split(stream, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_ROW_CHARACTERS", 50)
+    monkeypatch.setattr(structured, "MAX_ROW_CHARACTERS", 50)
+    for name, content in [
+        ("a.csv", 'text\n"' + "line\n" * 20 + '"\n'),
+        ("a.csv", "text\n" + "x" * 60),
+        ("a.jsonl", '{"text": "a"}\n' + "x" * 60),
+    ]:
+        with pytest.raises(ResidueError, match="line 2: this row is longer than the limit"):
+            texts(stream(content, name))
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.text('a,"\n ', max_size=25))
+def test_splitting_by_lines_agrees_with_the_rule_applied_to_the_whole_text(text):
+    rows, cells = [], []
+    for found in re.finditer(r'(?: *+"((?:[^"]|"")*+)" *+|([^,\n]*+))(,|\n|\Z)', text):
+        cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))
+        if found[3] != ",":
+            rows, cells = [*rows, cells], []
+    expected = [row for row in rows if "".join(row).strip()]
+    assert [row.cells for row in split_file(io.StringIO(text), ",", 100)] == expected
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    cells=st.lists(st.text('ab ,;\t\n"é😀\u2028').filter(str.strip), min_size=1, max_size=6),
+    names=st.sampled_from([["text"], ["text", "a", "b"]]),
+    delimiter=st.sampled_from(",;\t"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_what_the_csv_module_writes_streams_back(
+    tmp_path_factory, cells, names, delimiter, encoding
+):
+    path = tmp_path_factory.mktemp("stream") / "a.csv"
+    rows = [[cell] * len(names) for cell in cells]
+    with path.open("w", newline="", encoding=encoding) as file:
+        csv.writer(file, delimiter=delimiter).writerows([names, *rows])
+    opened = stream_texts(path, FileOptions(encoding=encoding))
+    assert [cells for _, cells in opened.rows] == rows
