@@ -121,7 +121,7 @@ FAULTS = [
     ("text,label\n", {}, "no rows"),
     ("", {}, "no rows"),
     (f"text,label\n{'x' * 100_001},1\n", {}, "line 2: .* limit of 100,000 characters"),
-    (CLEAN, {"name": "a.xlsx"}, "save it as one of .csv"),
+    (CLEAN, {"name": "a.xls"}, "save it as one of .csv.*xlsx"),
     (CLEAN, {"name": "a.parquet"}, "cannot read it as Parquet"),
     ('{"text": "a", "label": 1}\n{"text": "b",\n', {"name": "a.jsonl"}, "line 2: not JSON"),
     ('[{"text": "a", "label": 1}]', {"name": "a.jsonl"}, "line 1: not an object"),

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from residue.data.delimited import read_delimited
+from residue.data.sheets import read_xlsx
 from residue.data.source import MAX_CHARACTERS, Source, Table, Unusable, quote
 from residue.data.structured import read_jsonl, read_parquet
 
@@ -19,6 +20,7 @@ READERS = {
     ".jsonl": read_jsonl,
     ".ndjson": read_jsonl,
     ".parquet": read_parquet,
+    ".xlsx": read_xlsx,
 }
 # JSON can spell half of an emoji, which no tokenizer reads and UTF-8 cannot store.
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")

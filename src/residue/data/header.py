@@ -57,7 +57,7 @@ class Header:
                 raise source.fault(f"this looks like data, not a header: {advice}", self.row.place)
             for title in self.titles:
                 full = title.width == self.row.width and title.filled > 1
-                if full and title.cells[label_at] in labels:
+                if full and label_at < title.width and title.cells[label_at] in labels:
                     advice = f"move the header on {self.row.place} to the top"
                     raise source.fault(f"this looks like data, not a title: {advice}", title.place)
         for row in self.titles:
@@ -67,7 +67,7 @@ class Header:
         """In a single column, the header's word may also be a text."""
         same = row.cells[: len(self.names)] == self.row.cells[: len(self.names)]
         if same and len(self.names) > 1 and not self.source.options.no_header:
-            raise self.source.fault("the header is repeated here: delete this line", row.place)
+            raise self.source.fault("the header is repeated here: delete it", row.place)
 
 
 def known_names(row: Row, source: Source) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO, cast
 
 from residue.errors import ResidueError
 from residue.settings import Settings
@@ -95,7 +95,7 @@ class Source:
                 file.read(start.startswith("\ufeff"))
                 yield file
             except UnicodeDecodeError as error:
-                offset = file.buffer.tell() - len(error.object) + error.start
+                offset = cast(BinaryIO, file.buffer).tell() - len(error.object) + error.start
                 raise self.fault(wrong, f"line {self._line_at(offset)}") from None
             except UnicodeError:
                 raise self.fault(wrong, "line 1") from None
