@@ -1,0 +1,1 @@
+"""A verdict on each claim of the paper, and on two of ours. `docs/claims.md` has the rules."""
