@@ -9,6 +9,7 @@ PARTS = expand(PART, task=STUDY.tasks, seed=STUDY.seeds)
 SUMMARY = [
     RESULTS / name for name in ("metrics.csv", "curves.csv", "timings.csv", "provenance.json")
 ]
+EXAMPLES = RUN / "examples.json"
 REPORT = RESULTS / "report.html"
 VIEWS = {
     **{name: multiext(f"{RESULTS}/tables/{name}", ".md", ".csv", ".tex") for name in TABLES},
@@ -81,6 +82,29 @@ rule draw_figure:
         "../scripts/draw_figure.py"
 
 
+rule pick_examples:
+    input:
+        unpack(
+            lambda wildcards: pair_dumps(
+                wildcards, task_of(wildcards).main_attack, STUDY.score_on, "scored"
+            )
+        ),
+        description=DESCRIPTION,
+    output:
+        examples=EXAMPLES,
+    log:
+        LOGS / "pick_examples.log",
+    conda:
+        CORE_ENV
+    resources:
+        **CPU_JOB,
+    params:
+        code=code("pick_examples"),
+        cell=main_attack,
+    script:
+        "../scripts/pick_examples.py"
+
+
 rule report:
     input:
         SUMMARY,
@@ -88,6 +112,11 @@ rule report:
             expand(PREVIEWS, task=name, seed=STUDY.seeds[0], attack=task.attacks)
             for name, task in STUDY.task_settings.items()
             if task.vgg
+        ],
+        examples=[
+            expand(EXAMPLES, task=name, seed=STUDY.seeds[0])
+            for name, task in STUDY.task_settings.items()
+            if task.attack(task.main_attack).source != "perturbation"
         ],
     output:
         REPORT,

@@ -8,4 +8,6 @@ from residue.storage import read_json
 
 with running(snakemake):
     previews = [read_json(file) for file in snakemake.input.previews]
-    write_page(Results(Path(snakemake.input[0]).parent), Path(snakemake.output[0]), previews)
+    examples = [read_json(file) for file in snakemake.input.examples]
+    results = Results(Path(snakemake.input[0]).parent)
+    write_page(results, Path(snakemake.output[0]), previews, examples)

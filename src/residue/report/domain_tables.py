@@ -14,8 +14,8 @@ SIZES = {
 }
 SIZE_COLUMNS = ["Attack", "Budget", "Measure", "Ours", "Paper", "SD", "Paper SD", "Pairs"]
 SIZE_CAPTION = (
-    "If discrete attacks leave more residue, their N sigma and their errors exceed PGD's. "
-    "All are over the successful attacks. N sigma is the mean gap between the residue plot's lines, in "
+    "If discrete attacks leave more residue, their N sigma and their errors exceed PGD's. All are "
+    "over the successful attacks. N sigma is the mean gap between the residue plot's lines, in "
     "standard deviations. Few pairs inflate it, and its interval allows for that only roughly. "
     "The errors are means at the embedding layer. They are taken position by "
     "position, as the authors do, which inflates them when a word's pieces shift the rest, and "

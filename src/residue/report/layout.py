@@ -13,7 +13,7 @@ BEST_F1 = (
     "Flagging everything gives an F1 of 0.667. Brackets hold 95% intervals, which for best F1 are "
     "approximate."
 )
-MIXED = (
+BUT_MIXES = (
     "except that deep_residue and names that end in _mixed are fitted on a mix of attacks, budgets "
     "and harmless swaps."
 )
@@ -33,6 +33,19 @@ class Layout:
             for row in self.rows(results, task)
         ]
         return Table(self.title, self.caption, ["Dataset", *self.columns], rows)
+
+
+@dataclass(frozen=True)
+class StudyLayout:
+    """For a table whose rows do not go task by task."""
+
+    title: str
+    caption: str
+    columns: list[str]
+    rows: Callable[[Results], Rows]
+
+    def fill(self, results: Results) -> Table:
+        return Table(self.title, self.caption, self.columns, list(self.rows(results)))
 
 
 def attack_and_budget(cell: str) -> list[Cell]:

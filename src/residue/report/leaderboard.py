@@ -2,7 +2,7 @@
 
 from residue.config import ADAPTIVE
 from residue.evaluation.estimates import cell_name
-from residue.report.layout import INTERVALS, MIXED, Layout, Rows
+from residue.report.layout import BUT_MIXES, INTERVALS, Layout, Rows
 from residue.report.results import COSTS, Results
 
 
@@ -46,7 +46,7 @@ LEADERBOARD = Layout(
     "are random synonyms that leave the prediction as it was. Success is the share of the n texts "
     "that the victim got right which then fool it and are not flagged: the adaptive attacker knows "
     "that row's detector, and the plain one does not. Those three are at 5% false alarms. Each "
-    f"detector is fitted on the scored attack, {MIXED} {INTERVALS}",
+    f"detector is fitted on the scored attack, {BUT_MIXES} {INTERVALS}",
     [
         *("Detector", "AUROC", "Pairs", "Caught at 1%", "Caught at 5%", "Clean texts"),
         *("ms a text", "Relative cost", "Harmless flagged", "Harmless texts"),

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 
+from residue.report.claim_tables import VERDICTS
 from residue.report.differences import describe_differences
 from residue.report.figures import FIGURES
 from residue.report.results import Results
@@ -17,9 +18,15 @@ from residue.storage import write_text
 TEMPLATE = Path(__file__).with_name("page.html")
 
 
-def write_page(results: Results, path: Path, previews: Sequence[dict[str, Any]] = ()) -> None:
-    """A published page is given no previews, so that it holds no image of a dataset."""
-    tables = {name: layout.fill(results) for name, layout in TABLES.items()}
+def write_page(
+    results: Results,
+    path: Path,
+    previews: Sequence[dict[str, Any]] = (),
+    examples: Sequence[dict[str, Any]] = (),
+) -> None:
+    """A published page is given no previews or examples, so that it holds nothing of a dataset."""
+    layouts = {"verdicts": VERDICTS, "leaderboard": TABLES["leaderboard"], **TABLES}
+    tables = {name: layout.fill(results) for name, layout in layouts.items()}
     if len(results.text_tasks) == 1:
         del tables["tableA3"]  # It would repeat Table 6.
     shown = {name: figure for name, figure in FIGURES.items() if figure.panels(results)}
@@ -35,6 +42,7 @@ def write_page(results: Results, path: Path, previews: Sequence[dict[str, Any]] 
             name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()
         },
         strips=strips,
+        examples=[one for one in examples if one["texts"]],
         config=json.dumps(results.config, indent=2, ensure_ascii=False),
     )
     write_text(path, page + "\n")

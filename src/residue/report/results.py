@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from residue.attacks.base import Attack, EngineAttack
-from residue.attacks.registry import ATTACKS
-from residue.config import is_adaptive, plain_name
+from residue.attacks.base import Attack
+from residue.claims.catalogue import compare_claims
+from residue.claims.evidence import Evidence, attack_kind
+from residue.config import is_adaptive
 from residue.evaluation.estimates import CELL, CURVE_COLUMNS, cell_name, summarise
 from residue.names import short_name
 from residue.provenance import describe_study, tabulate_timings
@@ -31,15 +32,17 @@ def assemble(parts: Sequence[Path], folder: Path) -> None:
             for part, about in zip(parts, described, strict=True)
         )
 
+    study, estimates = describe_study(described), joined("estimates.parquet")
+    comparisons = compare_claims(Evidence(estimates, study["config"]))
     tables = {
-        "metrics": summarise(joined("estimates.parquet")),
+        "metrics": pd.concat([summarise(estimates), comparisons]),
         "curves": joined("curves.parquet")[CURVE_COLUMNS],
         "timings": tabulate_timings(described),
     }
     for name, table in tables.items():
         text = table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
         write_text(folder / f"{name}.csv", text)
-    write_json(folder / "provenance.json", describe_study(described))
+    write_json(folder / "provenance.json", study)
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,7 @@ class Results:
         return short_name(self.settings(task)["victim"]["model"])
 
     def kind(self, task: str, attack: str) -> type[Attack]:
-        own = self.settings(task)["attack_settings"].get(plain_name(attack), {})
-        name = own.get("kind", plain_name(attack))
-        return ATTACKS[name] if name in ATTACKS.entries else EngineAttack
+        return attack_kind(self.settings(task), attack)
 
     def is_variant(self, task: str, attack: str) -> bool:
         notes = self.select(task=task, attack=attack).note

@@ -1,9 +1,18 @@
 """The paper's tables, with our estimates and the paper's numbers side by side."""
 
-from residue.config import PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.config import MIXED, PAPERS_DETECTOR, is_avoiding, plain_name
 from residue.report import paper
+from residue.report.claim_tables import COMPARISONS
 from residue.report.domain_tables import TABLE6, TABLE7, TABLE_A3
-from residue.report.layout import BEST_F1, INTERVALS, MIXED, Layout, Rows, attack_and_budget
+from residue.report.layout import (
+    BEST_F1,
+    BUT_MIXES,
+    INTERVALS,
+    Layout,
+    Rows,
+    StudyLayout,
+    attack_and_budget,
+)
 from residue.report.leaderboard import LEADERBOARD
 from residue.report.results import Results
 from residue.report.table import Cell
@@ -55,7 +64,7 @@ def _impacts(results: Results, task: str) -> Rows:
 def _detectors(results: Results, task: str) -> Rows:
     cell = results.main_cell(task)
     for detector in results.detectors(task, cell):
-        if detector.endswith("_mixed"):
+        if detector.endswith(MIXED):
             continue
         every = results.get(task, "best_f1", cell, detector, "all_attacks")
         caught, alarms = (
@@ -121,7 +130,8 @@ def _detection(
     return [f1, paper.figure(task, "best_f1", cell, detector, fitted_on), auroc, f1.n]
 
 
-TABLES = {
+TABLES: dict[str, Layout | StudyLayout] = {
+    "claims": COMPARISONS,
     "leaderboard": LEADERBOARD,
     "table1": Layout(
         "Table 1: Datasets",
@@ -191,7 +201,7 @@ TABLES = {
     "tableA2": Layout(
         "Table A.2: Detection of each attack",
         "Look at whether the detectors keep their order from one attack to the next. Each is "
-        f"fitted on the kind of attack that it is scored on, {MIXED} {BEST_F1}",
+        f"fitted on the kind of attack that it is scored on, {BUT_MIXES} {BEST_F1}",
         ["Attack", "N", "Detector", *DETECTION],
         _each_attack,
     ),

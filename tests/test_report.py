@@ -1,0 +1,156 @@
+"""The leaderboard, the paper's numbers and the page, on made-up parts."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import features
+from made_up_study import assembled, auroc, rate, records, workstation
+from matplotlib.figure import Figure
+
+from residue.attacks.edits import Edit
+from residue.config import is_adaptive, is_avoiding
+from residue.evaluation.estimates import Estimate
+from residue.features import Pairs
+from residue.report import page, paper
+from residue.report.examples import mark_edits, pick_examples
+from residue.report.figures import FIGURES
+from residue.report.results import Results, Value
+from residue.report.tables import TABLES
+
+AUROCS = {"residue": 0.8, "mahalanobis": None, "residue_mixed": 0.7, "deep_residue": 0.9}
+ADAPTIVE = ("saliency_adaptive", 6)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    estimates = [rate(0.8), rate(0.6, ("pwws", 6)), auroc(0.8, cell=("pwws", 6))]
+    for name, value in AUROCS.items():
+        empty = replace(auroc(0.5, name), draws=np.array([np.nan]), note="n/a")
+        estimates.append(auroc(value, name) if value else empty)
+    for metric, value in {"tpr_at_1": 0.3, "tpr_at_5": 0.5, "harmless_flagged": 0.4}.items():
+        estimates.append(rate(value, metric=metric, detector="residue", protocol="deployed"))
+    for metric, value in {"fooling_rate": 0.7, "fooling_rate_plain": 0.2}.items():
+        estimates.append(rate(value, ADAPTIVE, metric, detector="residue"))
+    folder = tmp_path_factory.mktemp("report")
+    assembled(folder, {("twitter", 0): estimates}, "<i>Tweets", detectors=list(AUROCS))
+    timings = {
+        "task": "twitter",
+        "stage": ["time_detector"] * 3 + ["fit_detector"],
+        "detector": ["residue"] * 3 + ["deep_residue"],
+        "ms_a_text": [2, 3, 40, None],
+        "relative_cost": [1.01, 1.02, 1.5, None],
+    }
+    pd.DataFrame(timings).to_csv(folder / "timings.csv", index=False)
+    return Results(folder)
+
+
+def values(row):
+    return {name: cell.value if isinstance(cell, Value) else cell for name, cell in row.items()}
+
+
+def test_the_leaderboard_ranks_by_auroc_and_leaves_missing_cells_empty(results):
+    rows = [values(row) for row in records(TABLES["leaderboard"].fill(results))]
+    order = ["deep_residue", "residue", "residue_mixed", "mahalanobis"]
+    assert [row["Detector"] for row in rows] == order
+    expected = {
+        **{"Caught at 1%": 0.3, "Caught at 5%": 0.5, "ms a text": 3, "Relative cost": 1.02},
+        **{"Harmless flagged": 0.4, "Plain success": 0.2, "Adaptive success": 0.7, "n": 1000},
+    }
+    assert {name: rows[1][name] for name in expected} == expected
+    assert {rows[0][name] for name in expected} == {None}
+
+
+def test_mixed_fits_stay_out_of_table_4(results):
+    table4, table_a2 = (
+        {row["Detector"] for row in records(TABLES[name].fill(results))}
+        for name in ("table4", "tableA2")
+    )
+    assert table_a2 - table4 == {"residue_mixed"}
+
+
+def test_an_adaptive_attack_is_not_shown_as_a_plain_one(results):
+    assert results.headline_cells("twitter") == {"saliency": "saliency-6", "pwws": "pwws-6"}
+    axes = Figure().add_subplot()
+    FIGURES["figureA1"].panel(axes, results, "twitter")
+    assert axes.get_legend_handles_labels()[1] == ["saliency", "pwws", "paper, saliency"]
+
+
+def attacked_texts():
+    """The second attack alone succeeds."""
+    texts = ["a dull day", "<script>a good & day"]
+    attacked = features(texts=texts, logits=[[1, 0], [0, 1]])
+    edits = [{"start": 20, "end": 20, "new": " <u>"}, {"start": 10, "end": 14, "new": "fine"}]
+    attacked.rows["edits"] = [[], edits]
+    return Pairs(features(texts=texts), attacked)
+
+
+def test_the_page_opens_with_the_verdicts_and_marks_edits_in_escaped_text(results, monkeypatch):
+    monkeypatch.setattr(page, "FIGURES", {})
+    texts = pick_examples(attacked_texts(), ["<joy>", "fear"])
+    examples = [{"task": "twitter", "attack": "saliency-6", "texts": texts}]
+    page.write_page(results, results.folder / "report.html", examples=examples)
+    html = (results.folder / "report.html").read_text()
+    assert re.findall(r'<h2 id="(\w+)"', html)[:3] == ["verdicts", "leaderboard", "claims"]
+    assert "&lt;joy&gt; &rarr; fear" in html
+    assert "&lt;script&gt;a <del>good</del><ins>fine</ins> &amp; day<ins> &lt;u&gt;</ins>" in html
+    assert "dull" not in html
+    assert "<i>" not in html
+
+
+def test_a_long_stretch_with_no_edit_is_shortened():
+    first, last = mark_edits("a" * 500 + " b c", [Edit(501, 502, "d")])
+    assert first == {"kept": f"{'a' * 80} […] {'a' * 79} ", "removed": "b", "added": "d"}
+    assert last["kept"] == " c"
+
+
+def planned_estimates(study, task):
+    """One for each cell that the study's config asks for, and that the paper might have."""
+
+    def one(metric, *cell, **others):
+        attack, budget = cell or ("", None)
+        return Estimate(metric, np.full(3, 0.5), 10, attack=attack, budget=budget, **others)
+
+    regression = bool(task.dataset.grades)
+    yield from map(one, ["train_size", "test_size", "classes", "pcc" if regression else "accuracy"])
+    yield from [one("top5_accuracy")] * bool(task.vgg)
+    for attack in (name for name in task.attacks if not is_adaptive(name)):
+        for budget in task.attack(attack).all_budgets:
+            cell = attack, budget
+            yield one("score_gain" if regression else "fooling_rate", *cell)
+            if is_avoiding(attack):
+                continue
+            for name in set(study.detectors_for(task, attack)) & set(paper.DETECTORS):
+                if budget in task.detected_budgets(attack, study.detector(name)):
+                    yield one("best_f1", *cell, detector=name, protocol="paper")
+            if task.transfer:
+                main = f"{task.main_attack}-{task.main_budget:g}"
+                yield one("best_f1", *cell, detector="residue", protocol="paper", fitted_on=main)
+            sized = task.attack(attack).continuous and budget in task.compared_budgets(attack)
+            if task.victim and (sized or cell == (task.main_attack, task.main_budget)):
+                yield from (one(metric, *cell) for metric in paper.SIZE_METRICS)
+
+
+def test_the_workstation_study_shows_each_number_of_the_paper_beside_one_of_ours(
+    tmp_path, monkeypatch
+):
+    study = workstation()
+    parts = {
+        (name, 0): list(planned_estimates(study, study.task_settings[name])) for name in study.tasks
+    }
+    results = assembled(tmp_path, parts)
+    # Each number becomes a tag of its own. A fit on the scored attack itself repeats Table 4.
+    cells = [key for key, value in paper._CELLS.items() if value and key[4] in ("", "saliency-6")]
+    tags = {key: 1e6 + at for at, key in enumerate(cells)}
+    monkeypatch.setattr(paper, "_CELLS", tags)
+    shown = {
+        theirs
+        for layout in TABLES.values()
+        for row in layout.fill(results).rows
+        for ours, theirs in pairwise(row)
+        if isinstance(ours, int) or (isinstance(ours, Value) and ours.value is not None)
+    }
+    assert [key for key, tag in tags.items() if tag not in shown] == []
