@@ -26,7 +26,9 @@ include: "workflow/rules/perturb.smk"
 include: "workflow/rules/textattack.smk"
 include: "workflow/rules/dump.smk"
 include: "workflow/rules/detect.smk"
+include: "workflow/rules/mix.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/leaderboard.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -20,11 +20,15 @@ from residue.data.splits import SplitSettings
 from residue.detectors.base import Detector
 from residue.detectors.registry import DETECTORS
 from residue.names import spelled_once
+from residue.registry import resolve
 from residue.settings import Settings
 from residue.victims.settings import ImageSettings, TrainingSettings
 
 AVOIDING = "_avoiding"
 ADAPTIVE = "_adaptive"
+MIXED = "_mixed"
+# The attack whose swaps count as harmless when they leave the prediction alone.
+HARMLESS = "random_synonyms"
 # The value of `vgg.weights` that asks for torchvision's download.
 IMAGENET = "imagenet"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
@@ -69,6 +73,7 @@ class Victim(Settings):
     model: str = Field(min_length=1)
     max_tokens: int = Field(512, ge=8)
     spare_tokens: NonNegativeInt = 16
+    fine_tuned: bool = False
 
 
 class Sample(Settings):
@@ -77,6 +82,17 @@ class Sample(Settings):
     clean_train: PositiveInt | None = None
     tuning: PositiveInt | None = None
     shards: PositiveInt = 1
+
+
+class Mix(Settings):
+    attacks: Choices[AttackName] | None = None
+    texts: PositiveInt = 2000
+
+
+class Adaptive(Settings):
+    detectors: Choices[str] | None = None
+    weights: Choices[PositiveFloat] = Field([0.3, 1, 3])
+    texts: PositiveInt = 300
 
 
 class Task(Settings):
@@ -94,6 +110,11 @@ class Task(Settings):
     main_budget: PositiveFloat | None = 6
     costly_budgets: dict[AttackName, list[float]] = Field({})
     skip_costly: list[AttackName] = Field([])
+    detectors: Choices[str] | None = None
+    attack_detectors: dict[AttackName, Choices[str]] = Field({})
+    mix: Mix = Mix()
+    adaptive: Adaptive = Adaptive()
+    time_detectors: bool = False
     transfer: bool = True
 
     def attack_spec(self, name: str) -> dict[str, Any]:
@@ -101,6 +122,9 @@ class Task(Settings):
         settings = dict(self.attack_settings[plain_name(name)])
         if is_avoiding(name):
             settings["budgets"] = [self.headline_budget(plain_name(name))]
+        if is_adaptive(name):
+            most = self.headline_budget(plain_name(name))
+            settings["budgets"] = [budget for budget in settings["budgets"] if budget <= most]
         return {"entry": ATTACKS.entry(settings.pop("kind")), "settings": settings}
 
     def attack(self, name: str) -> Attack:
@@ -110,15 +134,30 @@ class Task(Settings):
     def sample_of(self, name: str) -> Sample:
         """The task's sample, or the smaller one that a slow attack has."""
         own = self.attack_samples.get(plain_name(name), Sample())
+        only_for_mix = None if plain_name(name) in self.attacks else self.mix.texts
         sizes = {
-            "train": min(filter(None, [own.train, self.sample.train]), default=None),
+            "train": min(filter(None, [own.train, self.sample.train, only_for_mix]), default=None),
             "test": min(filter(None, [own.test, self.sample.test]), default=None),
         }
         return self.sample.model_copy(update={**own.model_dump(exclude_unset=True), **sizes})
 
     @property
     def plain_attacks(self) -> list[str]:
-        return [name for name in self.attacks if not is_avoiding(name)]
+        return [name for name in self.attacks if name == plain_name(name)]
+
+    @property
+    def mixed_attacks(self) -> list[str]:
+        """Those that the mix draws on. They run on training texts even if `attacks` lacks them."""
+        if self.vgg:
+            return []
+        usual = [self.main_attack] if self.dataset.grades else ["saliency", "neighbours"]
+        return list(dict.fromkeys([*(self.mix.attacks or usual), HARMLESS]))
+
+    @property
+    def sharded_attacks(self) -> list[str]:
+        """All whose records a job may ask for."""
+        own = [name for name in self.attacks if not is_adaptive(name)]
+        return list(dict.fromkeys([*own, *self.mixed_attacks]))
 
     def headline_budget(self, name: str) -> float | None:
         """The budget at which the tables show an attack."""
@@ -161,22 +200,40 @@ class Config(Settings):
     checkpoint_minutes: NonNegativeFloat = 5
     resamples: int = Field(1000, ge=100, le=10_000)
     window: WindowSettings = WindowSettings()
-    detectors: Choices[str]
+    detectors: Choices[AttackName]
     detector_settings: dict[str, dict[str, Any]] = Field({})
     task_settings: dict[Name, Task]
 
     def detectors_for(self, task: Task, attack: str) -> list[str]:
-        if is_avoiding(attack):
+        if attack != plain_name(attack):
             return []
-        skips = attack in task.skip_costly
-        return [name for name in self.detectors if not (skips and DETECTORS[name].costly)]
+        chosen = task.attack_detectors.get(attack) or task.detectors or self.detectors
+        return [
+            name
+            for name in self.detectors
+            if (name in chosen or name == PAPERS_DETECTOR)
+            and not (attack in task.skip_costly and self.detector(name).costly)
+            and not (task.vgg and self.fits_on_mix(name))
+        ]
+
+    def evaded_detectors(self, task: Task, attack: str) -> list[str]:
+        """Those that `NAME_adaptive` is run against: by default, all that cost one pass."""
+        fitted = self.detectors_for(task, plain_name(attack))
+        cheap = [name for name in fitted if self.detector(name).takes_one_pass]
+        return [name for name in fitted if name in (task.adaptive.detectors or cheap)]
+
+    def fits_on_mix(self, name: str) -> bool:
+        return name.endswith(MIXED) or self.detector(name).probes_tokens
 
     def detector_spec(self, name: str) -> dict[str, Any]:
         """All that a job needs to build a detector."""
-        return {"entry": DETECTORS.entry(name), "settings": self.detector_settings[name]}
+        name = name.removesuffix(MIXED)
+        settings = dict(self.detector_settings[name])
+        return {"entry": DETECTORS.entry(settings.pop("kind", name)), "settings": settings}
 
     def detector(self, name: str) -> Detector:
-        return DETECTORS[name](**self.detector_settings[name])
+        spec = self.detector_spec(name)
+        return resolve(spec["entry"])(**spec["settings"])
 
 
 def is_avoiding(attack: str) -> bool:

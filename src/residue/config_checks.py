@@ -8,7 +8,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from residue.attacks.registry import ATTACKS
-from residue.config import IMAGENET, PAPERS_DETECTOR, Config, Task, is_avoiding, plain_name
+from residue.config import (
+    HARMLESS,
+    IMAGENET,
+    MIXED,
+    PAPERS_DETECTOR,
+    Config,
+    Task,
+    is_adaptive,
+    is_avoiding,
+    plain_name,
+)
 from residue.detectors.registry import DETECTORS
 from residue.errors import ResidueError
 from residue.names import is_folder, spelled_once
@@ -26,10 +36,9 @@ def load_config(raw: Mapping[str, Any]) -> Config:
             known = ", ".join(config.task_settings)
             raise _fault("tasks", f"unknown task {name!r}: choose from {known}")
     tasks = {name: _resolve_task(name, task) for name, task in config.task_settings.items()}
-    detectors = _resolve(DETECTORS, config.detectors, config.detector_settings, ())
     config = config.model_copy(
         update={
-            "detector_settings": detectors,
+            "detector_settings": _resolve_detectors(config),
             "task_settings": {name: tasks[name] for name in config.tasks},
         }
     )
@@ -45,17 +54,34 @@ def _with_nulls(raw: Any) -> Any:
     return None if raw == "null" else raw
 
 
+def _resolve_detectors(config: Config) -> dict[str, dict[str, Any]]:
+    given = {name: dict(settings) for name, settings in config.detector_settings.items()}
+    kinds = {name: str(own.pop("kind")) for name, own in given.items() if "kind" in own}
+    for name in given:
+        if name.endswith(MIXED):
+            fault = f"it takes those of {name.removesuffix(MIXED)}: set them there"
+            raise _fault(f"detector_settings.{name}", fault)
+    plain = list(dict.fromkeys(name.removesuffix(MIXED) for name in config.detectors))
+    chosen = _resolve(DETECTORS, plain, given, (), kinds)
+    return {name: ({"kind": kinds[name]} if name in kinds else {}) | chosen[name] for name in plain}
+
+
 def _resolve_task(name: str, task: Task) -> Task:
     given = {attack: dict(settings) for attack, settings in task.attack_settings.items()}
     kinds = {attack: str(settings.pop("kind", attack)) for attack, settings in given.items()}
-    for key in ("attack_settings", "attack_samples", "costly_budgets", "skip_costly"):
+    keys = "attack_settings", "attack_samples", "attack_detectors", "costly_budgets", "skip_costly"
+    for key in keys:
         for attack in getattr(task, key):
             place = f"task_settings.{name}.{key}.{attack}"
-            if is_avoiding(attack):
+            if attack != plain_name(attack):
                 raise _fault(place, f"it takes those of {plain_name(attack)}: set them there")
             if attack not in {*ATTACKS.entries, *given}:
                 raise _fault(place, "unknown attack")
-    chosen = _resolve(ATTACKS, task.plain_attacks, given, ("task_settings", name), kinds)
+    for attack in task.mix.attacks or []:
+        if attack not in {*ATTACKS.entries, *given}:
+            raise _fault(f"task_settings.{name}.mix.attacks", f"unknown attack {attack!r}")
+    names = [*task.plain_attacks, *task.mixed_attacks]
+    chosen = _resolve(ATTACKS, names, given, ("task_settings", name), kinds)
     settings = {attack: {"kind": kinds.get(attack, attack), **chosen[attack]} for attack in chosen}
     return task.model_copy(update={"attack_settings": settings, "title": task.title or name})
 
@@ -99,6 +125,7 @@ def _study_faults(config: Config) -> Faults:
         yield from _victim_faults(at, task)
         yield from _dataset_faults(f"{at}.dataset", task, config.data_dir)
         yield from _attack_faults(at, task)
+        yield from _detector_faults(at, task, config)
 
 
 def _victim_faults(at: str, task: Task) -> Faults:
@@ -154,12 +181,17 @@ def _attack_faults(at: str, task: Task) -> Faults:
     if task.main_budget not in (budgets := task.attack(task.main_attack).all_budgets):
         listed = ", ".join("null" if one is None else f"{one:g}" for one in budgets)
         yield f"{at}.main_budget", f"must be one of {task.main_attack}'s budgets: {listed}"
-    for name in filter(is_avoiding, task.attacks):
-        if plain_name(name) not in task.plain_attacks:
-            yield f"{at}.attacks", f"{name} needs {plain_name(name)} too, to fit the detector on"
-        if task.attack(plain_name(name)).source != "engine":
-            yield f"{at}.attacks", f"{plain_name(name)} has no form that avoids a detector"
-    for name in task.plain_attacks:
+    for name in task.attacks:
+        if (plain := plain_name(name)) not in task.plain_attacks:
+            yield f"{at}.attacks", f"{name} needs {plain} too, to fit the detector on"
+        attack = task.attack(plain)
+        if is_avoiding(name) and attack.source != "engine":
+            yield f"{at}.attacks", f"{plain} has no form that avoids a detector"
+        if is_adaptive(name) and not getattr(attack, "adapts", False):
+            yield f"{at}.attacks", f"{plain} has no form that adapts to a detector"
+        if is_adaptive(name) and task.dataset.grades:
+            yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
+    for name in dict.fromkeys([*task.plain_attacks, *(task.mix.attacks or [])]):
         attack = task.attack(name)
         if task.dataset.grades and attack.needs_classes:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
@@ -176,6 +208,29 @@ def _attack_faults(at: str, task: Task) -> Faults:
     for name, own in task.attack_samples.items():
         if other := own.model_fields_set - {"train", "test", "shards"}:
             yield f"{at}.attack_samples.{name}.{min(other)}", "can be set only for the whole task"
+
+
+def _detector_faults(at: str, task: Task, config: Config) -> Faults:
+    lists = {f"attack_detectors.{name}": own for name, own in task.attack_detectors.items()}
+    lists |= {
+        "detectors": task.detectors or [],
+        "adaptive.detectors": task.adaptive.detectors or [],
+    }
+    known = {*DETECTORS.entries, *config.detector_settings}
+    for key, names in lists.items():
+        for name in names:
+            if name.removesuffix(MIXED) not in known:
+                yield f"{at}.{key}", f"unknown detector {name!r}"
+    if task.victim and task.victim.fine_tuned:
+        for name in config.detectors:
+            if config.detector(name).peers:
+                yield f"{at}.victim.fine_tuned", f"leaves no way to train the ensemble of {name}"
+    if any(map(config.fits_on_mix, config.detectors)):
+        for name in task.mixed_attacks:
+            if task.attack(name).source not in ("engine", "textattack"):
+                yield f"{at}.mix.attacks", f"must be attacks on the task's texts, unlike {name}"
+        if task.mixed_attacks == [HARMLESS]:
+            yield f"{at}.mix.attacks", f"needs an attack besides {HARMLESS}"
 
 
 def _validate(model: type[Model], raw: Any, at: tuple[str, ...]) -> Model:

@@ -113,6 +113,12 @@ class Pairs:
             return self.changed
         return self.changed & self.originals.correct & ~self.attacked.correct
 
+    @property
+    def harmless(self) -> np.ndarray:
+        """Changed, with the same class predicted. Against a regression, any change counts."""
+        before, after = self.originals.outputs, self.attacked.outputs
+        return self.changed & (before.is_regression | (before.predictions == after.predictions))
+
     def labelled(self) -> tuple[Features, np.ndarray]:
         """Originals, then attacks, with which is which."""
         attacked = np.repeat([False, True], len(self))

@@ -18,13 +18,17 @@ IGNORED = {"job", "residue.errors", "residue.machine", "residue.progress"}
 
 @cache
 def fingerprint(script: Path, *modules: str) -> str:
-    """Hash `script`, `modules`, and all that they import from this package or beside `script`."""
+    """Hash `script`, `modules`, and all that they import from this package or beside `script`.
+
+    A module may also be a user's file. Of what that imports, only this package is followed.
+    """
     codes = {}
     pending = [script.stem, *modules]
     while pending:
         name = pending.pop()
         folder = PACKAGE.parent if name.startswith("residue.") else script.parent
         path = folder.joinpath(*name.split(".")).with_suffix(".py")
+        path = Path(name) if name.endswith(".py") else path
         if name not in codes and name not in IGNORED and path.is_file():
             codes[name], imported = _parse(path)
             pending += imported

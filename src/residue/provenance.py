@@ -10,6 +10,7 @@ import pandas as pd
 TIMING_COLUMNS = [
     *("task", "seed", "stage", "attack", "detector", "split", "shard", "member"),
     *("inputs", "precision", "threads", "seconds", "peak_memory_mb"),
+    *("ms_a_text", "relative_cost"),
 ]
 
 
@@ -64,9 +65,11 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
         **{key: config[key] for key in ("score_on", "window")},
         **{f"detector_settings.{name}": own for name, own in config["detector_settings"].items()},
         **{f"{at}.attack_settings.{name}": own for name, own in task["attack_settings"].items()},
+        **{f"{at}.{key}": task[key] for key in ("splits", "vgg", "main_attack", "main_budget")},
         **{
-            f"{at}.{key}": task[key]
-            for key in ("splits", "victim", "vgg", "training", "main_attack", "main_budget")
+            f"{at}.{group}.{key}": value
+            for group in ("victim", "training", "mix", "adaptive")
+            for key, value in (task.get(group) or {}).items()
         },
         f"{at}.sample": {**task["sample"], "shards": None},
         **{

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from residue.data.labels import NUMBER
@@ -19,4 +20,5 @@ def defuse(cell: str) -> str:
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([defuse(str(cell)) for cell in row] for row in [header, *rows])
+        lines = chain([header], rows)
+        csv.writer(file).writerows([defuse(str(cell)) for cell in line] for line in lines)

@@ -4,7 +4,15 @@ import re
 import sys
 from pathlib import Path
 
-from residue.config import IMAGENET, PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.config import (
+    ADAPTIVE,
+    HARMLESS,
+    IMAGENET,
+    MIXED,
+    PAPERS_DETECTOR,
+    is_avoiding,
+    plain_name,
+)
 from residue.config_checks import load_config
 from residue.errors import ResidueError
 from residue.fingerprint import fingerprint
@@ -64,7 +72,12 @@ def attack_params(wildcards):
 def attack_names(*sources):
     """A wildcard constraint for the attacks whose examples come from one of `sources`."""
     tasks = STUDY.task_settings.values()
-    names = {name for task in tasks for name in task.attacks if task.attack(name).source in sources}
+    names = {
+        name
+        for task in tasks
+        for name in task.sharded_attacks
+        if task.attack(name).source in sources
+    }
     return "|".join(sorted(names)) or "(?!)"
 
 
@@ -97,7 +110,7 @@ def code(script, *specs):
     Each spec names a module that the script imports by name: itself, or as an `entry`.
     """
     names = (spec if isinstance(spec, str) else spec["entry"] for spec in specs)
-    modules = (name.partition(":")[0] for name in names)
+    modules = (name.rsplit(":", 1)[0] for name in names)
     return fingerprint(ROOT / "workflow/scripts" / f"{script}.py", *modules)
 
 

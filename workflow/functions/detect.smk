@@ -2,6 +2,8 @@
 
 CLEAN_MEASURES = RUN / "measures/{detector}/clean/{origin}.parquet"
 ATTACK_MEASURES = RUN / "measures/{detector}/attacks/{attack}.parquet"
+MIX = RUN / "mix/examples"
+MIX_FIT = RUN / "mix/fitted/{detector}"
 
 
 def detector_of(wildcards):
@@ -50,14 +52,40 @@ def tuning_size(wildcards):
     return min(filter(None, [sample.train, sample.tuning]), default=None)
 
 
+def mix_fit(wildcards):
+    if not STUDY.fits_on_mix(wildcards.detector):
+        return {}
+    return {"mix_fit": in_run(MIX_FIT, wildcards, detector=wildcards.detector)[0]}
+
+
+def mix_budgets(wildcards):
+    task = task_of(wildcards)
+    return {attack: list(task.attack(attack).all_budgets) for attack in task.mixed_attacks}
+
+
+def mix_inputs(wildcards):
+    inputs = {"clean_train": clean_dump(wildcards, "train")}
+    for attack in task_of(wildcards).mixed_attacks:
+        inputs |= pair_dumps(wildcards, attack, "train", attack)
+    return inputs
+
+
+def measures_of(wildcards, attack):
+    """`NAME_mixed` shares those of `NAME`."""
+    has_text = task_of(wildcards).attack(attack).source != "perturbation"
+    detector, name = detector_of(wildcards), wildcards.detector.removesuffix(MIXED)
+    if not detector.costly or ("text" in detector.needs and not has_text):
+        return {}
+    of_clean = in_run(CLEAN_MEASURES, wildcards, detector=name, origin=origin_of(wildcards, attack))
+    return {
+        "measures": [*of_clean, *in_run(ATTACK_MEASURES, wildcards, detector=name, attack=attack)]
+    }
+
+
 def detection_inputs(wildcards):
     attack = wildcards.attack
-    inputs = trial_dumps(wildcards, attack)
-    has_text = attack_of(wildcards).source != "perturbation"
-    if detector_of(wildcards).costly and (has_text or "text" not in detector_of(wildcards).needs):
-        detector, origin = wildcards.detector, origin_of(wildcards, attack)
-        inputs["measures"] = [
-            *in_run(CLEAN_MEASURES, wildcards, detector=detector, origin=origin),
-            *in_run(ATTACK_MEASURES, wildcards, detector=detector, attack=attack),
-        ]
-    return inputs
+    return {
+        **trial_dumps(wildcards, attack),
+        **measures_of(wildcards, attack),
+        **mix_fit(wildcards),
+    }

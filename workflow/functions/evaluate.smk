@@ -71,15 +71,22 @@ def part_estimates(wildcards):
     task = task_of(wildcards)
     names = ["victim", *(f"attacks/{attack}" for attack in task.attacks)]
     names += ["transfer"] if task.transfer else []
-    names += ["sizes"] if task.victim else []
+    names += ["sizes", "windows", *leaderboard_estimates(wildcards)] if task.victim else []
     return in_run(ESTIMATES / "{name}.parquet", wildcards, name=names)
+
+
+def run_attacks(wildcards):
+    task = task_of(wildcards)
+    used = (name for attack in task.attacks for name in STUDY.detectors_for(task, attack))
+    return [*task.attacks, *(task.mixed_attacks if any(map(STUDY.fits_on_mix, used)) else [])]
 
 
 def part_config(wildcards):
     """The resolved config, cut down to one task and seed."""
     own = {"tasks": [wildcards.task], "seeds": [int(wildcards.seed)]}
     task = task_of(wildcards)
-    samples = {name: task.sample_of(name) for name in task.attack_samples if name in task.attacks}
+    run = run_attacks(wildcards)
+    samples = {name: task.sample_of(name) for name in task.attack_samples if name in run}
     own["task_settings"] = {wildcards.task: task.model_copy(update={"attack_samples": samples})}
     # These change no result, and an account's name is not for publishing.
     left_out = {"cluster", "checkpoint_minutes"}

@@ -8,6 +8,7 @@ rule measure_clean:
     input:
         unpack(instruments),
         unpack(measured_originals),
+        unpack(mix_fit),
     output:
         measures=CLEAN_MEASURES,
         record=RUN / "records/measure_clean/{detector}-{origin}.json",
@@ -31,6 +32,7 @@ rule measure_attacked:
     input:
         unpack(instruments),
         unpack(measured_originals),
+        unpack(mix_fit),
         attacked=measured_attacks,
     output:
         measures=ATTACK_MEASURES,

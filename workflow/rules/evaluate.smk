@@ -35,6 +35,8 @@ rule evaluate_attack:
         record=RUN / "records/evaluate_attack/{attack}.json",
     log:
         LOGS / "evaluate_attack/{attack}.log",
+    wildcard_constraints:
+        attack=attack_names("engine", "perturbation", "textattack", "log"),
     conda:
         CORE_ENV
     resources:
@@ -129,6 +131,7 @@ rule sweep_windows:
         head=rules.dump_head.output.head,
     output:
         curves=RUN / "curves/windows.parquet",
+        estimates=ESTIMATES / "windows.parquet",
         record=RUN / "records/sweep_windows.json",
     log:
         LOGS / "sweep_windows.log",
@@ -150,6 +153,7 @@ rule gather_part:
     input:
         estimates=part_estimates,
         curves=part_curves,
+        timings=lambda wildcards: detector_timings(wildcards),
         description=DESCRIPTION,
     output:
         estimates=PART / "estimates.parquet",
@@ -166,7 +170,7 @@ rule gather_part:
         records=lambda wildcards: in_run([TASK / "records", RUN / "records"], wildcards),
         shards=lambda wildcards: {
             attack: task_of(wildcards).sample_of(attack).shards
-            for attack in task_of(wildcards).attacks
+            for attack in run_attacks(wildcards)
         },
     script:
         "../scripts/gather_part.py"

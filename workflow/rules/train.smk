@@ -8,6 +8,7 @@ rule import_files:
     input:
         train=lambda wildcards: task_of(wildcards).dataset.train,
         test=lambda wildcards: task_of(wildcards).dataset.test,
+        model=model_with_classes,
     output:
         train=TASK / "files/train.parquet",
         test=TASK / "files/test.parquet",
@@ -62,7 +63,7 @@ rule train_victim:
     log:
         LOGS / "train_victim.log",
     wildcard_constraints:
-        task=task_names(images=False),
+        task=text_task_names(fine_tuned=False),
     conda:
         CORE_ENV
     threads: MODEL_THREADS
@@ -82,3 +83,24 @@ use rule train_victim as train_peer with:
         record=RUN / "records/train_peer/{member}.json",
     log:
         LOGS / "train_peer/{member}.log",
+
+
+rule adopt_victim:
+    input:
+        description=DESCRIPTION,
+        pretrained=pretrained_model,
+    output:
+        victim=directory(VICTIM),
+    log:
+        LOGS / "adopt_victim.log",
+    wildcard_constraints:
+        task=text_task_names(fine_tuned=True),
+    conda:
+        CORE_ENV
+    resources:
+        **CPU_JOB,
+    params:
+        code=code("adopt_victim"),
+        victim=lambda wildcards: task_of(wildcards).victim.model_dump(),
+    script:
+        "../scripts/adopt_victim.py"

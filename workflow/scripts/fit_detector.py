@@ -2,17 +2,26 @@ import pandas as pd
 from dumps import Trials
 from job import build, running
 
-from residue.detectors.base import budget_folder
-from residue.evaluation.scoring import SCHEMA, fit_and_score
+from residue.detectors.base import Detector, budget_folder
+from residue.detectors.mix import load_mix_fit
+from residue.evaluation.scoring import SCHEMA, fit_and_score, fitting_once
 from residue.storage import atomic, write_table
 
 with running(snakemake):
     detector, trials = build(snakemake.params.detector), Trials(snakemake)
+    fit = None if detector.sees_attacks else fitting_once(detector)
+    if folder := snakemake.input.get("mix_fit"):
+
+        def fit(_: object) -> Detector:
+            return load_mix_fit(detector, folder)
+
     with atomic(snakemake.output.fitted) as fitted:
         fitted.mkdir()
         scores = pd.concat(
             rows.assign(budget=budget)
             for budget in snakemake.params.budgets
-            for rows in fit_and_score(detector, trials.at(budget), fitted / budget_folder(budget))
+            for rows in fit_and_score(
+                detector, trials.at(budget), fitted / budget_folder(budget), fit
+            )
         )
     write_table(snakemake.output.scores, scores.reindex(columns=SCHEMA.names), SCHEMA)

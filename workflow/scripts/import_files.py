@@ -5,6 +5,7 @@ from job import running
 from residue.data.own_files import import_files
 from residue.data.source import FileOptions
 from residue.storage import write_dataset, write_json
+from residue.victims.own_model import class_names
 
 with running(snakemake):
     dataset = snakemake.params.dataset
@@ -12,7 +13,7 @@ with running(snakemake):
         {split: Path(snakemake.input[split]) for split in ("train", "test")},
         FileOptions(**{key: dataset[key] for key in FileOptions.model_fields}),
         f"task_settings.{snakemake.wildcards.task}.dataset",
-        dataset["classes"],
+        class_names(model) if (model := snakemake.input.model) else dataset["classes"],
         dataset["grades"],
         dataset["labels_are"],
     )

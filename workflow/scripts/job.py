@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import pkgutil
 import resource
 import sys
 import time
@@ -14,6 +13,7 @@ from typing import Any
 from residue.errors import ResidueError
 from residue.gpus import own_card
 from residue.machine import describe_hardware, describe_software
+from residue.registry import resolve
 from residue.storage import write_json
 
 # Most jobs are short, and would spend seconds sweeping the objects that imports leave.
@@ -22,7 +22,7 @@ gc.set_threshold(20_000)
 
 def build(spec: dict[str, Any]) -> Any:
     """The attack or detector that a rule's param describes."""
-    return pkgutil.resolve_name(spec["entry"])(**spec["settings"])
+    return resolve(spec["entry"])(**spec["settings"])
 
 
 @contextmanager

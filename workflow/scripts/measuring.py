@@ -1,19 +1,20 @@
 """What the scripts that run a costly detector's models share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
 from job import build
 
-from residue.detectors.base import Detector
+from residue.detectors.base import CannotFit, Detector
 from residue.detectors.instruments import Instruments
+from residue.detectors.mix import load_mix_fit
 from residue.storage import read_table
 
 
-def set_up(snakemake: Any) -> tuple[Detector, Instruments, pd.DataFrame]:
-    """The detector, its instruments, and the clean inputs that are measured."""
+def equip(snakemake: Any) -> tuple[Detector, Instruments]:
     given, params = snakemake.input, snakemake.params
     detector = build(params.detector)
     instruments = Instruments(
@@ -26,6 +27,16 @@ def set_up(snakemake: Any) -> tuple[Detector, Instruments, pd.DataFrame]:
         device=snakemake.config["device"],
         seed=int(snakemake.wildcards.seed),
     )
+    return detector, instruments
+
+
+def set_up(snakemake: Any) -> tuple[Detector, Instruments, pd.DataFrame]:
+    """The detector, its instruments, and the clean inputs that are measured."""
+    given, params = snakemake.input, snakemake.params
+    detector, instruments = equip(snakemake)
+    if given.get("mix_fit"):
+        with suppress(CannotFit):  # The job that scores it says why.
+            detector = load_mix_fit(detector, given.mix_fit)
     fitting = pd.concat(map(read_table, given.fitting)).iloc[: params.tuning]
     originals = pd.concat([fitting, *map(read_table, given.scored)], ignore_index=True)
     return detector, instruments, originals

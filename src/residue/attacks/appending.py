@@ -1,13 +1,12 @@
 """What both forms of Equation 9 share: the words to choose from, and how one is appended."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from pydantic import PositiveInt
 
 from residue.attacks.base import EngineAttack
-from residue.attacks.edits import Edit, find_words
+from residue.attacks.edits import Edit, count_words
 
 
 class AppendingAttack(EngineAttack):
@@ -22,7 +21,7 @@ class AppendingAttack(EngineAttack):
 
     def common_words(self, texts: Iterable[str]) -> list[str]:
         """The commonest alphabetic words, in lower case. Ties go by the alphabet."""
-        counts = Counter(word.text.lower() for text in texts for word in find_words(text))
+        counts = count_words(texts)
         ranked = sorted(filter(str.isalpha, counts), key=lambda word: (-counts[word], word))
         return ranked[: self.vocabulary]
 

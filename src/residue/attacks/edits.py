@@ -1,6 +1,7 @@
 """Whole words, and edits that leave every other character of a text as it was."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -31,6 +32,10 @@ def find_words(text: str) -> list[Word]:
     return [Word(*found.span(), found[0]) for found in _WORD.finditer(text) if found[1]]
 
 
+def count_words(texts: Iterable[str]) -> Counter[str]:
+    return Counter(word.text.lower() for text in texts for word in find_words(text))
+
+
 def substitute(word: Word, new: str) -> Edit:
     """Replace `word`, keeping its pattern: lower case, Capitalised or UPPER CASE."""
     if len(word.text) > 1 and word.text.isupper():
@@ -38,6 +43,15 @@ def substitute(word: Word, new: str) -> Edit:
     elif word.text[0].isupper():
         new = new.capitalize()
     return Edit(word.start, word.end, new)
+
+
+def edited_spans(edits: Iterable[Edit]) -> list[tuple[int, int]]:
+    """Where each edit's new characters start and end in the edited text, from left to right."""
+    spans, shift = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        spans.append((edit.start + shift, edit.start + shift + len(edit.new)))
+        shift += len(edit.new) - (edit.end - edit.start)
+    return spans
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

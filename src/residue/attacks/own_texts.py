@@ -10,6 +10,7 @@ from residue.data.files import Labelled
 from residue.data.labels import Classes
 from residue.errors import ResidueError
 from residue.progress import Progress
+from residue.registry import is_own
 
 
 class Result(NamedTuple):
@@ -25,9 +26,10 @@ class Result(NamedTuple):
 
 
 def choose_attack(name: str, budget: int) -> EngineAttack:
-    if name not in ATTACKS.entries or ATTACKS[name].source != "engine":
+    known = name in ATTACKS.entries or is_own(name)
+    if not known or ATTACKS[name].source != "engine":
         usable = ", ".join(other for other in ATTACKS.entries if ATTACKS[other].source == "engine")
-        cause = "runs only in the workflow" if name in ATTACKS.entries else "is unknown"
+        cause = "runs only in the workflow" if known else "is unknown"
         raise ResidueError(f"the attack {name!r} {cause}: choose from {usable}")
     if budget < 1:
         raise ResidueError(f"--budget is {budget}, and must be at least 1")
@@ -74,17 +76,18 @@ def summarise(results: list[Result]) -> str:
     fooled = sum(result.adversarial_prediction != result.label for result in right)
     return "\n".join(
         [
-            f"Accuracy: {_share(len(right), len(results))}",
-            f"Accuracy under attack: {_share(len(right) - fooled, len(results))}",
-            f"Fooling rate: {_share(fooled, len(right))}",
+            f"Accuracy: {share(len(right), len(results))}",
+            f"Accuracy under attack: {share(len(right) - fooled, len(results))}",
+            f"Fooling rate: {share(fooled, len(right))}"
+            + ", since the model got no text right. Are the labels its own?" * (not right),
         ]
     )
 
 
-def _share(count: int, total: int) -> str:
+def share(count: int, total: int) -> str:
     from scipy.stats import binomtest
 
     if not total:
-        return "none, since the model got no text right. Are the labels its own?"
+        return "none"
     low, high = binomtest(count, total).proportion_ci(method="wilson")
     return f"{count / total:.1%} ({count} of {total}; 95% interval {low:.1%} to {high:.1%})"

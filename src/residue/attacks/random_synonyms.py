@@ -13,6 +13,8 @@ from residue.keyed import keyed_integer
 class RandomSynonyms(EngineAttack):
     """It draws from the same words and synonyms as `saliency`."""
 
+    adapts = False
+
     synonyms: PositiveInt = 10
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:

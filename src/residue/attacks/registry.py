@@ -4,6 +4,7 @@ from residue.registry import Registry
 
 ATTACKS = Registry(
     "attack",
+    "residue.attacks.base:Attack",
     {
         "saliency": "residue.attacks.saliency:Saliency",
         "pwws": "residue.attacks.pwws:PWWS",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,25 @@ from residue.victims.outputs import Outputs
 
 SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 1024}
 
+# From candidates, the victim's outputs and its loss, to what the search raises in place of that.
+Reshape = Callable[[list[str], Outputs, np.ndarray], np.ndarray]
+# From each search's candidates, and a way to run them, to each search's reply.
+Answer = Callable[[dict[int, list[str]], Callable[[list[str]], Outputs]], dict[int, Reply]]
+
 
 def run_attack(
-    attack: EngineAttack, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
+    attack: EngineAttack,
+    examples: Sequence[Example],
+    tools: Tools,
+    flags: Flags | None = None,
+    reshape: Reshape | None = None,
+    progress: Progress | None = None,
 ) -> pd.DataFrame:
     """One record for each example and budget, in that order. Success is judged elsewhere."""
     tools = replace(tools, avoiding=flags is not None)
-    found = dict(_interleave(attack, examples, tools, flags))
+    answer = partial(_answer, examples=examples, flags=flags, reshape=reshape)
+    progress = progress or Progress("texts attacked", len(examples))
+    found = dict(_interleave(attack, examples, tools, answer, progress))
     records = [
         _record(example, budget, found[row][budget])
         for row, example in enumerate(examples)
@@ -40,10 +53,13 @@ def run_attack(
 
 
 def _interleave(
-    attack: EngineAttack, examples: Sequence[Example], tools: Tools, flags: Flags | None
+    attack: EngineAttack,
+    examples: Sequence[Example],
+    tools: Tools,
+    answer: Answer,
+    progress: Progress,
 ) -> Iterator[tuple[int, dict[int, Proposal]]]:
     """New searches take the places of finished ones, so that batches stay full."""
-    progress = Progress("texts attacked", len(examples))
     places = SEARCHES_AT_ONCE[tools.victim.device.type]
     searches: dict[int, Search] = {}
     replies: dict[int, Any] = {}
@@ -64,10 +80,10 @@ def _interleave(
                 del searches[row]
                 progress.advance()
                 yield row, finished.value
-        replies = _answer(asked, tools.victim.search, examples, flags)
+        replies = answer(asked, tools.victim.search)
         # These come one at a time, and a batch of one costs several times its share.
         if len(waiting) >= places // 2 or not asked:
-            replies |= _answer(waiting, tools.victim.outputs, examples, flags)
+            replies |= answer(waiting, tools.victim.outputs)
             waiting = {}
         if searches:
             progress.advance(0, f"{len(searches)} under way")
@@ -78,12 +94,16 @@ def _answer(
     run: Callable[[list[str]], Outputs],
     examples: Sequence[Example],
     flags: Flags | None,
+    reshape: Reshape | None,
 ) -> dict[int, Reply]:
     if not asked:
         return {}
-    outputs = run([text for texts in asked.values() for text in texts])
+    candidates = [text for texts in asked.values() for text in texts]
+    outputs = run(candidates)
     counts = [len(texts) for texts in asked.values()]
     loss = outputs.loss(np.repeat([examples[row].label for row in asked], counts))
+    if reshape:
+        loss = reshape(candidates, outputs, loss)
     allowed = ~flags(outputs) if flags else np.ones(len(outputs), bool)
     columns = (np.split(one, np.cumsum(counts)[:-1]) for one in (outputs.logits, loss, allowed))
     return dict(zip(asked, map(Reply, *columns), strict=True))

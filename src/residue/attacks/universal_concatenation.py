@@ -16,6 +16,8 @@ FLAGGED_SHARE = 0.5
 
 
 class UniversalConcatenation(AppendingAttack):
+    adapts = False
+
     texts: PositiveInt | None = 100
 
     def learn(

@@ -16,6 +16,7 @@ from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
+    from residue.detectors.mix import Mix
 
 Need = Literal["features", "classes", "text"]
 
@@ -32,11 +33,13 @@ class CannotFit(Exception):
 
 @dataclass(frozen=True)
 class FittingData:
-    pairs: Pairs
+    pairs: "Pairs | Mix"
     clean: Features  # Clean training inputs, attacked or not.
     seed: int
+    instruments: "Instruments | None" = None  # Only beside a mix.
 
     def labelled(self) -> tuple[Features, np.ndarray]:
+        """The examples, and which of them are attacks."""
         if not len(self.pairs):
             raise CannotFit("no successful attack to fit on")
         return self.pairs.labelled()
@@ -53,12 +56,21 @@ class Detector(Settings):
     checked_in_sample: ClassVar[bool] = False
     # Whether it runs a model. It does so in `measure`, once an input, and at few budgets.
     costly: ClassVar[bool] = False
+    # Whether it reads the tokens of the prediction's own pass. It is then fitted on the mix, with
+    # the victim at hand, and `measure` may use what it learned.
+    probes_tokens: ClassVar[bool] = False
+    # If not, one fit on the clean inputs serves every budget.
+    sees_attacks: ClassVar[bool] = True
 
     _state: dict[str, np.ndarray] = PrivateAttr(default_factory=dict)
 
     @property
     def state(self) -> dict[str, np.ndarray]:
         return self._state
+
+    @property
+    def takes_one_pass(self) -> bool:
+        return self.probes_tokens or not self.costly
 
     @property
     def models(self) -> dict[str, str]:
@@ -80,6 +92,15 @@ class Detector(Settings):
     def score(self, inputs: Features) -> np.ndarray:
         """One number an input. Higher means attacked."""
         raise NotImplementedError
+
+    def screen(
+        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
+    ) -> np.ndarray:
+        """The scores of new texts, with all the work that they take beyond any given `outputs`."""
+        rows = pd.DataFrame({"text": texts})
+        if self.costly:
+            rows["measures"] = list(self.measure(texts, instruments))
+        return self.score(Features(rows, outputs or instruments.victim.outputs(texts)))
 
     def side_scores(self, inputs: Features) -> dict[str, np.ndarray]:
         """Further scores, each reported as a detector of its own with its key as a suffix."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from residue.attacks.edits import apply_edits, find_words, substitute
+from residue.attacks.edits import apply_edits, count_words, find_words, substitute
 from residue.detectors.base import Detector, FittingData
 from residue.evaluation.roc import best_column
 from residue.features import Features
@@ -29,7 +29,7 @@ class FGWS(Detector):
         """The drop in the prediction, [texts, percentiles]."""
         from scipy.special import softmax
 
-        counts = count_words(instruments.training_texts())
+        counts = instruments.word_counts
         # A percentile of the log-frequencies, as a count. Rounding keeps whole counts whole.
         limits = np.exp(np.percentile(np.log([*counts.values()] or [1]), self.percentiles)).round(6)
         rows: dict[str, int] = {}
@@ -59,10 +59,6 @@ class FGWS(Detector):
 
     def score(self, inputs: Features) -> np.ndarray:
         return inputs.measures[:, self.state["choice"][0]]
-
-
-def count_words(texts: Iterable[str]) -> Counter[str]:
-    return Counter(word.text.lower() for text in texts for word in find_words(text))
 
 
 def replace_rare_words(

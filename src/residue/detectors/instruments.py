@@ -1,18 +1,20 @@
 """The models and data that a costly detector may use. Each is loaded when it is first asked for."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from residue.attacks.edits import count_words
 from residue.data.wordnet import WordNet
 from residue.storage import read_table
 
 
 @dataclass(frozen=True)
 class Instruments:
-    load: Callable[[str | Path, str], Any]  # A victim, from its folder and a device.
+    load: Callable[[str | Path, str, str], Any]  # A victim, from its folder, device and precision.
     victim_folder: str | Path
     inputs_file: str | Path
     wordnet_folder: str | Path
@@ -25,15 +27,18 @@ class Instruments:
 
     @cached_property
     def victim(self) -> Any:
-        return self.load(self.victim_folder, self.device)
+        """Its gradients and its quick `search` are in float32 too."""
+        return self.load(self.victim_folder, self.device, "float32")
 
     @cached_property
     def peers(self) -> list[Any]:
-        return [self.load(folder, self.device) for folder in self.peer_folders]
+        return [self.load(folder, self.device, "float32") for folder in self.peer_folders]
 
     @cached_property
     def wordnet(self) -> WordNet:
         return WordNet(self.wordnet_folder)
 
-    def training_texts(self) -> list[str]:
-        return read_table(self.inputs_file).query("split == 'train'").text.tolist()
+    @cached_property
+    def word_counts(self) -> Counter[str]:
+        """Over all training texts."""
+        return count_words(read_table(self.inputs_file).query("split == 'train'").text)

@@ -16,6 +16,7 @@ class Mahalanobis(Detector):
     """On the logits, as in the paper. It is fitted on clean inputs alone."""
 
     needs: ClassVar[tuple[Need, ...]] = ("classes",)
+    sees_attacks = False
 
     def points(self, inputs: Features) -> Matrix:
         return inputs.outputs.logits

@@ -4,6 +4,7 @@ from residue.registry import Registry
 
 DETECTORS = Registry(
     "detector",
+    "residue.detectors.base:Detector",
     {
         "residue": "residue.detectors.residue:Residue",
         "perplexity": "residue.detectors.perplexity:Perplexity",
@@ -13,5 +14,8 @@ DETECTORS = Registry(
         "max_softmax": "residue.detectors.max_softmax:MaxSoftmax",
         "bag_of_words": "residue.detectors.bag_of_words:BagOfWords",
         "mahalanobis_embedding": "residue.detectors.mahalanobis:MahalanobisEmbedding",
+        "rde": "residue.detectors.rde:RDE",
+        "gradmask": "residue.detectors.gradmask:GradMask",
+        "wdr": "residue.detectors.wdr:WDR",
     },
 )

@@ -58,6 +58,18 @@ def impact_avoiding(
     return [*estimates, replace(flagged, detector=name)]
 
 
+def impact_adaptive(evasions: pd.DataFrame, boot: Bootstrap) -> list[Estimate]:
+    """The share that fooled the victim unflagged: with the detector in mind, and without."""
+    values = {"fooling_rate": evasions.text.notna(), "fooling_rate_plain": evasions.plain}
+    if evasions.empty:
+        note = "no fitted detector to adapt to, or no text that the victim got right"
+        return [Estimate(metric, n=0, note=note) for metric in values]
+    return [
+        Estimate(metric, boot.mean(found.to_numpy(bool), evasions.id.to_numpy()), len(evasions))
+        for metric, found in values.items()
+    ]
+
+
 def _mean(metric: str, values: np.ndarray, pairs: Pairs, boot: Bootstrap) -> Estimate:
     if not len(pairs):
         return Estimate(metric, n=0, note="the victim got none of the attacked inputs right")

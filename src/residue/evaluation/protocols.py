@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,11 @@ import pandas as pd
 from residue.evaluation.bootstrap import Bootstrap, ratio
 from residue.evaluation.estimates import Estimate
 from residue.evaluation.roc import FALSE_ALARM_PERCENTS, Weighted, roc_metrics
-from residue.features import Pairs
+from residue.features import Features, Pairs
 from residue.keyed import keyed_integer
+
+if TYPE_CHECKING:
+    from residue.detectors.base import Detector
 
 # Each protocol, and the one whose fit it uses.
 FITS = {
@@ -25,6 +29,8 @@ DEPLOYED_METRICS = [
     *(f"{rate}_at_{percent}" for percent in FALSE_ALARM_PERCENTS for rate in ("tpr", "fpr")),
 ]
 NEGATIVES_FOR_ONE_PERCENT = 1000
+# The false alarms at which harmless swaps and an adaptive attacker are judged.
+USUAL_PERCENT = 5
 NO_SUCCESS = "no successful attack to score"
 
 
@@ -80,6 +86,24 @@ def deployed(attacked: pd.Series, clean: pd.Series, seed: int, boot: Bootstrap) 
         metrics[f"tpr_at_{percent}"] = ratio(caught, attacks.total)
         metrics[f"fpr_at_{percent}"] = ratio(alarms, negatives.total)
     return list(_with_enough_negatives(metrics, len(clean)))
+
+
+def deployed_threshold(clean: np.ndarray) -> float:
+    return float(Weighted.once(clean).cut(USUAL_PERCENT)[0])
+
+
+def harmless_flagged(
+    fitted: "Detector | None", swaps: Pairs, clean: Features, seed: int, boot: Bootstrap
+) -> Estimate:
+    """`deployed`, with swaps that changed no prediction in the place of attacks."""
+    empty = Estimate("harmless_flagged", protocol="deployed")
+    harmless = swaps.attacked[swaps.harmless]
+    if fitted is None or not len(harmless):
+        return empty.noting("no harmless swap to score" if fitted else "the detector has no fit")
+    scores = (pd.Series(fitted.score(inputs), inputs.ids) for inputs in (harmless, clean))
+    found = {one.metric: one for one in deployed(next(scores), next(scores), seed, boot)}
+    share = found[f"tpr_at_{USUAL_PERCENT}"]
+    return replace(empty, draws=share.draws, n=len(harmless), note=share.note)
 
 
 def _judge(

@@ -1,6 +1,6 @@
 """Fit a detector on attacks of training texts, and score attacks of other texts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from residue.detectors.base import CannotFit, Detector, FittingData
 from residue.evaluation.roc import best_threshold
-from residue.features import Features, Pairs
+from residue.features import Features, Pairs, at_budget
 
 SCHEMA = pa.schema(
     [
@@ -39,20 +39,45 @@ class Trial:
     seed: int
 
 
-def fit_and_score(detector: Detector, trial: Trial, save_in: Path) -> Iterator[pd.DataFrame]:
-    """The scores under each fit. The fit for the `paper` protocol is saved."""
+Fit = Callable[[FittingData], Detector]
+
+
+def fitted_copy(detector: Detector, data: FittingData) -> Detector:
+    fitted = detector.model_copy(deep=True)
+    fitted.fit(data)
+    return fitted
+
+
+def fitting_once(detector: Detector) -> Fit:
+    """For a detector that learns from clean inputs alone."""
+    fits: list[Detector] = []
+
+    def fit(data: FittingData) -> Detector:
+        fits[:] = fits or [fitted_copy(detector, data)]
+        return fits[0]
+
+    return fit
+
+
+def fit_and_score(
+    detector: Detector, trial: Trial, save_in: Path, fit_with: Fit | None = None
+) -> Iterator[pd.DataFrame]:
+    """The scores under each fit. The fit for the `paper` protocol is saved.
+
+    `fit_with` stands in for fitting on the trial's own pairs.
+    """
     fits = {
         "paper": trial.fitting[trial.fitting.successful],
         "all_attacks": trial.fitting[trial.fitting.changed],
     }
-    if detector.checked_in_sample:
+    if detector.checked_in_sample and not fit_with:
         fits["in_sample"] = trial.scored[trial.scored.successful]
     for fit, pairs in fits.items():
-        fitted = detector.model_copy(deep=True)
         try:
             if reason := detector.why_not_applicable(trial.scored.attacked):
                 raise CannotFit(reason)
-            fitted.fit(FittingData(pairs, trial.clean_train, trial.seed))
+            data = FittingData(pairs, trial.clean_train, trial.seed)
+            fitted = fit_with(data) if fit_with else fitted_copy(detector, data)
         except CannotFit as error:
             yield pd.DataFrame({"fit": [fit], "suffix": "", "note": str(error)})
             continue
@@ -68,3 +93,9 @@ def fit_and_score(detector: Detector, trial: Trial, save_in: Path) -> Iterator[p
                 yield pd.DataFrame({"id": inputs.ids, "score": scores}).assign(
                     fit=fit, suffix=suffix, attacked=bool(attacked_side)
                 )
+
+
+def clean_scores(scores: pd.DataFrame, budget: float | None) -> pd.Series:
+    """Those of the clean scored inputs, under the fit that was saved."""
+    rows = scores[at_budget(scores, budget)].query("fit == 'paper' and suffix == ''")
+    return rows.score[~rows.attacked.to_numpy(bool)]

@@ -36,8 +36,11 @@ def _task_line(results: Results, task: str) -> str:
         f"{name}: {attacked(own)}" for name, own in settings["attack_samples"].items()
     )
     others = others and f" ({others})"
+    trained = (
+        "already fine-tuned, reading" if results.is_fine_tuned(task) else f"trained on {train:,}"
+    )
     line = (
-        f"{results.title(task)}: {results.model_name(task)}, trained on {train:,} {inputs}{cut}, "
+        f"{results.title(task)}: {results.model_name(task)}, {trained} {inputs}{cut}, "
         f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
         f"{attacked(settings['sample']).capitalize()} {inputs} were attacked{others}."
     )

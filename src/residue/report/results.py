@@ -106,6 +106,10 @@ class Results:
     def is_images(self, task: str) -> bool:
         return bool(self.settings(task)["vgg"])
 
+    def is_fine_tuned(self, task: str) -> bool:
+        """Whether its victim came so, and the study trained nothing."""
+        return (self.settings(task)["victim"] or {}).get("fine_tuned", False)
+
     @property
     def text_tasks(self) -> list[str]:
         return [task for task in self.tasks if not self.is_images(task)]

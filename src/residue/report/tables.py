@@ -44,6 +44,8 @@ def _victims(results: Results, task: str) -> Rows:
 
 
 def _training(results: Results, task: str) -> Rows:
+    if results.is_fine_tuned(task):
+        return
     ours = results.settings(task)["training"]
     rate, size, epochs = paper.training(task) or (None, None, None)
     yield [

@@ -1,8 +1,9 @@
 """How unlikely a causal language model finds texts."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,16 +23,22 @@ BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
 IGNORED = -100
 
 
-@torch.no_grad()
-def mean_surprisal(folder: str | Path, texts: Sequence[str], device_name: str) -> np.ndarray:
-    """The mean negative log-likelihood of each text's tokens, the first too. Empty, it is 0."""
-    device, tokenizer = choose_device(device_name), load_tokenizer(folder)
+@lru_cache(1)
+def _load(folder: str | Path, device: torch.device) -> tuple[Any, Any]:
+    tokenizer = load_tokenizer(folder)
     model = from_pretrained(
         transformers.AutoModelForCausalLM, folder, dtype=torch.float32, weights_only=True
     )
     if not getattr(model.config, "is_decoder", True):
         raise ResidueError(f"{folder} is not a causal language model")
-    model.to(device).eval()
+    return model.to(device).eval(), tokenizer
+
+
+@torch.no_grad()
+def mean_surprisal(folder: str | Path, texts: Sequence[str], device_name: str) -> np.ndarray:
+    """The mean negative log-likelihood of each text's tokens, the first too. Empty, it is 0."""
+    device = choose_device(device_name)
+    model, tokenizer = _load(folder, device)
     start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
     limit = token_limit(model, tokenizer) - 1
     encoded = tokenizer(list(texts), add_special_tokens=False, truncation=True, max_length=limit)

@@ -2,11 +2,35 @@
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from residue.data.files import Labelled
+from residue.data.labels import Classes, LabelsAre, match_classes
 from residue.errors import ResidueError, first_line
 from residue.hub import look_up
 
+if TYPE_CHECKING:
+    from residue.victims.text import TextVictim
+
 logger = logging.getLogger("residue")
+
+
+def load_own(
+    name: str, data: Labelled, labels_are: LabelsAre, device: str, search_precision: str
+) -> tuple["TextVictim", Classes]:
+    """The model, ready to search `data`, and what the labels there mean to it."""
+    location = locate_model(name)
+    classes = match_classes(data, class_names(location), labels_are)
+
+    from residue.victims.quickest import quickest
+    from residue.victims.text import TextVictim
+
+    logger.info("loading %s", name)
+    victim = TextVictim.load(location, device, search_precision)
+    if search_precision == "auto":
+        victim = quickest(victim, data.texts)
+    logger.info("searching in %s", victim.search_precision)
+    return victim, classes
 
 
 def locate_model(name: str) -> str:

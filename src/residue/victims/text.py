@@ -42,6 +42,16 @@ class TokenGradients:
     norms: np.ndarray  # [tokens]: the norm of the loss gradient at its input embedding
 
 
+@dataclass(frozen=True)
+class TokenStates:
+    """One batch of a plain prediction, with what the tokens were on the way."""
+
+    rows: list[int]
+    spans: list[list[tuple[int, int]]]  # Each text's tokens' characters. Special ones have none.
+    layers: tuple[Tensor, ...]  # From the embeddings to the last layer: [texts, tokens, width]
+    logits: Tensor
+
+
 class TextVictim:
     """A Hugging Face sequence classifier, with its device, precision and batching."""
 
@@ -87,6 +97,26 @@ class TextVictim:
             for row, spans, gradient in self._gradients(texts, labels)
         }
         return [found[row] for row in range(len(texts))]
+
+    def map_tokens(self, texts: Sequence[str], visit: Callable[[TokenStates], None]) -> None:
+        """Show `visit` each batch of the float32 pass, in no order."""
+
+        @torch.no_grad()
+        def run(rows: list[int], start: int, part: slice) -> None:
+            own = rows[part]
+            batch = self._pad([tokens[row] for row in own])
+            found = self.model(**batch, output_hidden_states=True)
+            places = [start + row for row in own]
+            visit(
+                TokenStates(places, [spans[row] for row in own], found.hidden_states, found.logits)
+            )
+
+        for start in range(0, len(texts), TEXTS_TOKENISED_TOGETHER):
+            some = texts[start : start + TEXTS_TOKENISED_TOGETHER]
+            tokens = self._tokenise(some, return_offsets_mapping=True)
+            spans = [text.pop("offset_mapping") for text in tokens]
+            for rows in self._batches(tokens):
+                self.halving.map(len(rows), partial(run, rows, start))
 
     def appending_gains(
         self, texts: Sequence[str], labels: Sequence[float], words: Sequence[str]

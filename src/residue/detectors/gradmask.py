@@ -1,0 +1,56 @@
+"""GradMask (Moon et al., 2022): mask the tokens of highest gradient, and see if the victim wavers."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from residue.attacks.edits import Edit, apply_edits
+from residue.detectors.base import Detector, FittingData
+from residue.evaluation.roc import best_column
+from residue.features import Features
+
+if TYPE_CHECKING:
+    from residue.detectors.instruments import Instruments
+
+
+class GradMask(Detector):
+    needs = ("text", "classes")
+    costly = True
+
+    masked: list[PositiveInt] = Field([1, 2, 3], min_length=1)
+
+    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+        """The squared drop in the predicted class's probability, [texts, numbers of masks]."""
+        from scipy.special import softmax
+
+        victim = instruments.victim
+        mask = victim.tokenizer.mask_token or ""
+        before = victim.search(texts)
+        forms = []
+        for text, found in zip(texts, victim.gradients(texts, before.predictions), strict=True):
+            # Special tokens have no characters, and the bytes of one character share theirs.
+            spans = dict.fromkeys(map(tuple, found.spans[np.argsort(-found.norms, kind="stable")]))
+            masks = [Edit(start, end, mask) for start, end in spans if end > start]
+            forms += [apply_edits(text, _apart(masks[:count])) for count in self.masked]
+        after = victim.search(forms).logits.reshape(len(texts), len(self.masked), -1)
+        logits = np.concatenate([before.logits[:, None], after], axis=1).astype(np.float64)
+        confidence = softmax(logits, axis=2)[np.arange(len(texts)), :, before.predictions]
+        return (confidence[:, :1] - confidence[:, 1:]) ** 2
+
+    def fit(self, data: FittingData) -> None:
+        inputs, attacked = data.labelled()
+        self.state["choice"] = np.array([best_column(inputs.measures, attacked)])
+
+    def score(self, inputs: Features) -> np.ndarray:
+        return inputs.measures[:, self.state["choice"][0]]
+
+
+def _apart(masks: Sequence[Edit]) -> list[Edit]:
+    """Without those that overlap an earlier one, as a SentencePiece word's first tokens can."""
+    return [
+        mask
+        for place, mask in enumerate(masks)
+        if all(mask.end <= other.start or other.end <= mask.start for other in masks[:place])
+    ]

@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+from dumps import read_clean
+from job import build, running
+from measuring import equip
+
+from residue.attacks.adaptive import SCHEMA, Defence, evade
+from residue.attacks.base import Tools, make_examples
+from residue.evaluation.protocols import deployed_threshold
+from residue.evaluation.scoring import clean_scores
+from residue.storage import read_json, read_table, write_table
+from residue.victims.text import TextVictim
+
+with running(snakemake) as record:
+    given, params = snakemake.input, snakemake.params
+    attack, (detector, instruments) = build(params.attack), equip(snakemake)
+    evasions = SCHEMA.empty_table().to_pandas()
+    if fitted := detector.load_at(given.fitted, attack.budgets[-1]):
+        scores = clean_scores(read_table(given.scores), attack.budgets[-1]).to_numpy()
+        defence = Defence(
+            lambda texts, outputs: fitted.screen(texts, instruments, outputs),
+            deployed_threshold(scores),
+            float(np.median(scores)),
+        )
+        plain, clean = (
+            pd.concat(map(read_table, given.scored_examples)),
+            read_clean(given.scored_clean),
+        )
+        right = clean.rows[clean.correct & clean.rows.id.isin(plain.id)].iloc[: params.texts]
+        victim = TextVictim.load(given.victim, instruments.device, params.precision)
+        learned = read_json(given.learned) if given.learned else {}
+        tools = Tools(victim, instruments.wordnet, instruments.seed, learned)
+        evasions = evade(attack, make_examples(right), plain, tools, defence, params.weights)
+        record.update(inputs=len(right), precision=victim.search_precision)
+    write_table(snakemake.output.evasions, evasions, SCHEMA)
