@@ -77,6 +77,11 @@ def test_stray_quotes_stay_in_the_text(read, delimiter):
     assert read("\n".join([f"text{delimiter}label", *lines])).texts == texts
 
 
+def test_a_space_after_every_delimiter_is_not_part_of_the_text(read):
+    assert read('label, text\n1, NA\n0, "a, b"\n0,"c"\n').texts == ["NA", "a, b", "c"]
+    assert read("label,text\n1, NA\n").texts == [" NA"]
+
+
 def test_commas_and_labels_in_a_text_of_several_lines_are_only_text(read):
     data = read('text,label\n"Well, no\nor, yes\nthanks",yes\nfine,no\n')
     assert data.texts == ["Well, no\nor, yes\nthanks", "fine"]
@@ -99,6 +104,7 @@ def test_without_a_header_columns_are_numbered(read):
 FAULTS = [
     (BODY, {}, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
     ("review,good\nnice,good\n", {}, "line 1: this looks like data.*--no-header"),
+    ("review, good\nnice, good\n", {}, "line 1: this looks like data, not a header"),
     ("nice,good\ntext,label\nfine,good\n", {}, "line 1: this looks like data, not a title"),
     (CLEAN + CLEAN, {}, "line 7: the header is repeated"),
     (CLEAN.encode("cp1252"), {}, "line 6: this is not UTF-8.*--encoding"),

@@ -58,7 +58,12 @@ def test_in_a_single_column_nothing_splits_a_line(stream, title, name):
 
 @pytest.mark.parametrize(
     "lines",
-    [LINES, ["Hello, world", "Fine, thanks"], ["one"], ['"open', "text", 'shut"', '"whole"']],
+    [
+        LINES,
+        ["I like it, thanks", "So good, thanks"],
+        ["one"],
+        ['"open', "text", 'shut"', '"whole"'],
+    ],
 )
 def test_a_txt_without_a_header_is_one_text_a_line(stream, lines):
     opened = stream("\r\n".join(lines), "a.txt", no_header=True)
@@ -71,11 +76,12 @@ def test_a_txt_without_a_header_is_one_text_a_line(stream, lines):
         ("id;Text;a;b\n1;x y;;\n", {}, ["id", "Text", "a", "b"], ["1", "x y", "", ""]),
         ("text,label\nx y,\n", {}, ["text", "label"], ["x y", ""]),
         ("Review\nid,review\n1,x y\n", {}, ["id", "review"], ["1", "x y"]),
-        ("Mail, sorted\nid,text\n1,x y\n", {}, ["id", "text"], ["1", "x y"]),
+        ("Topic, sorted\nid,text\n1,x y\n", {}, ["id", "text"], ["1", "x y"]),
         (",text\n0,x y\n", {}, ["", "text"], ["0", "x y"]),
         ("text,,\nx y,,\n,,\n", {}, ["text"], ["x y"]),
         ("id,prompt\n1,x y\n", {}, ["id", "prompt"], ["1", "x y"]),
         ("Title\nprompt\nx y\n", {"text_column": "prompt"}, ["prompt"], ["x y"]),
+        ("x y, good\n", {"no_header": True}, ["1", "2"], ["x y", " good"]),
         ("1\tx y\n", {"no_header": True, "name": "a.txt"}, ["1", "2"], ["1", "x y"]),
         ('{"prompt": "x y"}', {"name": "a.jsonl"}, ["prompt"], ["x y"]),
     ],

@@ -39,8 +39,10 @@ def read_delimited(source: Source) -> Table:
         rows = seen = list(rows)
     at = header.label_at
     labels = {row.cells[at] for row in seen if at is not None and at < len(row.cells)} - {""}
-    header.check(labels)
+    header.check(labels | set(map(str.strip, labels)))
     cells = _unmerged(rows, header, delimiter, labels)
+    if _is_spaced(sample[start:], header, delimiter):
+        cells = ((place, row[:1] + [c.removeprefix(" ") for c in row[1:]]) for place, row in cells)
     return Table(header.names, header.text_at, header.label_at, cells)
 
 
@@ -83,8 +85,14 @@ def _is_table(rows: list[Row], sample: list[Row], source: Source) -> bool:
     # Such as "a fine film, good" on every line.
     width = len(rows[0].cells)
     even = width > 1 and all(len(row.cells) == width for row in rows)
-    ends = {row.cells[-1] for row in rows}
-    return even and prose(rows, width) == [0] and len(ends) < len(rows)
+    return even and len(prose(rows, width)) == 1 and not _is_list(source)
+
+
+def _is_spaced(rows: list[Row], header: Header, delimiter: str) -> bool:
+    """Whether the header and the rows are typed as "1, a text", where the space is no content."""
+    gaps = len(header.names) - 1
+    typed = not header.source.options.no_header and not header.row.tabular
+    return typed and all(len(re.findall(f'{delimiter}[ "]', row.raw)) >= gaps for row in rows)
 
 
 def _is_list(source: Source) -> bool:

@@ -90,11 +90,12 @@ def find_header(sample: Sequence[Row], source: Source) -> int:
     for at, row in enumerate(sample):
         if not known[at] or any(r.tabular and r.width >= row.width for r in sample[:at]):
             continue  # A name below a row of the table is only a cell.
+        above_header = both == at + 1 or (any(texts[at + 1 : at + 2]) and sample[at + 1].tabular)
+        if above_header and not row.tabular:
+            continue  # A title with a usual name in it.
         if row.filled > 1:
             return at if both is None else both
-        # One cell is a title, unless it heads a file of texts alone.
-        above_header = both == at + 1 or (any(texts[at + 1 : at + 2]) and sample[at + 1].tabular)
-        if source.streamed and texts[at] and not above_header:
+        if source.streamed and texts[at]:  # One cell can head only a file of texts alone.
             return at
     several = (at for at, row in enumerate(sample) if row.filled > 1)
     return next(several, 0) if both is None else both

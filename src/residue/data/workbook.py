@@ -41,6 +41,8 @@ def read_sheets(source: Source) -> list[Sheet]:
         if start == _OLD_OR_ENCRYPTED:
             advice = "save it as XLSX without a password"
             raise source.fault(f"it has a password, or is an old .xls file: {advice}")
+        if not start:
+            raise source.fault("it has no rows")
         if not start.startswith(b"PK"):
             raise source.fault("this is not an XLSX workbook: if it is a CSV, name it .csv")
         try:
