@@ -33,7 +33,8 @@ window:  # Figure 2's sweep over the principal components.
   size: 5  # The components in a window.
   step: 5  # From the start of one window to the next.
 
-# docs/method.md defines each. `residue` must be among them.
+# docs/method.md defines each, and docs/extending.md adds your own. `residue` must be among them.
+# Add _mixed to a name for the same detector, fitted on a task's `mix`.
 detectors: [residue, mahalanobis, max_softmax, bag_of_words]
 detector_settings:
   residue:  # Trained with Adam.
@@ -49,6 +50,20 @@ detector_settings:
     members: 10  # The dropout passes, or the victims in the ensemble, the attacked one included.
   bag_of_words:
     inverse_regularisation: 10  # scikit-learn's C.
+  rde:
+    dimensions: 100  # Of the kernel PCA.
+    inputs: 4000  # The most clean inputs to fit on.
+  gradmask:
+    masked: [1, 2, 3]  # The numbers of masked tokens to tune over.
+  wdr:
+    reactions: 32  # The lowest margins that it keeps of a text.
+    trees: 100
+  deep_residue:
+    layers: 4  # How many of the victim's layers it reads, evenly spaced.
+    hidden: 64  # The probe's hidden units.
+    steps: 1000  # Of AdamW, on 32 texts each.
+    learning_rate: 0.002
+    memory_gb: 2  # It is fitted on as much of the mix as has its token states fit in this.
 
 # To add a task, add an entry here and its name to `tasks`. The first two have every key.
 task_settings:
@@ -61,7 +76,7 @@ task_settings:
       subset: null  # its configuration,
       revision: main  # and a branch or commit.
       url: null  # For nict_jle: where its zip file is.
-      train: null  # For files: the training file, as CSV, TSV, JSONL or Parquet,
+      train: null  # For files: the training file, as CSV, TSV, JSONL, Parquet or XLSX,
       test: null  # the test file,
       encoding: null  # their encoding, if it is not UTF-8,
       no_header: false  # whether they lack a header, so that their columns are 1, 2 and so on,
@@ -80,6 +95,7 @@ task_settings:
       model: sentence-transformers/all-MiniLM-L6-v2
       max_tokens: 128  # The longest input that it reads. By default 512.
       spare_tokens: 16  # Long texts are cut this much shorter still, for appended words.
+      fine_tuned: false  # true takes the model as it is, and ignores `training`.
     training:  # With AdamW. The defaults are the paper's: 1e-5, 8, 2, constant.
       learning_rate: 1.0e-4
       batch_size: 32
@@ -93,7 +109,8 @@ task_settings:
       clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
       tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
       shards: 1  # The jobs that an attack on one split, or its dump, is divided into.
-    # docs/method.md defines each. Add _avoiding to a name for the form that knows of the detector.
+    # docs/method.md defines each. Add _avoiding to a name for the form that knows of the residue
+    # detector, and _adaptive for the one that searches against each detector in turn.
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
     attack_settings:  # Those of TextAttack's recipes and logs are in docs/textattack.md.
       saliency:
@@ -101,6 +118,8 @@ task_settings:
         budgets: [1, 2, 3, 4, 5, 6]  # N: the most words to change. Our own attacks all have this.
         synonyms: 10  # How many to try for a word.
       pwws: {}  # stop_words: a list of words to leave alone. By default, English function words.
+      neighbours:
+        synonyms: 10  # How many of a word's nearest to try.
       random_synonyms:
         synonyms: 10  # How many to draw from.
       concatenation:
@@ -120,10 +139,20 @@ task_settings:
       embedding_pgd_sign: {train: 200, test: 120}
     main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,
     main_budget: 6  # at this budget, or null if it has none. Others are shown at their largest.
-    # perplexity, fgws and uncertainty run only at those budgets, and at these, which Tables
-    # 6 and 7 then show too: {saliency: [3]}
+    # Detectors that run a model do so only at those budgets, and at these, which Tables 6 and 7
+    # then show too: {saliency: [3]}
     costly_budgets: {}
-    skip_costly: []  # Attacks on which those three do not run at all.
+    skip_costly: []  # Attacks on which such detectors do not run at all.
+    detectors: null  # Those of the study's that run on this task, besides `residue`. null is all.
+    attack_detectors: {}  # In place of that list, for one attack: {bae: [fgws]}
+    mix:  # What deep_residue and the _mixed detectors are fitted on, with random_synonyms.
+      attacks: null  # By default saliency and neighbours, or for a regression the main attack.
+      texts: 2000  # The most training texts whose attacks it takes.
+    adaptive:  # For NAME_adaptive.
+      detectors: null  # To search against. By default, those that need only one pass of the victim.
+      weights: [0.3, 1, 3]  # Of the detector's score in the search. Each is tried in turn.
+      texts: 300  # The most to attack.
+    time_detectors: false  # Whether to measure each detector's cost, for the leaderboard.
     transfer: true  # Whether to score the residue detector of each attack and budget on every other.
 
   digits_quantised:
@@ -168,7 +197,8 @@ task_settings:
     victim: {model: google-bert/bert-base-uncased}
     attack_settings:
       saliency: {budgets: [1, 5, 10, 15, 20, 25], synonyms: 5}
-      random_synonyms: {budgets: [25], synonyms: 5}
+      random_synonyms: {budgets: [1, 5, 25], synonyms: 5}
+      neighbours: {budgets: [2, 6], synonyms: 5}
       embedding_pgd: {budgets: [0.1]}
       embedding_pgd_sign: {budgets: [0.1]}
       concatenation: {budgets: [1, 2, 3]}
@@ -202,7 +232,8 @@ task_settings:
     victim: {model: google-bert/bert-base-uncased}
     attack_settings:
       saliency: {budgets: [1, 5, 10, 20, 30, 40]}
-      random_synonyms: {budgets: [40]}
+      random_synonyms: {budgets: [1, 5, 40]}
+      neighbours: {budgets: [2, 6]}
       embedding_pgd: {budgets: [0.1]}
       embedding_pgd_sign: {budgets: [0.1]}
     main_budget: 40
@@ -220,7 +251,8 @@ task_settings:
     victim: {model: google/electra-base-discriminator}
     attack_settings:
       saliency: {budgets: [1, 5, 10, 15, 20, 25]}
-      random_synonyms: {budgets: [25]}
+      random_synonyms: {budgets: [1, 5, 25]}
+      neighbours: {budgets: [2, 6]}
       embedding_pgd: {budgets: [0.1]}
       embedding_pgd_sign: {budgets: [0.1]}
     main_budget: 25

@@ -1,10 +1,12 @@
 """Tiny random models and made-up texts, so that tests need no download."""
 
+import huggingface_hub
 import pandas as pd
 import pytest
 import torch
-from tiny import save_classifier, save_language_model
+from tiny import make_rows, save_classifier, save_language_model
 
+from residue.cli import main
 from residue.data.splits import SCHEMA
 from residue.data.wordnet import WordNet, prepare_wordnet
 from residue.detectors.instruments import Instruments
@@ -45,3 +47,24 @@ def make_instruments(tmp_path_factory, classifier_folder, wordnet):
         )
 
     return make
+
+
+@pytest.fixture
+def residue(capsys, tmp_path, monkeypatch):
+    """Runs a command in a folder that holds data.csv, with no hub."""
+
+    def no_hub(*_, **__):
+        raise ConnectionError("no route to host")
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", no_hub)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    make_rows(6).to_csv("data.csv", index=False)
+
+    def call(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main(list(map(str, arguments)))
+        return stopped.value.code, *capsys.readouterr()
+
+    return call

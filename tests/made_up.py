@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from residue.detectors.mix import Mix
 from residue.features import Features, Pairs
 from residue.victims.outputs import Outputs
 
@@ -31,3 +32,12 @@ def shifted_pairs(count, shift, seed=0, spreads=(1, 1, 1, 1)):
     """Every attack succeeds, and moves a normal embedding by `shift` on average."""
     clean, attacked = np.random.default_rng(seed).normal(size=(2, count, len(spreads))) * spreads
     return Pairs(features(clean), features(attacked + shift, logits=np.tile([0, 1], (count, 1))))
+
+
+def appended_mix(texts, ending):
+    """Each text, and as its attack the same with `ending` appended."""
+    clean = features(texts=texts).rows.assign(attacked=False, edits=[[] for _ in texts])
+    edits = [[{"start": len(text), "end": len(text), "new": ending}] for text in texts]
+    attacked = clean.assign(text=clean.text + ending, attacked=True, edits=edits)
+    rows = pd.concat([clean, attacked], ignore_index=True)
+    return Mix(Features(rows, features(texts=rows.text).outputs))

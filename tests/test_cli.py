@@ -7,7 +7,6 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-import huggingface_hub
 import pandas as pd
 import pytest
 import torch
@@ -17,7 +16,6 @@ from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
 from residue.attacks.base import Attack
 from residue.attacks.own_texts import Result, summarise
 from residue.attacks.registry import ATTACKS
-from residue.cli import main
 from residue.data.wordnet import WordNet
 from residue.spreadsheet import defuse
 from residue.victims.text import TextVictim
@@ -27,27 +25,6 @@ COLUMNS = "text,label,adversarial_text,prediction,adversarial_prediction,edits,q
 
 class Foreign(Attack):
     source = "textattack"
-
-
-@pytest.fixture
-def residue(capsys, tmp_path, monkeypatch):
-    """Runs a command in a folder that holds data.csv, with no hub."""
-
-    def no_hub(*_, **__):
-        raise ConnectionError("no route to host")
-
-    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", no_hub)
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.chdir(tmp_path)
-    make_rows(6).to_csv("data.csv", index=False)
-
-    def call(*arguments):
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stopped:
-            main(list(map(str, arguments)))
-        return stopped.value.code, *capsys.readouterr()
-
-    return call
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import features
+from made_up import appended_mix, features
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
 from residue.detectors.registry import DETECTORS
@@ -13,12 +13,16 @@ from residue.evaluation.scoring import Trial, fit_and_score
 from residue.features import Features, Pairs
 from residue.victims.outputs import Outputs
 
+QUICK = {"deep_residue": {"steps": 20}, "rde": {"dimensions": 4}}
 CLEAN = [*AWKWARD_TEXTS.values(), *make_rows(30).text]
 ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
 
 
 def make_trial(detector, instruments):
     """The victim is right on each original, and its logits for each attack are made wrong."""
+
+    if detector.probes_tokens:
+        detector.train(instruments.victim, appended_mix(CLEAN, " yonder"), seed=0)
 
     def observe(texts):
         outputs = instruments.victim.outputs(texts)
@@ -32,7 +36,8 @@ def make_trial(detector, instruments):
 
 
 def scores_of(detector, trial, folder):
-    rows = pd.concat(fit_and_score(detector, trial, folder))
+    already_fitted = (lambda _: detector) if detector.probes_tokens else None
+    rows = pd.concat(fit_and_score(detector, trial, folder, already_fitted))
     return rows.reindex(columns=[*{*rows, "note", "score"}]).query(
         "fit == 'paper' and suffix == ''"
     )
@@ -40,7 +45,7 @@ def scores_of(detector, trial, folder):
 
 @pytest.fixture(scope="module", params=list(DETECTORS.entries))
 def detector(request):
-    return DETECTORS[request.param]()
+    return DETECTORS[request.param](**QUICK.get(request.param, {}))
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +61,7 @@ def test_every_text_gets_a_finite_score_that_survives_saving(detector, trial, tm
     loaded = type(detector).load(tmp_path / "saved")
     np.testing.assert_array_equal(loaded.score(trial.scored.labelled()[0]), scores)
     assert {file.suffix for file in (tmp_path / "saved").iterdir()} == {".json", ".safetensors"}
-    assert not detector.state
+    assert detector.probes_tokens or not detector.state
 
 
 def test_a_text_scores_the_same_alone(detector, trial, make_instruments, tmp_path):
@@ -78,6 +83,7 @@ def test_with_no_successful_attack_it_scores_or_says_why_not(detector, trial, tm
 
 def test_against_a_regression_it_scores_or_does_not_apply(detector, make_instruments, tmp_path):
     folder = save_classifier(tmp_path / "victim", classes=["grade"])
+    detector = detector.model_copy(deep=True)
     trial = make_trial(detector, replace(make_instruments(CLEAN), victim_folder=folder))
     rows = scores_of(detector, trial, tmp_path / "saved")
     if "classes" in detector.needs:

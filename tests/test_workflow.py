@@ -28,7 +28,7 @@ def project(tmp_path_factory):
 
 def test_every_table_and_figure_is_made(project):
     names = ["table1", "table2", "table3", "table4", "table5", "table6", "table7"]
-    names += ["tableA1", "tableA2", "tableA3", "transfer"]
+    names += ["tableA1", "tableA2", "tableA3", "transfer", "claims", "leaderboard"]
     expected = {f"tables/{name}.{kind}" for name in names for kind in ("md", "csv", "tex")}
     names = ["figure1", "figure2", "figureA1", "figureA2", "figure_strength"]
     expected |= {f"figures/{name}.{kind}" for name in names for kind in ("pdf", "png")}

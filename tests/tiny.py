@@ -82,6 +82,22 @@ def save_classifier(folder, family="bert", classes=CLASSES, spread=0.3):
     return folder
 
 
+def save_trained_classifier(folder):
+    """One that has learned `make_rows`, in a second or two."""
+    save_classifier(folder, spread=0.05)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    optimizer = torch.optim.AdamW(model.parameters(), 3e-3)
+    tokenizer = make_tokenizer()
+    for step in range(120):
+        rows = make_rows(18, seed=step + 100)
+        batch = tokenizer(rows.text.tolist(), padding=True, return_tensors="pt")
+        optimizer.zero_grad()
+        model(**batch, labels=torch.tensor(rows.label)).loss.backward()
+        optimizer.step()
+    model.save_pretrained(folder)
+    return folder
+
+
 def save_language_model(folder):
     tokenizer = make_tokenizer()
     tokenizer.bos_token = "[CLS]"

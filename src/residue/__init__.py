@@ -1,3 +1,16 @@
 """Attack text classifiers, and detect the residue that attacks leave in their embeddings."""
 
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    """`from residue import Guard`, without making every import of the package a slow one."""
+    if name in ("Guard", "Verdict"):
+        from residue import guard
+
+        return getattr(guard, name)
+    if name == "ResidueError":
+        from residue.errors import ResidueError
+
+        return ResidueError
+    raise AttributeError(f"module 'residue' has no attribute {name!r}")

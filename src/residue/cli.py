@@ -2,18 +2,18 @@
 
 import json
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from residue import __version__
+from residue import cli_options as flags
 from residue.data.files import read_labelled
-from residue.data.labels import LabelsAre, count_classes, match_classes
+from residue.data.labels import count_classes
 from residue.data.source import FileOptions
 from residue.errors import ResidueError
 
@@ -24,15 +24,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-WORDNET_FILES = ("lexnames", "index.noun", "data.noun", "noun.exc")
-FILE_HELP = "Labelled texts: CSV, TSV, JSONL or Parquet."
-TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts.")]
-LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels.")]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="If not UTF-8, as cp1252.")]
-NoHeader = Annotated[
-    bool, typer.Option("--no-header", help="The first row is data. Columns are then 1, 2, ...")
-]
 
 
 class PassThrough(TyperCommand):
@@ -72,11 +63,11 @@ def run(context: typer.Context) -> None:
 
 @app.command()
 def inspect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=FILE_HELP)],
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    encoding: Encoding = None,
-    no_header: NoHeader = False,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Labelled texts: {flags.FORMATS}.")],
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
 ) -> None:
     """Show how a file is read, as JSON."""
     options = FileOptions(
@@ -94,76 +85,123 @@ def inspect(
 
 @app.command()
 def attack(
-    model: Annotated[str, typer.Option(metavar="NAME", help="A hub name or a folder.")],
-    data: Annotated[Path, typer.Option(metavar="FILE", help=FILE_HELP)],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Gets one row an input row.")],
+    model: flags.Model,
+    data: flags.Data,
+    out: flags.CsvOut,
     attack: Annotated[str, typer.Option(metavar="NAME", help="Which attack.")] = "saliency",
-    budget: Annotated[int, typer.Option(metavar="N", help="The most edits to a text.")] = 6,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    encoding: Encoding = None,
-    no_header: NoHeader = False,
-    labels_are: Annotated[
-        LabelsAre, typer.Option(help="For a model whose class names are themselves numbers.")
-    ] = "auto",
-    seed: Annotated[int, typer.Option(metavar="N", help="For attacks that draw lots.")] = 0,
-    device: Annotated[
-        Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes a GPU if there is one.")
-    ] = "auto",
-    search_precision: Annotated[
-        Literal["auto", "float32", "bfloat16", "int8"],
-        typer.Option(help="For ranking candidates. Success is always judged in float32."),
-    ] = "auto",
-    wordnet_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="WordNet's files, if not the installed 3.0.")
-    ] = None,
+    budget: flags.Budget = 6,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+    labels_are: flags.LabelReading = "auto",
+    seed: flags.Seed = 0,
+    device: flags.Device = "auto",
+    search_precision: flags.SearchPrecision = "auto",
+    wordnet_dir: flags.WordnetDir = None,
 ) -> None:
     """Attack a Hugging Face classifier on your own texts."""
     from residue.attacks.base import Tools
     from residue.attacks.own_texts import Result, attack_texts, choose_attack, summarise
     from residue.data.wordnet import WordNet
     from residue.spreadsheet import write_csv
-    from residue.victims.own_model import class_names, locate_model
+    from residue.victims.own_model import load_own
 
     # The cheapest checks come first, and all of them before the weights are fetched.
     chosen = choose_attack(attack, budget)
-    _check_output(out, data)
-    if wordnet_dir and not all((wordnet_dir / name).is_file() for name in WORDNET_FILES):
-        needed = ", ".join(WORDNET_FILES)
-        raise ResidueError(f"--wordnet-dir {wordnet_dir} must hold WordNet's files, as {needed}")
+    flags.check_file_output("--out", out, data, ".csv")
+    flags.check_wordnet(wordnet_dir)
     options = FileOptions(
         text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
     )
     labelled = read_labelled(data, options)
-    location = locate_model(model)
-    classes = match_classes(labelled, class_names(location), labels_are)
-
-    from residue.victims.quickest import quickest
-    from residue.victims.text import TextVictim
-
-    logger = logging.getLogger("residue")
-    logger.info("loading %s", model)
-    victim = TextVictim.load(location, device, search_precision)
-    if search_precision == "auto":
-        victim = quickest(victim, labelled.texts)
-    logger.info("searching in %s", victim.search_precision)
+    victim, classes = load_own(model, labelled, labels_are, device, search_precision)
     with WordNet.temporary(wordnet_dir) as wordnet:
         results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed))
     write_csv(out, Result._fields, results)
     typer.echo(f"{summarise(results)}\nWrote {out}")
 
 
-def _check_output(out: Path, data: Path) -> None:
-    if out.is_dir():
-        raise ResidueError(f"--out {out} is a folder: name a .csv file")
-    if out.exists() and data.exists() and out.samefile(data):
-        raise ResidueError(f"--out {out} is the input file: choose another name")
-    if out.suffix.lower() != ".csv":
-        raise ResidueError(f"--out {out} is written as CSV: end its name with .csv")
-    # Missing folders are made when the file is written.
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise ResidueError(f"--out {out}: {folder} is not a folder that you can write to")
+@app.command()
+def fit(
+    model: flags.Model,
+    data: flags.Data,
+    out: Annotated[Path, typer.Option(metavar="GUARD", help="The folder to make.")],
+    false_alarms: Annotated[
+        float, typer.Option(metavar="RATE", help="The share of clean texts to flag.")
+    ] = 0.05,
+    budget: flags.Budget = 6,
+    max_texts: Annotated[
+        int, typer.Option(metavar="N", help="The most texts to attack and fit on.")
+    ] = 1000,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+    labels_are: flags.LabelReading = "auto",
+    seed: flags.Seed = 0,
+    device: flags.Device = "auto",
+    search_precision: flags.SearchPrecision = "auto",
+    wordnet_dir: flags.WordnetDir = None,
+) -> None:
+    """Fit a guard for your classifier, on texts that it was not trained on.
+
+    After an interruption, the same command resumes.
+    """
+    from residue.attacks.base import Tools
+    from residue.data.wordnet import WordNet
+    from residue.guard.fitting import make_guard
+    from residue.guard.guard import check_replaceable
+    from residue.guard.plan import plan_fit
+    from residue.victims.own_model import load_own
+
+    check_replaceable(out)
+    flags.check_writable("--out", out)
+    flags.check_wordnet(wordnet_dir)
+    options = FileOptions(
+        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
+    )
+    plan = plan_fit(read_labelled(data, options), false_alarms, budget, max_texts, seed)
+    victim, classes = load_own(model, plan.data, labels_are, device, search_precision)
+    with WordNet.temporary(wordnet_dir) as wordnet:
+        measured = make_guard(plan, model, classes, Tools(victim, wordnet, seed), out)
+    typer.echo(f"{measured.describe(false_alarms)}\nWrote {out}")
+
+
+@app.command()
+def scan(
+    guard: Annotated[Path, typer.Argument(metavar="GUARD", help="A folder from `residue fit`.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Texts: {flags.FORMATS}.")],
+    out: flags.CsvOut,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="A page with suspect words marked.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where the guard's model is, if it moved.")
+    ] = None,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+    device: flags.Device = "auto",
+) -> None:
+    """Flag the texts in a file that look attacked. It needs no labels."""
+    from residue.data.stream import stream_texts
+    from residue.guard import Guard
+    from residue.guard.scanning import scan_file
+
+    flags.check_file_output("--out", out, file, ".csv")
+    if html:
+        flags.check_file_output("--html", html, file, ".html", ".htm")
+    options = FileOptions(
+        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
+    )
+    stream = stream_texts(file, options)
+    loaded = Guard.load(guard, model, device)
+    findings = scan_file(loaded, stream, out)
+    if html:
+        findings.write_page(html, file, loaded)
+    typer.echo(f"{findings.summary(loaded)}\nWrote {out}" + f" and {html}" * bool(html))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

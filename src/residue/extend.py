@@ -1,9 +1,5 @@
 """All that a detector or an attack in a file of your own needs: see docs/extending.md."""
 
-from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
-from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitute
-from residue.detectors.base import CannotFit, Detector, FittingData
-from residue.features import Features
 
 __all__ = [
     *("CannotFit", "Detector", "Features", "FittingData"),

@@ -107,7 +107,7 @@ class Attack(Settings):
 
 class EngineAttack(Attack):
     source = "engine"
-    # Whether its searches ask the victim about each text, so that a detector's score can steer them.
+    # Whether its searches ask the victim about each text, so that a detector can steer them.
     adapts: ClassVar[bool] = True
 
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)

@@ -1,4 +1,4 @@
-"""GradMask (Moon et al., 2022): mask the tokens of highest gradient, and see if the victim wavers."""
+"""GradMask (Moon et al., 2022): mask the tokens of highest gradient, and see what moves."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -17,5 +17,6 @@ DETECTORS = Registry(
         "rde": "residue.detectors.rde:RDE",
         "gradmask": "residue.detectors.gradmask:GradMask",
         "wdr": "residue.detectors.wdr:WDR",
+        "deep_residue": "residue.detectors.deep_residue:DeepResidue",
     },
 )

@@ -51,6 +51,9 @@ class TokenStates:
     layers: tuple[Tensor, ...]  # From the embeddings to the last layer: [texts, tokens, width]
     logits: Tensor
 
+    def joined(self, layers: Sequence[int]) -> Tensor:
+        return torch.cat([self.layers[layer] for layer in layers], dim=2)
+
 
 class TextVictim:
     """A Hugging Face sequence classifier, with its device, precision and batching."""

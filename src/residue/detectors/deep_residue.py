@@ -1,0 +1,145 @@
+"""Ours: a probe on every token, at several layers of the victim's one forward pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
+
+from residue.attacks.edits import Edit, Word, edited_spans, find_words
+from residue.detectors.base import Detector, FittingData
+from residue.detectors.mix import Mix
+from residue.errors import ResidueError
+from residue.features import Features
+from residue.progress import Progress
+from residue.victims.outputs import Outputs
+
+if TYPE_CHECKING:
+    from residue.detectors.instruments import Instruments
+    from residue.victims.text import TextVictim, TokenStates
+
+MOST_SUSPECTS = 20
+
+
+@dataclass(frozen=True)
+class Reading:
+    score: float
+    prediction: int
+    spans: list[tuple[int, int]]  # Of each token's characters.
+    edited: np.ndarray  # For each token, the log-odds that an attacker put it there.
+
+    def suspects(self, text: str) -> list[Word]:
+        """The likeliest word, and then any others that are more likely edits than not."""
+        starts, ends = np.array(self.spans).reshape(-1, 2).T
+        odds = {}
+        for word in find_words(text):
+            if word.start >= ends.max(initial=0):
+                break
+            if (own := (starts < word.end) & (ends > word.start)).any():
+                odds[word] = self.edited[own].max()
+        ranked = sorted(odds, key=lambda word: -odds[word])
+        return ranked[:1] + [word for word in ranked[1:MOST_SUSPECTS] if odds[word] > 0]
+
+
+class DeepResidue(Detector):
+    needs = ("text",)
+    costly = True
+    probes_tokens = True
+
+    layers: PositiveInt = 4
+    hidden: PositiveInt = 64
+    steps: PositiveInt = 1000
+    learning_rate: PositiveFloat = 2e-3
+    memory_gb: PositiveFloat = 2
+
+    def fit(self, data: FittingData) -> None:
+        assert isinstance(data.pairs, Mix) and data.instruments
+        self.train(data.instruments.victim, data.pairs, data.seed)
+
+    def train(self, victim: "TextVictim", mix: Mix, seed: int) -> None:
+        import torch
+
+        from residue.detectors.token_probe import Examples, train_probe
+
+        layers = self.choose_layers(victim)
+        rows = self._affordable(victim, mix, len(layers))
+        states: dict[int, torch.Tensor] = {}
+        edited: dict[int, torch.Tensor] = {}
+        progress = Progress("texts read for the probe", len(rows))
+
+        def keep(batch: "TokenStates") -> None:
+            joined = batch.joined(layers).bfloat16().cpu()
+            for row, spans, own in zip(batch.rows, batch.spans, joined, strict=True):
+                edits = [Edit(**edit) for edit in rows.edits[row] if rows.attacked[row]]
+                states[row] = own[: len(spans)].clone()
+                edited[row] = torch.from_numpy(_touched(spans, edited_spans(edits)))
+            progress.advance(len(batch.rows))
+
+        victim.map_tokens(rows.text.tolist(), keep)
+        examples = Examples(
+            [states[row] for row in rows.index],
+            [edited[row] for row in rows.index],
+            torch.tensor(rows.attacked.to_numpy(bool)),
+        )
+        weights = train_probe(examples, self.hidden, self.steps, self.learning_rate, seed)
+        self.state.update(weights, layers=np.array(layers))
+
+    def choose_layers(self, victim: "TextVictim") -> list[int]:
+        """Evenly spaced from the first to the last. 0 would be the embeddings."""
+        shapes: list[tuple[int, ...]] = []
+
+        def note(batch: "TokenStates") -> None:
+            shapes.extend(tuple(layer.shape[:-1]) for layer in batch.layers or ())
+            shapes.append((1, len(batch.spans[0])))
+
+        victim.map_tokens(["a short text to try"], note)
+        if len(shapes) < 3 or len(set(shapes)) > 1:
+            kind = victim.model.config.model_type
+            raise ResidueError(f"a {kind} model does not show each token's state at each layer")
+        last = len(shapes) - 2
+        return sorted({round(layer) for layer in np.linspace(last, 1, self.layers)})
+
+    def read(self, victim: "TextVictim", texts: Sequence[str]) -> list[Reading]:
+        """One pass gives the predictions, the scores and the suspect tokens."""
+        from residue.detectors.token_probe import TokenProbe
+
+        probe = TokenProbe.of(self.state, victim.device)
+        layers, readings = self.state["layers"].tolist(), {}
+
+        def visit(batch: "TokenStates") -> None:
+            scores, edited = probe.read(batch.joined(layers), [len(own) for own in batch.spans])
+            found = zip(scores, batch.logits.argmax(1).tolist(), batch.spans, edited, strict=True)
+            readings.update(zip(batch.rows, (Reading(*one) for one in found), strict=True))
+
+        victim.map_tokens(texts, visit)
+        return [readings[row] for row in range(len(texts))]
+
+    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+        if not self.state:  # There was nothing to fit on, and the cell's note will say so.
+            return np.zeros((len(texts), 1))
+        return self.screen(texts, instruments)[:, None]
+
+    def screen(
+        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
+    ) -> np.ndarray:
+        return np.array([one.score for one in self.read(instruments.victim, texts)])
+
+    def score(self, inputs: Features) -> np.ndarray:
+        """The log-odds of an attack."""
+        return inputs.measures[:, 0]
+
+    def _affordable(self, victim: "TextVictim", mix: Mix, layers: int) -> pd.DataFrame:
+        """The examples of as many source texts as fit in memory, at two bytes a value."""
+        rows = mix.inputs.rows.reset_index(drop=True)
+        width = victim.model.config.hidden_size * layers
+        sizes = rows.assign(size=2 * width * victim.count_tokens(rows.text.tolist()))
+        totals = sizes.groupby("id", sort=False)["size"].sum().cumsum()
+        kept = totals.index[: max(1, (totals <= self.memory_gb * 1e9).sum())]
+        return rows[rows.id.isin(kept)].reset_index(drop=True)
+
+
+def _touched(tokens: Sequence[tuple[int, int]], edits: Sequence[tuple[int, int]]) -> np.ndarray:
+    own, changed = (np.array(spans, int).reshape(-1, 2) for spans in (tokens, edits))
+    return ((own[:, :1] < changed[:, 1]) & (own[:, 1:] > changed[:, 0])).any(1)

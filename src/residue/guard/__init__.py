@@ -1,0 +1,5 @@
+"""A detector in front of a user's own classifier: see docs/guard.md."""
+
+from residue.guard.guard import Guard, Verdict
+
+__all__ = ["Guard", "Verdict"]

@@ -1,0 +1,117 @@
+"""Fit a guard: attack the model, fit the detector, and set the threshold on held-out texts."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from residue import __version__
+from residue.attacks.base import Tools
+from residue.attacks.neighbours import Neighbours
+from residue.attacks.random_synonyms import RandomSynonyms
+from residue.attacks.saliency import Saliency
+from residue.data.labels import Classes
+from residue.detectors.deep_residue import DeepResidue
+from residue.detectors.mix import Mix, make_mix
+from residue.errors import ResidueError
+from residue.features import Features, Pairs
+from residue.guard import conformal
+from residue.guard.attacking import Attacker
+from residue.guard.guard import DECIMALS, Card, save_guard
+from residue.guard.identity import identify
+from residue.guard.measured import Count, Measured
+from residue.guard.plan import Plan
+from residue.keyed import keyed_integer
+from residue.progress import Progress
+from residue.victims.outputs import Outputs
+
+ATTACKS = {"saliency": Saliency, "neighbours": Neighbours}
+FEWEST_FOOLED = 15  # The fitting texts on which an attack must succeed.
+MOST_CHECKED = 200  # The held-out texts that are attacked, to measure the guard.
+
+
+def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path) -> Measured:
+    victim, out = tools.victim, out.resolve()
+    digest = identify(victim)
+    key = repr([__version__, digest, victim.search_precision, tools.seed])
+    attacker = Attacker(tools, out.with_name(f"{out.name}.unfinished"), key)
+    detector = DeepResidue()
+    detector.choose_layers(victim)  # It refuses an unreadable model before the slow part.
+
+    def classified(rows: list[int]) -> Features:
+        texts, labels = ([own[row] for row in rows] for own in (plan.data.texts, classes.numbers))
+        ids = [f"{keyed_integer(text):x}" for text in texts]
+        logits = victim.outputs(texts, Progress("texts classified", len(texts))).logits
+        table = pd.DataFrame({"id": ids, "text": texts, "label": labels})
+        return Features(table, Outputs(np.empty((len(texts), 0)), logits))
+
+    fitting, held_out = classified(plan.fitting), classified(plan.held_out)
+    if fitting.correct.sum() < FEWEST_FOOLED or not held_out.correct.any():
+        raise ResidueError(
+            f"the model gets only {fitting.correct.sum() + held_out.correct.sum()} of "
+            f"{len(fitting) + len(held_out)} texts right, which leaves too few to attack. "
+            "Are the labels its own?"
+        )
+    detector.train(victim, _attack_and_mix(fitting, attacker, plan.budget), tools.seed)
+
+    def scores(inputs: Features) -> np.ndarray:
+        return np.array([round(one.score, DECIMALS) for one in detector.read(victim, inputs.texts)])
+
+    def flagged(inputs: Features) -> Count:
+        return int((scores(inputs) > threshold).sum()), len(inputs)
+
+    threshold = conformal.threshold(scores(held_out), plan.false_alarms)
+    checked = held_out[np.flatnonzero(held_out.correct)[:MOST_CHECKED]]
+    flips = {
+        name: _first_flips(found) for name, found in _attack(checked, attacker, plan.budget).items()
+    }
+    [swaps] = attacker.pairs("random_synonyms", RandomSynonyms(budgets=[1]), checked)
+    measured = Measured(
+        fitting_texts=len(fitting),
+        accuracy=(int(held_out.correct.sum()), len(held_out)),
+        fooled={name: (len(found), len(checked)) for name, found in flips.items()},
+        caught={name: flagged(found) for name, found in flips.items()},
+        harmless_flagged=flagged(swaps.attacked[swaps.harmless]),
+        false_alarm_range=conformal.false_alarm_range(len(held_out), plan.false_alarms),
+    )
+    folder = Path(model).expanduser()
+    card = Card(
+        model=str(folder.resolve()) if folder.exists() else model,
+        model_digest=digest,
+        classes=classes.spellings,
+        threshold=threshold,
+        false_alarms=plan.false_alarms,
+        measured=asdict(measured),
+    )
+    save_guard(out, card, detector)
+    attacker.forget()
+    return measured
+
+
+def _attack(clean: Features, attacker: Attacker, budget: int) -> dict[str, list[Pairs]]:
+    budgets = list(range(1, budget + 1))
+    return {
+        name: attacker.pairs(name, kind(budgets=budgets), clean) for name, kind in ATTACKS.items()
+    }
+
+
+def _attack_and_mix(clean: Features, attacker: Attacker, budget: int) -> Mix:
+    attacks = _attack(clean[clean.correct], attacker, budget)
+    harmless = RandomSynonyms(budgets=list(range(1, budget + 1)))
+    swaps = attacker.pairs("random_synonyms", harmless, clean)
+    mix = make_mix(clean, attacks, swaps, len(clean), attacker.tools.seed)
+    rows = mix.inputs.rows
+    if (fooled := rows.id[rows.attacked].nunique()) < FEWEST_FOOLED:
+        raise ResidueError(
+            f"the attacks fooled the model on only {fooled} of {clean.correct.sum()} texts, and "
+            f"the detector needs {FEWEST_FOOLED} to learn from: raise --budget, or give more texts"
+        )
+    return mix
+
+
+def _first_flips(by_budget: Sequence[Pairs]) -> Features:
+    """Each text's success with the fewest edits, which is the hardest to catch."""
+    found = Features.join([pairs.attacked[pairs.successful] for pairs in by_budget])
+    return found[~found.rows.id.duplicated().to_numpy()]

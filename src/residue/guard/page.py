@@ -1,0 +1,57 @@
+"""What a scan found: in a sentence, and as a page with the suspect words marked."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from residue.guard.guard import Guard, Verdict
+from residue.storage import write_text
+
+TEMPLATE = Path(__file__).with_name("page.html")
+# What a browser can still show. The CSV has everything.
+MOST_ROWS, MOST_CHARACTERS = 2000, 5000
+
+
+class Shown(NamedTuple):
+    row: int
+    verdict: Verdict
+    pieces: list[tuple[str, bool]]  # The text in stretches, and whether each is a suspect word.
+
+
+@dataclass
+class Findings:
+    texts: int = 0
+    flagged: int = 0
+    truncated: int = 0
+    shown: dict[bool, list[Shown]] = field(default_factory=lambda: {True: [], False: []})
+
+    def add(self, text: str, verdict: Verdict) -> None:
+        self.texts += 1
+        self.flagged += verdict.flagged
+        self.truncated += verdict.truncated
+        if len(kept := self.shown[verdict.flagged]) < MOST_ROWS:
+            kept.append(Shown(self.texts, verdict, _pieces(text, verdict)))
+
+    def summary(self, guard: Guard) -> str:
+        share = f" ({self.flagged / self.texts:.1%})" if self.texts else ""
+        line = (
+            f"Flagged {self.flagged:,} of {self.texts:,} texts{share}. "
+            f"Expect about {100 * guard.false_alarms:g}% of clean texts to be flagged."
+        )
+        cut = f" Truncated: {self.truncated:,}. Neither the model nor the guard read their ends."
+        return line + cut * bool(self.truncated)
+
+    def write_page(self, path: Path, source: Path, guard: Guard) -> None:
+        import jinja2
+
+        template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
+        write_text(path, template.render(findings=self, name=source.name, guard=guard) + "\n")
+
+
+def _pieces(text: str, verdict: Verdict) -> list[tuple[str, bool]]:
+    pieces, done = [], 0
+    for start, end in sorted(verdict.suspect_spans):
+        pieces += [(text[done:start], False), (text[start:end], True)]
+        done = end
+    end = max(done, MOST_CHARACTERS)
+    return [*pieces, (text[done:end] + "…" * (len(text) > end), False)]

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+from tiny import make_rows
+
+from residue.attacks.adaptive import Defence, evade
+from residue.attacks.base import Example, Tools
+from residue.attacks.neighbours import Neighbours
+from residue.attacks.runner import run_attack
+from residue.attacks.saliency import Saliency
+from residue.victims.outputs import Outputs
+from residue.victims.vocabulary import Vocabulary
+
+ATTACK = Saliency(budgets=[1, 2, 3])
+
+
+@pytest.fixture(scope="module")
+def examples(victim):
+    texts = make_rows(30).text.tolist()
+    labels = victim.outputs(texts).predictions
+    return [Example(str(row), *pair) for row, pair in enumerate(zip(texts, labels, strict=True))]
+
+
+def longest_word(texts, _=None):
+    return np.array([max(map(len, text.split())) for text in texts], float)
+
+
+def test_knowing_the_detector_gets_more_attacks_past_it(victim, wordnet, examples):
+    tools = Tools(victim, wordnet)
+    plain = run_attack(ATTACK, examples, tools)
+    found = evade(ATTACK, examples, plain, tools, Defence(longest_word, 7, 6), [0.3, 3])
+
+    def slips(texts, labels):
+        return (victim.outputs(texts).predictions != labels) & (longest_word(texts) <= 7)
+
+    labels = np.array([example.label for example in examples])
+    assert found.plain.tolist() == slips(plain.query("budget == 3").text.tolist(), labels).tolist()
+    passed = found.text.notna().to_numpy()
+    assert slips(found.text[passed].tolist(), labels[passed]).all()
+    assert passed[found.plain].all()
+    assert (found.weight > 0).sum() >= 3
+
+
+def test_nothing_passes_a_detector_that_flags_everything(victim, wordnet, examples):
+    tools, some = Tools(victim, wordnet), examples[:5]
+    defence = Defence(longest_word, 0, 0)
+    found = evade(ATTACK, some, run_attack(ATTACK, some, tools), tools, defence, [1])
+    assert len(found) == 5
+    assert found.text.isna().all()
+
+
+def test_the_objective_by_hand():
+    reshape = Defence(lambda *_: np.array([5.0, 3.0]), threshold=5, typical=3).objective(2)
+    found = reshape([], Outputs(np.empty(0), np.empty(0)), np.array([0.0, 50.0]))
+    assert found == pytest.approx([-3 * np.log(2), -2 * np.log(1 + np.exp(-4))])
+
+
+def test_neighbours_are_the_whole_words_of_highest_cosine(victim):
+    table, ids = victim.model.get_input_embeddings().weight, victim.tokenizer.get_vocab()
+    words = [word for word in ids if word.isalpha() and len(word) > 2 and word != "film"]
+    words.sort(key=lambda word: -torch.cosine_similarity(table[ids[word]], table[ids["film"]], 0))
+    assert Vocabulary(victim).nearest("Film", 5) == words[:5]
+
+
+def test_the_neighbours_attack_stops_at_the_first_flip(victim, wordnet, examples):
+    records = run_attack(Neighbours(budgets=[1, 4]), examples, Tools(victim, wordnet))
+    one, four = (np.array(records.text[start::2]) for start in (0, 1))
+    flipped = victim.outputs(list(one)).predictions != [example.label for example in examples]
+    assert flipped.sum() >= 5
+    assert (one == four)[flipped].all()
+    assert (one != four)[~flipped].any()

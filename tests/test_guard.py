@@ -1,0 +1,223 @@
+"""`residue fit` and `residue scan`, and `Guard` in Python."""
+
+import json
+import shutil
+from contextlib import nullcontext
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_trained_classifier
+
+from residue import Guard, ResidueError
+from residue.cli import main
+from residue.data.wordnet import WordNet
+from residue.guard import attacking, conformal, page, scanning
+
+ROWS = make_rows(150, seed=7).drop_duplicates("text")
+ROWS["label"] = [CLASSES[label].title() for label in ROWS.label]
+QUICK = ["--budget", "3", "--search-precision", "float32"]
+NEW = [*make_rows(6, seed=8).text, "the old film made me dolorous", "the big car left me wrothful"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def prepared_wordnet(wordnet):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(WordNet, "temporary", lambda _: nullcontext(wordnet))
+        yield
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, prepared_wordnet):
+    """A folder with a model, its labelled texts and its guard."""
+    folder = tmp_path_factory.mktemp("guard")
+    save_trained_classifier(folder / "model")
+    ROWS.to_csv(folder / "texts.csv", index=False)
+    given = {"--model": "model", "--data": "texts.csv", "--out": "guard"}
+    with pytest.raises(SystemExit) as stopped:
+        main(["fit", *QUICK, *(f"{flag}={folder / name}" for flag, name in given.items())])
+    assert not stopped.value.code
+    return folder
+
+
+@pytest.fixture(scope="module")
+def guard(home):
+    return Guard.load(home / "guard")
+
+
+@pytest.fixture
+def fit(residue, home):
+    usual = ["--model", home / "model", "--data", home / "texts.csv", "--out", "guard", *QUICK]
+    return lambda *more: residue("fit", *usual, *more)
+
+
+@pytest.fixture
+def scan(residue, home):
+    def call(table, *more):
+        table.to_csv("new.csv", index=False)
+        code, out, err = residue("scan", home / "guard", "new.csv", "--out", "out.csv", *more)
+        assert code == 0, err
+        return pd.read_csv("out.csv", dtype=str, keep_default_na=False), out, err
+
+    return call
+
+
+@pytest.mark.parametrize(("texts", "rate"), [(19, 0.05), (100, 0.05), (99, 0.29), (250, 0.01)])
+def test_the_false_alarm_rate_holds_on_average_and_lies_in_its_range(texts, rate):
+    samples = np.random.default_rng(0).uniform(size=(4000, texts))
+    own_rates = np.array([1 - conformal.threshold(scores, rate) for scores in samples])
+    assert rate - 1 / (texts + 1) < own_rates.mean() < rate + 0.002
+    low, high = conformal.false_alarm_range(texts, rate)
+    assert [(own_rates < low).mean(), (own_rates > high).mean()] == pytest.approx(
+        [0.05] * 2, abs=0.012
+    )
+
+
+def test_a_hundred_texts_at_five_percent_give_two_to_nine():
+    assert np.round(conformal.false_alarm_range(100, 0.05), 2).tolist() == [0.02, 0.09]
+    assert [conformal.fewest_texts(rate) for rate in (0.05, 0.01, 0.03)] == [19, 99, 33]
+
+
+def test_the_guard_flags_swaps_names_them_and_spells_classes_as_the_file_did(guard):
+    verdicts = guard.scan(NEW)
+    assert [one.prediction for one in verdicts[:3]] == ["Gloomy", "Cheerful", "Cross"]
+    assert [one.suspect_words for one in verdicts[-2:]] == [["dolorous"], ["wrothful"]]
+    assert all(one.flagged == (one.score > guard.threshold) for one in verdicts)
+    assert np.mean([one.flagged for one in guard.scan(make_rows(300, seed=9).text)]) < 0.15
+    assert guard.scan([]) == []
+
+
+def test_a_guard_is_versioned_json_and_tensors(home):
+    files = [file for file in (home / "guard").rglob("*") if file.is_file()]
+    assert {file.suffix for file in files} == {".json", ".safetensors"}
+    assert json.loads((home / "guard/guard.json").read_text())["residue_format"] == 1
+    assert sorted(file.name for file in home.iterdir()) == ["guard", "model", "texts.csv"]
+
+
+def test_an_interrupted_fit_resumes_to_the_same_guard(fit, home, monkeypatch, tmp_path):
+    calls, run_attack = [], attacking.run_attack
+
+    def interrupted(attack, *arguments, **options):
+        calls.append(type(attack).__name__)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return run_attack(attack, *arguments, **options)
+
+    monkeypatch.setattr(attacking, "run_attack", interrupted)
+    assert fit()[0] != 0
+    assert not (tmp_path / "guard").exists()
+    code, out, err = fit()
+    assert (code, calls[3]) == (0, calls[2])
+    assert "resuming" in err
+    for name in ("guard.json", "detector/state.safetensors"):
+        assert (tmp_path / "guard" / name).read_bytes() == (home / "guard" / name).read_bytes()
+
+    held_out = len(ROWS) // 3
+    low, high = conformal.false_alarm_range(held_out, 0.05)
+    assert f"Fitted on {len(ROWS) - held_out} texts, and measured on {held_out} others" in out
+    assert f"own rate is {100 * low:.2g}% to {100 * high:.2g}%" in out
+    assert "Fooling rate of saliency" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--false-alarms", "0.001"], "--false-alarms 0.001 needs at least 1,059: 999 to set"),
+        (["--false-alarms", "5"], "must be a share, as 0.05 is for 5%"),
+        (["--false-alarms", "nan"], "must be a share"),
+        (["--budget", "0"], "--budget is 0"),
+        (["--data", "repeats.csv"], "its 40 distinct texts are too few"),
+        (["--data", "wrong.csv"], "Are the labels its own?"),
+        (["--out", "."], "holds something besides a guard"),
+        (["--out", "data.csv"], "holds something besides a guard"),
+    ],
+)
+def test_a_fit_that_cannot_work_says_why(fit, arguments, message, tmp_path):
+    pd.concat([ROWS[:40]] * 5).to_csv("repeats.csv")
+    ROWS.assign(label=[(row + 1) % 3 for row in ROWS.index]).to_csv("wrong.csv")
+    code, _, err = fit(*arguments)
+    assert code == 1
+    assert message in err
+    assert not (tmp_path / "guard").exists()
+
+
+@pytest.mark.parametrize("change", ["a weight", "the tokenizer", "nothing"])
+def test_only_the_guards_own_model_is_taken_wherever_it_is(change, home, guard, tmp_path):
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(home / "model")
+    with torch.no_grad():
+        model.classifier.bias[0] += 1e-4 * (change == "a weight")
+    model.save_pretrained(tmp_path)
+    make_tokenizer(32 if change == "the tokenizer" else 64).save_pretrained(tmp_path)
+    if change == "nothing":
+        assert Guard.load(home / "guard", tmp_path).scan(NEW) == guard.scan(NEW)
+    else:
+        with pytest.raises(ResidueError, match="was fitted for another model"):
+            Guard.load(home / "guard", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("guard.json", b'"residue_format": 1', b'"residue_format": 2', "upgrade Residue"),
+        ("guard.json", b'"threshold"', b"threshold", "is damaged"),
+        ("guard.json", b'/model"', b'/gone"', "is no longer at"),
+        ("detector/state.safetensors", b"dtype", b"", "is damaged"),
+    ],
+)
+def test_a_guard_that_cannot_be_opened_says_why(name, old, new, message, home, tmp_path):
+    file = shutil.copytree(home / "guard", tmp_path / "guard") / name
+    file.write_bytes(file.read_bytes().replace(old, new))
+    with pytest.raises(ResidueError, match=message):
+        Guard.load(tmp_path / "guard")
+
+
+@pytest.mark.parametrize("texts", ["one text", ["fine", None], ["a" * 100_001], ["\ud83d"]])
+def test_what_is_no_list_of_texts_is_refused(guard, texts):
+    with pytest.raises(ResidueError, match=r"scan\(\[text\]\)|texts\[\d\]"):
+        guard.scan(texts)
+
+
+def test_scan_keeps_every_row_and_column_and_agrees_with_python(scan, guard, monkeypatch):
+    monkeypatch.setattr(scanning, "ROWS_TOGETHER", 4)
+    texts = [*NEW, *AWKWARD_TEXTS.values(), "NA", "007", 'a "quoted",\nsad film']
+    table = pd.DataFrame(
+        {"id": [f"0{row}" for row in range(len(texts))], "Text": texts, "score": "x"}
+    )
+    found, out, _ = scan(table)
+    assert list(found) == ["id", "Text", "input_score", *scanning.COLUMNS]
+    assert found.iloc[:, :3].to_numpy().tolist() == table.to_numpy().tolist()
+    verdicts = guard.scan(texts)
+    assert found.score.astype(float).tolist() == pytest.approx(
+        [v.score for v in verdicts], abs=2e-4
+    )
+    assert found[["prediction", "flagged", "suspect_words"]].to_numpy().tolist() == [
+        [one.prediction, str(one.flagged), " ".join(one.suspect_words)] for one in verdicts
+    ]
+    assert found.Text[found.truncated == "True"].tolist() == [AWKWARD_TEXTS["too long"]]
+    assert f"Flagged {sum(one.flagged for one in verdicts)} of {len(texts)} texts" in out
+
+
+def test_a_text_that_just_fits_is_not_truncated(guard):
+    assert [one.truncated for one in guard.scan(["sad " * 62, "sad " * 63])] == [False, True]
+
+
+def test_users_text_stays_text_in_the_csv_and_the_page(scan, tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "MOST_ROWS", 4)
+    texts = ["=1+1 <script>alert(1)</script>", "a <b>car</b> left me wrothful", *NEW]
+    found, *_ = scan(pd.DataFrame({"text": texts, "@note": "-x"}), "--html", "page.html")
+    assert (found.text[0], found["'@note"][0]) == (f"'{texts[0]}", "'-x")
+    html = (tmp_path / "page.html").read_text()
+    assert "<mark>wrothful</mark>" in html
+    assert "&lt;b&gt;" in html
+    assert not any(tag in html for tag in ("<script", "<b>"))
+    assert "These are the first 4." in html
+
+
+def test_a_fault_late_in_the_file_leaves_the_old_output(residue, home, tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    (tmp_path / "new.jsonl").write_text('{"text": "sad"}\n' * 600 + '{"text": [1]}\n')
+    code, _, err = residue("scan", home / "guard", "new.jsonl", "--out", "out.csv")
+    assert (code, (tmp_path / "out.csv").read_text()) == (1, "old")
+    assert "line 601" in err

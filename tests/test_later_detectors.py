@@ -1,0 +1,125 @@
+"""`rde`, `gradmask`, `wdr` and `deep_residue`, against naive loops and scikit-learn."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import appended_mix, features
+from scipy.special import softmax
+from scipy.stats import multivariate_normal
+from sklearn.covariance import MinCovDet
+from sklearn.decomposition import KernelPCA
+from sklearn.ensemble import GradientBoostingClassifier
+from tiny import make_rows, save_classifier
+
+from residue.attacks.edits import Edit, apply_edits, edited_spans
+from residue.detectors.base import FittingData
+from residue.detectors.deep_residue import DeepResidue, Reading
+from residue.detectors.gradmask import GradMask
+from residue.detectors.rde import RDE
+from residue.detectors.trees import fit_trees, tree_scores
+from residue.detectors.wdr import WDR
+from residue.victims.text import TextVictim
+
+TEXTS = make_rows(5).text.tolist()
+
+
+def logits_of(victim, text):
+    with torch.no_grad():
+        return victim.model(**victim.tokenizer(text, return_tensors="pt")).logits[0].numpy()
+
+
+def test_saved_trees_score_as_scikit_learn_does():
+    points = np.random.default_rng(0).normal(size=(300, 5)).round(1)
+    targets = points[:200, 0] * points[:200, 1] > 0
+    model = GradientBoostingClassifier(n_estimators=20, init="zero", random_state=3)
+    expected = model.fit(points[:200], targets).decision_function(points)
+    assert tree_scores(fit_trees(points[:200], targets, 20, 3), points) == pytest.approx(expected)
+
+
+def test_rde_is_the_likelihood_under_the_predicted_class_after_kernel_pca():
+    random = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    clean = features(random.normal(size=(200, 6)) + 2 * labels[:, None], labels=labels)
+    new = features(2 * random.normal(size=(30, 6)), np.eye(2)[labels[:30]])
+    detector = RDE(dimensions=3)
+    detector.fit(FittingData(None, clean, seed=0))
+
+    pca = KernelPCA(3, kernel="rbf")
+    points = pca.fit_transform(clean.outputs.embeddings.astype(float))
+    fits = [MinCovDet(random_state=0).fit(points[labels == label]) for label in (0, 1)]
+    expected = [
+        -multivariate_normal(fits[label].location_, fits[label].covariance_).logpdf(point)
+        for point, label in zip(pca.transform(new.outputs.embeddings), labels, strict=False)
+    ]
+    assert detector.score(new) + 1.5 * np.log(2 * np.pi) == pytest.approx(expected, abs=0.01)
+
+
+def test_wdr_sorts_the_margins_with_each_word_blanked(make_instruments, victim):
+    found = WDR(reactions=8).measure([*TEXTS, ""], make_instruments(TEXTS))
+    for text, row in zip(TEXTS, found, strict=False):
+        words, predicted, margins = text.split(), logits_of(victim, text).argmax(), []
+        for at in range(len(words)):
+            logits = logits_of(victim, " ".join([*words[:at], "[UNK]", *words[at + 1 :]]))
+            margins.append(logits[predicted] - np.delete(logits, predicted).max())
+        assert row == pytest.approx((sorted(margins) + [0] * 8)[:8], abs=1e-4)
+    assert not found[-1].any()
+
+
+def test_gradmask_squares_the_drop_when_the_steepest_tokens_are_masked(make_instruments, victim):
+    found = GradMask(masked=[1, 2]).measure(TEXTS, make_instruments(TEXTS))
+    for text, row in zip(TEXTS, found, strict=True):
+        ids = victim.tokenizer(text, return_tensors="pt").input_ids
+        embedded = victim.model.get_input_embeddings()(ids).requires_grad_()
+        chances = victim.model(inputs_embeds=embedded).logits[0].softmax(0)
+        norms = torch.autograd.grad(-chances.max().log(), embedded)[0][0, 1:-1].norm(dim=1)
+        for count, value in enumerate(row, 1):
+            steepest = norms.topk(count).indices.tolist()
+            words = ["[MASK]" if at in steepest else word for at, word in enumerate(text.split())]
+            after = softmax(logits_of(victim, " ".join(words)))[chances.argmax()]
+            assert value == pytest.approx((chances.max().item() - after) ** 2, abs=1e-5)
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.text("XY", max_size=4))))
+def test_edited_spans_hold_just_the_new_characters(steps):
+    edits, at = [], 0
+    for gap, length, new in steps:
+        edits.append(Edit(at + gap, at := at + gap + length, new))
+    text = apply_edits("a" * at, edits)
+    assert [text[start:end] for start, end in edited_spans(edits)] == [edit.new for edit in edits]
+
+
+@pytest.mark.parametrize("family", ["bert", "gpt2"])
+def test_deep_residue_finds_a_planted_word_in_new_texts_and_predicts_as_the_victim(
+    family, tmp_path
+):
+    victim = TextVictim.load(save_classifier(tmp_path, family), "cpu", "float32")
+    detector = DeepResidue(steps=200)
+    detector.train(victim, appended_mix(make_rows(60).text.tolist(), " auto"), seed=0)
+    clean = make_rows(12, seed=5).text.tolist()
+    texts = [*clean, *(f"{text} auto" for text in clean)]
+    readings = detector.read(victim, texts)
+    scores = [one.score for one in readings]
+    assert max(scores[:12]) < 0 < min(scores[12:])
+    for one, text in zip(readings[12:], texts[12:], strict=True):
+        assert [word.text for word in one.suspects(text)] == ["auto"]
+    assert [one.prediction for one in readings] == victim.outputs(texts).predictions.tolist()
+
+
+def test_deep_residue_takes_one_pass_and_keeps_to_its_memory(victim):
+    mix, seen = appended_mix(make_rows(40).text.tolist(), " auto"), []
+    detector = DeepResidue(steps=2, memory_gb=2e-5)
+    with victim.model.classifier.register_forward_hook(lambda *hook: seen.append(len(hook[2]))):
+        detector.train(victim, mix, seed=0)
+        assert 2 < sum(seen) < 30  # A text has about 8 tokens, of 2 layers of 32 values.
+        seen.clear()
+        detector.read(victim, TEXTS)
+    assert sum(seen) == len(TEXTS)
+
+
+def test_suspects_are_whole_words_that_were_read_with_the_likeliest_first():
+    spans = [(0, 0), (0, 2), (2, 5), (6, 9), (9, 10), (11, 14), (0, 0)]
+    reading = Reading(1, 0, spans, np.array([9, -2, 1, 3, 8, -1, 9]))
+    assert [word.text for word in reading.suspects("unfit car, old rest")] == ["car", "unfit"]
