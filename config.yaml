@@ -59,10 +59,11 @@ detector_settings:
     reactions: 32  # The lowest margins that it keeps of a text.
     trees: 100
   deep_residue:
-    layers: 4  # How many of the victim's layers it reads, evenly spaced.
+    layers: 3  # How many of the victim's layers it reads, evenly spaced.
     hidden: 64  # The probe's hidden units.
-    steps: 1000  # Of AdamW, on 32 texts each.
-    learning_rate: 0.002
+    epochs: 8  # Over the mix, with AdamW.
+    learning_rate: 5.0e-4
+    harmless_weight: 0.1  # A harmless swap's weight in the loss. More flags fewer, and misses more.
     memory_gb: 2  # It is fitted on as much of the mix as has its token states fit in this.
 
 # To add a task, add an entry here and its name to `tasks`. The first two have every key.

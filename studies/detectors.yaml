@@ -27,7 +27,6 @@ task_settings:
     victim: &minilm
       model: sentence-transformers/all-MiniLM-L6-v2
       max_tokens: 256
-    splits: {test_size: 1000}
     training: {learning_rate: 2.0e-4, batch_size: 32, epochs: 2, schedule: linear}
     sample: {train: 1500, test: 600, clean_train: 4000, tuning: 500}
     attacks: [saliency, saliency_adaptive, random_synonyms, textfooler, bae]

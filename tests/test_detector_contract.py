@@ -13,7 +13,7 @@ from residue.evaluation.scoring import Trial, fit_and_score
 from residue.features import Features, Pairs
 from residue.victims.outputs import Outputs
 
-QUICK = {"deep_residue": {"steps": 20}, "rde": {"dimensions": 4}}
+QUICK = {"rde": {"dimensions": 4}}
 CLEAN = [*AWKWARD_TEXTS.values(), *make_rows(30).text]
 ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
 

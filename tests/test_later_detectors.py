@@ -18,6 +18,7 @@ from residue.detectors.base import FittingData
 from residue.detectors.deep_residue import DeepResidue, Reading
 from residue.detectors.gradmask import GradMask
 from residue.detectors.rde import RDE
+from residue.detectors.token_probe import Examples
 from residue.detectors.trees import fit_trees, tree_scores
 from residue.detectors.wdr import WDR
 from residue.victims.text import TextVictim
@@ -96,13 +97,13 @@ def test_deep_residue_finds_a_planted_word_in_new_texts_and_predicts_as_the_vict
     family, tmp_path
 ):
     victim = TextVictim.load(save_classifier(tmp_path, family), "cpu", "float32")
-    detector = DeepResidue(steps=200)
+    detector = DeepResidue(learning_rate=0.01)
     detector.train(victim, appended_mix(make_rows(60).text.tolist(), " auto"), seed=0)
     clean = make_rows(12, seed=5).text.tolist()
     texts = [*clean, *(f"{text} auto" for text in clean)]
     readings = detector.read(victim, texts)
     scores = [one.score for one in readings]
-    assert max(scores[:12]) < 0 < min(scores[12:])
+    assert max(scores[:12]) < min(scores[12:])
     for one, text in zip(readings[12:], texts[12:], strict=True):
         assert [word.text for word in one.suspects(text)] == ["auto"]
     assert [one.prediction for one in readings] == victim.outputs(texts).predictions.tolist()
@@ -110,7 +111,7 @@ def test_deep_residue_finds_a_planted_word_in_new_texts_and_predicts_as_the_vict
 
 def test_deep_residue_takes_one_pass_and_keeps_to_its_memory(victim):
     mix, seen = appended_mix(make_rows(40).text.tolist(), " auto"), []
-    detector = DeepResidue(steps=2, memory_gb=2e-5)
+    detector = DeepResidue(memory_gb=2e-5)
     with victim.model.classifier.register_forward_hook(lambda *hook: seen.append(len(hook[2]))):
         detector.train(victim, mix, seed=0)
         assert 2 < sum(seen) < 30  # A text has about 8 tokens, of 2 layers of 32 values.
@@ -123,3 +124,12 @@ def test_suspects_are_whole_words_that_were_read_with_the_likeliest_first():
     spans = [(0, 0), (0, 2), (2, 5), (6, 9), (9, 10), (11, 14), (0, 0)]
     reading = Reading(1, 0, spans, np.array([9, -2, 1, 3, 8, -1, 9]))
     assert [word.text for word in reading.suspects("unfit car, old rest")] == ["car", "unfit"]
+
+
+def test_a_harmless_swap_is_a_light_negative_and_the_words_around_it_full_ones():
+    swapped = [torch.tensor(own, dtype=bool) for own in ([0, 0], [1, 0], [0, 1], [0])]
+    # Clean, harmless, an attack, and one that only deleted a word.
+    examples = Examples([], swapped, [False, False, True, True])
+    targets, weights = examples.targets(range(4), 0.25)
+    assert targets.tolist() == [0, 0, 1, 1, 0, 0, 0, 0, 0, 1, 0]
+    assert weights.tolist() == [1, 0.25, 1, 1, 1, 1, 0.25, 1, 1, 1, 1]

@@ -32,7 +32,6 @@ def project(tmp_path_factory):
     test.rename(columns=named).to_excel(folder / "test.xlsx")
 
     overlay = yaml.safe_load(config) | {"resamples": 100, "search_precision": "float32"}
-    overlay["detector_settings"]["deep_residue"] = {"steps": 200}
     overlay["task_settings"]["mine"] |= {
         "transfer": False,
         "mix": {"attacks": ["typos"]},

@@ -1,8 +1,24 @@
 """All that a detector or an attack in a file of your own needs: see docs/extending.md."""
 
+from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
+from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitute
+from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.features import Features
 
 __all__ = [
-    *("CannotFit", "Detector", "Features", "FittingData"),
-    *("EngineAttack", "Example", "Proposal", "Reply", "Search", "Tools"),
-    *("Edit", "Word", "apply_edits", "find_words", "substitute"),
+    "CannotFit",
+    "Detector",
+    "Edit",
+    "EngineAttack",
+    "Example",
+    "Features",
+    "FittingData",
+    "Proposal",
+    "Reply",
+    "Search",
+    "Tools",
+    "Word",
+    "apply_edits",
+    "find_words",
+    "substitute",
 ]

@@ -1,12 +1,13 @@
 """Ours: a probe on every token, at several layers of the victim's one forward pass."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from residue.attacks.edits import Edit, Word, edited_spans, find_words
 from residue.detectors.base import Detector, FittingData
@@ -48,10 +49,11 @@ class DeepResidue(Detector):
     costly = True
     probes_tokens = True
 
-    layers: PositiveInt = 4
+    layers: PositiveInt = 3
     hidden: PositiveInt = 64
-    steps: PositiveInt = 1000
-    learning_rate: PositiveFloat = 2e-3
+    epochs: PositiveInt = 8
+    learning_rate: PositiveFloat = 5e-4
+    harmless_weight: NonNegativeFloat = 0.1
     memory_gb: PositiveFloat = 2
 
     def fit(self, data: FittingData) -> None:
@@ -66,28 +68,27 @@ class DeepResidue(Detector):
         layers = self.choose_layers(victim)
         rows = self._affordable(victim, mix, len(layers))
         states: dict[int, torch.Tensor] = {}
-        edited: dict[int, torch.Tensor] = {}
+        swapped: dict[int, torch.Tensor] = {}
         progress = Progress("texts read for the probe", len(rows))
 
         def keep(batch: "TokenStates") -> None:
             joined = batch.joined(layers).bfloat16().cpu()
             for row, spans, own in zip(batch.rows, batch.spans, joined, strict=True):
-                edits = [Edit(**edit) for edit in rows.edits[row] if rows.attacked[row]]
+                edits = [Edit(**edit) for edit in rows.edits[row]]
                 states[row] = own[: len(spans)].clone()
-                edited[row] = torch.from_numpy(_touched(spans, edited_spans(edits)))
+                swapped[row] = torch.from_numpy(_touched(spans, edited_spans(edits)))
             progress.advance(len(batch.rows))
 
         victim.map_tokens(rows.text.tolist(), keep)
         examples = Examples(
             [states[row] for row in rows.index],
-            [edited[row] for row in rows.index],
-            torch.tensor(rows.attacked.to_numpy(bool)),
+            [swapped[row] for row in rows.index],
+            rows.attacked.tolist(),
         )
-        weights = train_probe(examples, self.hidden, self.steps, self.learning_rate, seed)
-        self.state.update(weights, layers=np.array(layers))
+        self.state.update(train_probe(examples, self, seed), layers=np.array(layers))
 
     def choose_layers(self, victim: "TextVictim") -> list[int]:
-        """Evenly spaced from the first to the last. 0 would be the embeddings."""
+        """Evenly spaced, up to the last: 2, 4 and 6 of six. 0 would be the embeddings."""
         shapes: list[tuple[int, ...]] = []
 
         def note(batch: "TokenStates") -> None:
@@ -99,7 +100,7 @@ class DeepResidue(Detector):
             kind = victim.model.config.model_type
             raise ResidueError(f"a {kind} model does not show each token's state at each layer")
         last = len(shapes) - 2
-        return sorted({round(layer) for layer in np.linspace(last, 1, self.layers)})
+        return sorted({math.ceil(last * step / self.layers) for step in range(1, self.layers + 1)})
 
     def read(self, victim: "TextVictim", texts: Sequence[str]) -> list[Reading]:
         """One pass gives the predictions, the scores and the suspect tokens."""
@@ -127,7 +128,6 @@ class DeepResidue(Detector):
         return np.array([one.score for one in self.read(instruments.victim, texts)])
 
     def score(self, inputs: Features) -> np.ndarray:
-        """The log-odds of an attack."""
         return inputs.measures[:, 0]
 
     def _affordable(self, victim: "TextVictim", mix: Mix, layers: int) -> pd.DataFrame:

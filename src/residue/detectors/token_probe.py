@@ -1,7 +1,12 @@
-"""The small network behind `deep_residue`. It reads each token alone, and pools the evidence."""
+"""The small network behind `deep_residue`. It reads each token alone, and has two outputs.
+
+One learns which tokens an attacker put there. The other is told only which texts are attacks, so
+it also finds traces beside the edit, such as a victim that is torn between two classes.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -11,16 +16,29 @@ from torch.nn.utils.rnn import pad_sequence
 
 from residue.progress import Progress
 
-BATCH_TEXTS = 32
+if TYPE_CHECKING:
+    from residue.detectors.deep_residue import DeepResidue
+
+BATCH_TEXTS, FEWEST_STEPS = 32, 200
 DROPOUT, WEIGHT_DECAY, WARM_UP_SHARE = 0.1, 0.1, 0.1
 RARE = -3.0  # Both outputs start from these log-odds, since most tokens are no edit.
+TEXT_SHARE = 0.5  # The second output's weight in the score.
 
 
 @dataclass(frozen=True)
 class Examples:
     states: Sequence[Tensor]  # For each text, [tokens, width].
-    edited: Sequence[Tensor]  # For each text, which tokens an attacker put there.
-    attacked: Tensor  # [texts]
+    swapped: Sequence[Tensor]  # For each text, the tokens that were put there, harmless or not.
+    attacked: Sequence[bool]
+
+    def targets(self, rows: Sequence[int], harmless_weight: float) -> tuple[Tensor, Tensor]:
+        """For these texts and then for their tokens: whether each is an attack, and its weight."""
+        tokens = [self.swapped[row] for row in rows]
+        attacked = torch.tensor([self.attacked[row] for row in rows])
+        lengths = torch.tensor([len(own) for own in tokens])
+        in_attack = torch.cat([attacked, attacked.repeat_interleave(lengths)])
+        swapped = torch.cat([torch.stack([own.any() for own in tokens]) | attacked, *tokens])
+        return (swapped & in_attack).float(), torch.where(swapped & ~in_attack, harmless_weight, 1)
 
 
 class TokenProbe(nn.Module):
@@ -43,37 +61,35 @@ class TokenProbe(nn.Module):
         """
         hidden = dropout(gelu(self.hidden(states)), DROPOUT, self.training)
         edited, evidence = self.out(hidden).T
-        return pad_sequence(evidence.split(list(lengths)), True, -torch.inf).logsumexp(1), edited
+        return _pooled(evidence, lengths), edited
 
     def read(self, padded: Tensor, lengths: Sequence[int]) -> tuple[list[float], list[np.ndarray]]:
-        """The same for a padded batch, [texts, tokens, width]."""
+        """For a padded batch, [texts, tokens, width]: the scores, and each token's log-odds."""
         states = torch.cat([own[:length] for own, length in zip(padded, lengths, strict=True)])
-        scores, edited = self(states, lengths)
+        attacked, edited = self(states, lengths)
+        scores = _pooled(edited, lengths) + TEXT_SHARE * attacked
         return scores.tolist(), np.split(edited.cpu().numpy(), np.cumsum(lengths)[:-1])
 
 
 @torch.enable_grad()
-def train_probe(
-    examples: Examples, hidden: int, steps: int, learning_rate: float, seed: int
-) -> dict[str, np.ndarray]:
+def train_probe(examples: Examples, settings: "DeepResidue", seed: int) -> dict[str, np.ndarray]:
     """AdamW on the sum of both cross-entropies, on the CPU. Returns the weights."""
     torch.manual_seed(seed)
     mean, scale = _moments(examples.states)
-    probe = TokenProbe(len(mean), hidden)
+    probe = TokenProbe(len(mean), settings.hidden)
     nn.init.constant_(probe.out.bias, RARE)
-    optimizer = torch.optim.AdamW(probe.parameters(), learning_rate, weight_decay=WEIGHT_DECAY)
+    optimizer = torch.optim.AdamW(probe.parameters(), weight_decay=WEIGHT_DECAY)
+    steps = max(FEWEST_STEPS, settings.epochs * len(examples.states) // BATCH_TEXTS)
     progress = Progress("steps of the probe", steps)
     for step in range(steps):
         share = min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)
-        optimizer.param_groups[0]["lr"] = learning_rate * share
+        optimizer.param_groups[0]["lr"] = settings.learning_rate * share
         rows = torch.randint(len(examples.states), (BATCH_TEXTS,)).tolist()
         states = [examples.states[row] for row in rows]
         standard = torch.cat(states).float().sub_(mean).div_(scale)
-        scores, edited = probe(standard, [len(own) for own in states])
-        targets = torch.cat([examples.attacked[rows], *(examples.edited[row] for row in rows)])
-        loss = binary_cross_entropy_with_logits(
-            torch.cat([scores, edited]), targets.float(), reduction="sum"
-        )
+        odds = torch.cat(probe(standard, [len(own) for own in states]))
+        targets, weights = examples.targets(rows, settings.harmless_weight)
+        loss = binary_cross_entropy_with_logits(odds, targets, weights, reduction="sum")
         optimizer.zero_grad()
         (loss / BATCH_TEXTS).backward()
         optimizer.step()
@@ -83,6 +99,11 @@ def train_probe(
         probe.hidden.weight /= scale
         probe.hidden.bias -= probe.hidden.weight @ mean
     return {name: weight.numpy() for name, weight in probe.state_dict().items()}
+
+
+def _pooled(odds: Tensor, lengths: Sequence[int]) -> Tensor:
+    """A soft maximum over each text's tokens."""
+    return pad_sequence(list(odds.split(list(lengths))), True, -torch.inf).logsumexp(1)
 
 
 def _moments(states: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
