@@ -4,8 +4,9 @@ study: paper
 # With L-Bus, put l_bus in place of nict_jle.
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
-detectors:
-  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+detectors: &all
+  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding,
+   deep_residue, rde, gradmask, wdr, residue_mixed, bag_of_words_mixed, wdr_mixed]
 detector_settings:
   uncertainty: {source: ensemble, members: 5}
 
@@ -13,9 +14,15 @@ task_settings:
   imdb:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 32}
+    detectors: &usual
+      [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+    attack_detectors: {saliency: *all}
+    time_detectors: true
     attacks:
       - saliency
       - saliency_avoiding
+      - saliency_adaptive
+      - random_synonyms
       - concatenation
       - universal_concatenation
       - textfooler
@@ -33,9 +40,13 @@ task_settings:
   twitter:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 8}
+    detectors: *usual
+    attack_detectors: {saliency: *all}
+    time_detectors: true
     attacks:
       - saliency
       - saliency_avoiding
+      - saliency_adaptive
       - pwws
       - random_synonyms
       - concatenation
@@ -55,15 +66,24 @@ task_settings:
   ag_news:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 16}
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    detectors: *usual
+    attack_detectors: {saliency: *all}
+    time_detectors: true
+    attacks:
+      [saliency, saliency_avoiding, saliency_adaptive, random_synonyms, embedding_pgd, embedding_pgd_sign]
 
   dbpedia:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 64}
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    detectors: *usual
+    attack_detectors: {saliency: *all}
+    time_detectors: true
+    attacks:
+      [saliency, saliency_avoiding, saliency_adaptive, random_synonyms, embedding_pgd, embedding_pgd_sign]
 
   nict_jle:
     splits: {dev_limit: 0}
+    detectors: *usual
     attacks:
       - universal_concatenation
       - universal_concatenation_avoiding
@@ -74,6 +94,7 @@ task_settings:
 
   l_bus:
     splits: {dev_limit: 0}
+    detectors: *usual
     attacks:
       - universal_concatenation
       - universal_concatenation_avoiding
@@ -84,8 +105,10 @@ task_settings:
 
   cifar100:
     splits: {dev_limit: 0}
+    detectors: *usual
     sample: {tuning: 5000, shards: 8}
 
   cifar100_quantised:
     splits: {dev_limit: 0}
+    detectors: *usual
     sample: {tuning: 5000, shards: 2}

@@ -1,5 +1,5 @@
-# Every task, attack and detector on samples too small to conclude from. It shows that a
-# machine and its data can run them all, before hours are spent. It scores dev, never test.
+# Every task, and the paper's attacks and detectors, on samples too small to conclude from.
+# It shows that a machine and its data can run them, before hours are spent. It scores dev, never test.
 study: trial
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 score_on: dev

@@ -2,8 +2,9 @@
 study: workstation
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
-detectors:
-  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+detectors: &all
+  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding,
+   deep_residue, rde, gradmask, wdr, residue_mixed, bag_of_words_mixed, wdr_mixed]
 detector_settings:
   perplexity: {model: distilbert/distilgpt2}
 
@@ -15,6 +16,11 @@ task_settings:
     splits: {train_size: 10000, test_size: 1000}
     training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 800, test: 800, clean_train: 3000, tuning: 200, shards: 4}
+    detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
+    attack_detectors: &controls
+      saliency: [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+                 mahalanobis_embedding, deep_residue]
+    mix: {texts: 300}
     attacks:
       - saliency
       - saliency_avoiding
@@ -34,9 +40,13 @@ task_settings:
     victim: *minilm
     training: {learning_rate: 2.0e-4, batch_size: 32, epochs: 2, schedule: linear}
     sample: {train: 1500, test: 1000, clean_train: 4000, tuning: 400, shards: 2}
+    detectors: *baselines
+    attack_detectors: {saliency: *all}
+    time_detectors: true
     attacks:
       - saliency
       - saliency_avoiding
+      - saliency_adaptive
       - pwws
       - random_synonyms
       - concatenation
@@ -56,6 +66,9 @@ task_settings:
     splits: {train_size: 16000, test_size: 1200}
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 1200, test: 1200, clean_train: 4000, tuning: 400, shards: 4}
+    detectors: *baselines
+    attack_detectors: *controls
+    mix: {texts: 800}
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   dbpedia:
@@ -63,12 +76,16 @@ task_settings:
     splits: {train_size: 14000, test_size: 1500}
     training: {learning_rate: 1.5e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 1500, test: 1500, clean_train: 4000, tuning: 400, shards: 4}
+    detectors: *baselines
+    attack_detectors: *controls
+    mix: {texts: 800}
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
 
   nict_jle:
     victim: *minilm
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 5, schedule: linear}
     sample: {tuning: 200}
+    detectors: *baselines
     attacks:
       - universal_concatenation
       - universal_concatenation_avoiding
@@ -80,5 +97,6 @@ task_settings:
     splits: {test_size: 3000}
     training: {learning_rate: 3.0e-3, batch_size: 128, epochs: 30, schedule: linear, weight_decay: 0.1}
     sample: {train: 1500, test: 1000, clean_train: 10000, tuning: 400, shards: 2}
+    detectors: *baselines
 
   cifar100_quantised: *narrow

@@ -12,6 +12,8 @@ from residue.config_checks import load_config
 from residue.detectors.registry import DETECTORS
 from residue.errors import ResidueError
 
+EDITS = ROOT / "src/residue/attacks/edits.py"
+
 
 def load(*overlays):
     config = yaml.safe_load((ROOT / "config.yaml").read_text())
@@ -37,6 +39,23 @@ def in_task(text, name="glosses"):
         ("data_dir: no/such/folder", "data_dir: no/such/folder is not a folder"),
         ("{data_dir: ., tasks: [imdb]}", "data_dir: task_settings.imdb.dataset needs imdb/train"),
         ("detectors: [residue, fgsw]", "detectors: unknown detector 'fgsw'"),
+        ("detectors: [residue, fgsw_mixed]", "detectors: unknown detector 'fgsw'"),
+        ("detector_settings: {residue_mixed: {}}", "it takes those of residue: set them there"),
+        ("detector_settings: {own: {kind: 'gone.py:Own'}}", "own: gone.py is not a file"),
+        (f"detector_settings: {{own: {{kind: '{EDITS}:Own'}}}}", "edits.py has no class Own"),
+        (f"detector_settings: {{own: {{kind: '{EDITS}:Edit'}}}}", "Edit is no detector"),
+        (in_task("detectors: [fgsw]"), "glosses.detectors: unknown detector 'fgsw'"),
+        (in_task("mix: {attacks: [pws]}"), "glosses.mix.attacks: unknown attack 'pws'"),
+        (in_task("attacks: [saliency, pwws_adaptive]"), "pwws_adaptive needs pwws too"),
+        (
+            in_task("attacks: [saliency, embedding_pgd, embedding_pgd_adaptive]"),
+            "embedding_pgd has no form that adapts to a detector",
+        ),
+        (
+            "{detectors: [residue, deep_residue],"
+            " task_settings: {glosses: {mix: {attacks: [embedding_pgd]}}}}",
+            "mix.attacks: must be attacks on the task's texts, unlike embedding_pgd",
+        ),
         ("detectors: [fgws]", "detectors: must include residue"),
         ("detector_settings: {residue: {epoch: 3}}", "residue.epoch: unknown key (did you mean"),
         ("detector_settings: {uncertainty: {members: 1}}", "detector_settings.uncertainty.members"),
@@ -144,3 +163,22 @@ def test_every_key_is_explained():
 def test_the_conda_file_repeats_the_pins():
     conda = yaml.safe_load((ROOT / "envs/core.yaml").read_text())
     assert conda["dependencies"][-1]["pip"] == (ROOT / "envs/core.txt").read_text().splitlines()
+
+
+def test_each_attack_gets_its_own_detectors_and_always_the_papers():
+    lists = "detectors: [rde, wdr], attack_detectors: {embedding_pgd: [fgws, gradmask]}"
+    config = load("detectors: [residue, fgws, rde, wdr, deep_residue]", in_task(lists))
+    task = config.task_settings["glosses"]
+    assert config.detectors_for(task, "saliency") == ["residue", "rde", "wdr"]
+    assert config.detectors_for(task, "embedding_pgd") == ["residue", "fgws"]
+    assert config.evaded_detectors(task, "saliency_adaptive") == ["residue", "rde"]
+
+
+def test_the_study_of_detectors_has_the_workstations_victims():
+    ours, theirs = (
+        load((ROOT / f"studies/{name}.yaml").read_text()) for name in ("detectors", "workstation")
+    )
+    for name, task in ours.task_settings.items():
+        other = theirs.task_settings[name]
+        assert (task.victim, task.training) == (other.victim, other.training)
+        assert task.splits.train_size == other.splits.train_size

@@ -46,7 +46,8 @@ LEADERBOARD = Layout(
     "are random synonyms that leave the prediction as it was. Success is the share of the n texts "
     "that the victim got right which then fool it and are not flagged: the adaptive attacker knows "
     "that row's detector, and the plain one does not. Those three are at 5% false alarms. Each "
-    f"detector is fitted on the scored attack, {BUT_MIXES} {INTERVALS}",
+    f"detector is fitted on the scored attack, {BUT_MIXES} The last columns are filled where a "
+    f"task sets time_detectors, and runs random_synonyms and an adaptive attack. {INTERVALS}",
     [
         *("Detector", "AUROC", "Pairs", "Caught at 1%", "Caught at 5%", "Clean texts"),
         *("ms a text", "Relative cost", "Harmless flagged", "Harmless texts"),
