@@ -107,7 +107,8 @@ class DeepResidue(Detector):
         from residue.detectors.token_probe import TokenProbe
 
         probe = TokenProbe.of(self.state, victim.device)
-        layers, readings = self.state["layers"].tolist(), {}
+        layers = self.state["layers"].tolist()
+        readings: dict[int, Reading] = {}
 
         def visit(batch: "TokenStates") -> None:
             scores, edited = probe.read(batch.joined(layers), [len(own) for own in batch.spans])
@@ -142,4 +143,4 @@ class DeepResidue(Detector):
 
 def _touched(tokens: Sequence[tuple[int, int]], edits: Sequence[tuple[int, int]]) -> np.ndarray:
     own, changed = (np.array(spans, int).reshape(-1, 2) for spans in (tokens, edits))
-    return ((own[:, :1] < changed[:, 1]) & (own[:, 1:] > changed[:, 0])).any(1)
+    return ((own[:, :1] < changed[:, 1]) & (own[:, 1:] > changed[:, 0])).sum(1) > 0

@@ -96,8 +96,7 @@ def train_probe(examples: Examples, settings: "DeepResidue", seed: int) -> dict[
         progress.advance()
     with torch.no_grad():
         # Folded into the first layer, standardising costs nothing when texts are scored.
-        probe.hidden.weight /= scale
-        probe.hidden.bias -= probe.hidden.weight @ mean
+        probe.hidden.bias.sub_(probe.hidden.weight.div_(scale) @ mean)
     return {name: weight.numpy() for name, weight in probe.state_dict().items()}
 
 

@@ -41,7 +41,8 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
     detector.choose_layers(victim)  # It refuses an unreadable model before the slow part.
 
     def classified(rows: list[int]) -> Features:
-        texts, labels = ([own[row] for row in rows] for own in (plan.data.texts, classes.numbers))
+        texts = [plan.data.texts[row] for row in rows]
+        labels = [classes.numbers[row] for row in rows]
         ids = [f"{keyed_integer(text):x}" for text in texts]
         logits = victim.outputs(texts, Progress("texts classified", len(texts))).logits
         table = pd.DataFrame({"id": ids, "text": texts, "label": labels})
