@@ -6,6 +6,7 @@ from tiny import make_rows
 from residue.attacks.adaptive import Defence, evade
 from residue.attacks.base import Example, Tools
 from residue.attacks.neighbours import Neighbours
+from residue.attacks.pwws import PWWS
 from residue.attacks.runner import run_attack
 from residue.attacks.saliency import Saliency
 from residue.victims.outputs import Outputs
@@ -69,3 +70,15 @@ def test_the_neighbours_attack_stops_at_the_first_flip(victim, wordnet, examples
     assert flipped.sum() >= 5
     assert (one == four)[flipped].all()
     assert (one != four)[~flipped].any()
+
+
+@pytest.mark.parametrize("kind", [Saliency, PWWS, Neighbours])
+def test_an_adapting_search_goes_on_past_a_flip(kind, victim, wordnet, examples):
+    # To the search, this text is misclassified from the start.
+    wrong = Example("0", examples[0].text, (examples[0].label + 1) % 3)
+
+    def changes(texts, *_):
+        return np.array([sum(map(str.__ne__, text.split(), wrong.text.split())) for text in texts])
+
+    records = run_attack(kind(budgets=[2]), [wrong], Tools(victim, wordnet), reshape=changes)
+    assert len(records.edits[0]) == 2

@@ -26,7 +26,8 @@ def make_trial(detector, instruments):
 
     def observe(texts):
         outputs = instruments.victim.outputs(texts)
-        measures = detector.measure(texts, instruments) if detector.costly else None
+        applies = not (outputs.is_regression and "classes" in detector.needs)
+        measures = detector.measure(texts, instruments) if detector.costly and applies else None
         return features(outputs.embeddings, outputs.logits, outputs.predictions, texts, measures)
 
     clean, attacked = observe(CLEAN), observe(ATTACKED)

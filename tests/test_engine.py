@@ -179,3 +179,16 @@ def test_a_model_with_no_limit_of_its_own_still_has_its_texts_cut(family, sizes,
     victim = TextVictim(model, tokenizer, "cpu", "float32")
     assert victim.max_tokens == limit
     assert victim.outputs([AWKWARD_TEXTS["too long"]]).logits.shape == (1, 2)
+
+
+def test_xlnets_gradients_belong_to_their_own_texts():
+    config = transformers.XLNetConfig(
+        vocab_size=200, d_model=8, n_layer=1, n_head=2, d_inner=8, pad_token_id=0
+    )
+    victim = TextVictim(
+        transformers.XLNetForSequenceClassification(config), make_tokenizer(), "cpu", "float32"
+    )
+    texts = ["sad old film", "big happy car"]
+    for text, together in zip(texts, victim.gradients(texts, [0, 0]), strict=True):
+        assert together.norms == pytest.approx(victim.gradients([text], [0])[0].norms, rel=1e-3)
+        assert len(together.norms) == 5

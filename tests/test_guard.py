@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,7 @@ def test_the_guard_flags_swaps_names_them_and_spells_classes_as_the_file_did(gua
 
 def test_a_guard_is_versioned_json_and_tensors(home):
     files = [file for file in (home / "guard").rglob("*") if file.is_file()]
+    assert len({file.stat().st_mode for file in files}) == 1
     assert {file.suffix for file in files} == {".json", ".safetensors"}
     assert json.loads((home / "guard/guard.json").read_text())["residue_format"] == 1
     assert sorted(file.name for file in home.iterdir()) == ["guard", "model", "texts.csv"]
@@ -130,24 +132,30 @@ def test_an_interrupted_fit_resumes_to_the_same_guard(fit, home, monkeypatch, tm
         (["--budget", "0"], "--budget is 0"),
         (["--data", "repeats.csv"], "its 40 distinct texts are too few"),
         (["--data", "wrong.csv"], "Are the labels its own?"),
-        (["--out", "."], "holds something besides a guard"),
+        (["--data", "one.csv"], "are all 'Cross', and the guard would flag every other class"),
+        (["--out", "."], "is the working folder"),
+        (["--out", "old"], "holds something besides a guard"),
         (["--out", "data.csv"], "holds something besides a guard"),
     ],
 )
 def test_a_fit_that_cannot_work_says_why(fit, arguments, message, tmp_path):
     pd.concat([ROWS[:40]] * 5).to_csv("repeats.csv")
     ROWS.assign(label=[(row + 1) % 3 for row in ROWS.index]).to_csv("wrong.csv")
+    make_rows(400).query("label == 2").assign(label="Cross").to_csv("one.csv")
+    (tmp_path / "old/detector").mkdir(parents=True)
+    (tmp_path / "old/detector/notes.txt").touch()
     code, _, err = fit(*arguments)
     assert code == 1
     assert message in err
     assert not (tmp_path / "guard").exists()
 
 
-@pytest.mark.parametrize("change", ["a weight", "the tokenizer", "nothing"])
+@pytest.mark.parametrize("change", ["a weight", "the config", "the tokenizer", "nothing"])
 def test_only_the_guards_own_model_is_taken_wherever_it_is(change, home, guard, tmp_path):
     model = transformers.AutoModelForSequenceClassification.from_pretrained(home / "model")
     with torch.no_grad():
         model.classifier.bias[0] += 1e-4 * (change == "a weight")
+    model.config.hidden_act = "sigmoid" if change == "the config" else "gelu"
     model.save_pretrained(tmp_path)
     make_tokenizer(32 if change == "the tokenizer" else 64).save_pretrained(tmp_path)
     if change == "nothing":
@@ -173,9 +181,9 @@ def test_a_guard_that_cannot_be_opened_says_why(name, old, new, message, home, t
         Guard.load(tmp_path / "guard")
 
 
-@pytest.mark.parametrize("texts", ["one text", ["fine", None], ["a" * 100_001], ["\ud83d"]])
+@pytest.mark.parametrize("texts", ["one text", ROWS, ["fine", None], ["a" * 100_001], ["\ud83d"]])
 def test_what_is_no_list_of_texts_is_refused(guard, texts):
-    with pytest.raises(ResidueError, match=r"scan\(\[text\]\)|texts\[\d\]"):
+    with pytest.raises(ResidueError, match=r"scan takes a list|texts\[\d\]"):
         guard.scan(texts)
 
 
@@ -221,3 +229,19 @@ def test_a_fault_late_in_the_file_leaves_the_old_output(residue, home, tmp_path)
     code, _, err = residue("scan", home / "guard", "new.jsonl", "--out", "out.csv")
     assert (code, (tmp_path / "out.csv").read_text()) == (1, "old")
     assert "line 601" in err
+    assert "texts scanned" not in err
+
+
+def test_scanning_the_originals_of_attacks_says_so(scan):
+    _, out, err = scan(pd.DataFrame({"text": NEW, "adversarial_text": NEW}))
+    assert "in 'text'" in out
+    assert "add --text-column adversarial_text" in err
+
+
+def test_a_guard_of_the_first_format_gives_the_verdicts_that_it_gave():
+    folder = Path(__file__).with_name("stored") / "guard-1"
+    stored = json.loads((folder / "verdicts.json").read_text())
+    verdicts = Guard.load(folder / "guard", folder / "model").scan(list(stored))
+    for one, (prediction, score, suspects) in zip(verdicts, stored.values(), strict=True):
+        assert (one.prediction, one.suspect_words) == (prediction, suspects)
+        assert one.score == pytest.approx(score, abs=0.002)

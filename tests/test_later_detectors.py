@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import appended_mix, features
@@ -11,7 +12,7 @@ from scipy.stats import multivariate_normal
 from sklearn.covariance import MinCovDet
 from sklearn.decomposition import KernelPCA
 from sklearn.ensemble import GradientBoostingClassifier
-from tiny import make_rows, save_classifier
+from tiny import make_rows, make_tokenizer, save_classifier
 
 from residue.attacks.edits import Edit, apply_edits, edited_spans
 from residue.detectors.base import FittingData
@@ -21,6 +22,7 @@ from residue.detectors.rde import RDE
 from residue.detectors.token_probe import Examples
 from residue.detectors.trees import fit_trees, tree_scores
 from residue.detectors.wdr import WDR
+from residue.errors import ResidueError
 from residue.victims.text import TextVictim
 
 TEXTS = make_rows(5).text.tolist()
@@ -133,3 +135,15 @@ def test_a_harmless_swap_is_a_light_negative_and_the_words_around_it_full_ones()
     targets, weights = examples.targets(range(4), 0.25)
     assert targets.tolist() == [0, 0, 1, 1, 0, 0, 0, 0, 0, 1, 0]
     assert weights.tolist() == [1, 0.25, 1, 1, 1, 1, 0.25, 1, 1, 1, 1]
+
+
+def test_a_model_that_does_not_show_its_tokens_states_is_refused():
+    sizes = {
+        f"{side}_{key}": 2
+        for side in ("encoder", "decoder")
+        for key in ("layers", "attention_heads", "ffn_dim")
+    }
+    config = transformers.BartConfig(vocab_size=200, d_model=8, eos_token_id=3, **sizes)
+    victim = TextVictim(transformers.BartForSequenceClassification(config), make_tokenizer(), "cpu")
+    with pytest.raises(ResidueError, match="a bart model does not show"):
+        DeepResidue().choose_layers(victim)

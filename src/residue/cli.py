@@ -188,7 +188,7 @@ def scan(
     """Flag the texts in a file that look attacked. It needs no labels."""
     from residue.data.stream import stream_texts
     from residue.guard import Guard
-    from residue.guard.scanning import scan_file
+    from residue.guard.scanning import count_rows, scan_file
 
     flags.check_file_output("--out", out, file, ".csv")
     if html:
@@ -196,9 +196,9 @@ def scan(
     options = FileOptions(
         text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
     )
-    stream = stream_texts(file, options)
+    count = count_rows(file, options)
     loaded = Guard.load(guard, model, device)
-    findings = scan_file(loaded, stream, out)
+    findings = scan_file(loaded, stream_texts(file, options), count, out)
     if html:
         findings.write_page(html, file, loaded)
     typer.echo(f"{findings.summary(loaded)}\nWrote {out}" + f" and {html}" * bool(html))

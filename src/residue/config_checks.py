@@ -19,6 +19,7 @@ from residue.config import (
     is_avoiding,
     plain_name,
 )
+from residue.detectors.base import LACKING
 from residue.detectors.registry import DETECTORS
 from residue.errors import ResidueError
 from residue.names import is_folder, spelled_once
@@ -116,6 +117,10 @@ def _study_faults(config: Config) -> Faults:
     if PAPERS_DETECTOR not in config.detectors:
         yield "detectors", f"must include {PAPERS_DETECTOR}, which the others are compared with"
     for name in config.detectors:
+        needs = getattr(config.detector(name), "needs", None)
+        if not isinstance(needs, tuple | list) or not set(needs) <= set(LACKING):
+            known = ", ".join(map(repr, LACKING))
+            yield "detectors", f"the class of {name} must set `needs` to a tuple of {known}"
         for key, model in config.detector(name).models.items():
             yield from _model_faults(f"detector_settings.{name}.{key}", model)
     for name, task in config.task_settings.items():
@@ -221,6 +226,10 @@ def _detector_faults(at: str, task: Task, config: Config) -> Faults:
         for name in names:
             if name.removesuffix(MIXED) not in known:
                 yield f"{at}.{key}", f"unknown detector {name!r}"
+    for attack in filter(is_adaptive, task.attacks):
+        evaded = config.evaded_detectors(task, attack)
+        if missing := [name for name in task.adaptive.detectors or [] if name not in evaded]:
+            yield f"{at}.adaptive.detectors", f"{missing[0]} does not run on {plain_name(attack)}"
     if task.victim and task.victim.fine_tuned:
         for name in config.detectors:
             if config.detector(name).peers:

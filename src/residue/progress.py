@@ -1,7 +1,6 @@
 """Progress as whole log lines, which read the same on a terminal and in a cluster's log file."""
 
 import logging
-import math
 import time
 from datetime import timedelta
 
@@ -11,7 +10,7 @@ SECONDS_BETWEEN_LINES = 15
 
 
 class Progress:
-    def __init__(self, what: str, total: float = math.inf) -> None:
+    def __init__(self, what: str, total: int) -> None:
         self.what = what
         self.total = total
         self.done = 0
@@ -23,9 +22,8 @@ class Progress:
         if self.done < self.total and now - self.reported < SECONDS_BETWEEN_LINES:
             return
         self.reported = now
-        known = self.total < math.inf
-        parts = [f"{self.what}: {self.done}" + f"/{self.total}" * known, detail]
-        if known and 0 < self.done < self.total:
+        parts = [f"{self.what}: {self.done}/{self.total}", detail]
+        if 0 < self.done < self.total:
             left = (now - self.started) * (self.total - self.done) / self.done
             parts.append(f"{timedelta(seconds=round(left))} left")
         logger.info(", ".join(filter(None, parts)))

@@ -87,7 +87,10 @@ def write_dataset(folder: Path, splits: Mapping[str, pd.DataFrame]) -> None:
 def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     with atomic(path) as temporary:
+        temporary.touch()
+        usual = temporary.stat().st_mode  # safetensors would let only its owner read the file.
         safetensors.numpy.save_file(contiguous, temporary, {VERSION_KEY: str(FORMAT_VERSION)})
+        temporary.chmod(usual)
 
 
 def read_arrays(path: str | Path, *names: str) -> dict[str, np.ndarray]:

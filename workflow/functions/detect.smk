@@ -72,9 +72,10 @@ def mix_inputs(wildcards):
 
 def measures_of(wildcards, attack):
     """`NAME_mixed` shares those of `NAME`."""
-    has_text = task_of(wildcards).attack(attack).source != "perturbation"
+    task = task_of(wildcards)
+    lacking = {"text": task.attack(attack).source == "perturbation", "classes": task.dataset.grades}
     detector, name = detector_of(wildcards), wildcards.detector.removesuffix(MIXED)
-    if not detector.costly or ("text" in detector.needs and not has_text):
+    if not detector.costly or any(map(lacking.get, detector.needs)):
         return {}
     of_clean = in_run(CLEAN_MEASURES, wildcards, detector=name, origin=origin_of(wildcards, attack))
     return {

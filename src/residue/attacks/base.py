@@ -36,6 +36,8 @@ class Tools:
     seed: int = 0
     learned: Mapping[str, Any] = field(default_factory=dict)  # What `EngineAttack.learn` found.
     avoiding: bool = False  # Whether a reply may disallow a candidate. The runner sets this.
+    # Whether the loss holds a detector's score too. A flip is then no reason to stop.
+    adapting: bool = False
 
 
 # Says which candidates a detector would flag.

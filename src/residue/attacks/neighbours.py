@@ -32,18 +32,20 @@ class Neighbours(EngineAttack):
         )
         vocabulary = vocabulary_of(tools.victim)
         return [
-            self._search(example, rank_words(example.text, gradient), vocabulary)
+            self._search(example, rank_words(example.text, gradient), vocabulary, tools.adapting)
             for example, gradient in zip(examples, gradients, strict=True)
         ]
 
-    def _search(self, example: Example, ranked: list[Word], vocabulary: "Vocabulary") -> Search:
+    def _search(
+        self, example: Example, ranked: list[Word], vocabulary: "Vocabulary", adapting: bool
+    ) -> Search:
         words = [w for w in ranked if w.text.isalpha() and w.text.lower() not in FUNCTION_WORDS]
         reply = yield [example.text]
         loss, logits = reply.loss[0], reply.logits[0]
         edits: tuple[Edit, ...] = ()
         steps = [Proposal(edits, queries=2)]
         for word in words[: max(self.budgets)]:
-            if logits.argmax() != example.label:
+            if logits.argmax() != example.label and not adapting:
                 break
             nearby = vocabulary.nearest(word.text, self.synonyms)
             options = [(*edits, substitute(word, other)) for other in nearby]

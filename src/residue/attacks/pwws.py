@@ -53,7 +53,7 @@ class PWWS(EngineAttack):
                 for word in find_words(example.text)
                 if word.end <= read and word.text.lower() not in left_alone
             }
-            memo = _Memo(example, SURE_LEAD[tools.victim.search_precision])
+            memo = _Memo(example, SURE_LEAD[tools.victim.search_precision], tools.adapting)
             searches.append(self._search(memo, {word: own for word, own in swaps.items() if own}))
         return searches
 
@@ -102,9 +102,9 @@ def _score(loss: float) -> float:
 class _Memo:
     """Sends the victim only the texts that it has not yet seen."""
 
-    def __init__(self, example: Example, sure_lead: float) -> None:
+    def __init__(self, example: Example, sure_lead: float, adapting: bool) -> None:
         self.text, self.label = example.text, int(example.label)
-        self.sure_lead = sure_lead
+        self.sure_lead, self.adapting = sure_lead, adapting
         self.queries = 0
         self.rows: dict[str, tuple[np.ndarray, float, bool]] = {}
 
@@ -119,6 +119,8 @@ class _Memo:
 
     def fools(self, edits: Sequence[Edit]) -> Generator[list[str], Reply, bool]:
         """For a text that was asked. To stop at a flip that is only rounding would be to fail."""
+        if self.adapting:
+            return False
         text = apply_edits(self.text, edits)
         logits = self.rows[text][0]
         if logits.argmax() != self.label and logits.max() - logits[self.label] < self.sure_lead:

@@ -40,7 +40,7 @@ def run_attack(
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """One record for each example and budget, in that order. Success is judged elsewhere."""
-    tools = replace(tools, avoiding=flags is not None)
+    tools = replace(tools, avoiding=flags is not None, adapting=reshape is not None)
     answer = partial(_answer, examples=examples, flags=flags, reshape=reshape)
     progress = progress or Progress("texts attacked", len(examples))
     found = dict(_interleave(attack, examples, tools, answer, progress))

@@ -12,6 +12,9 @@ from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitut
 if TYPE_CHECKING:
     from residue.victims.text import TokenGradients
 
+# A detector rules out many words, so the adaptive form tries up to this many for each edit.
+WORDS_AN_EDIT = 3
+
 
 class Saliency(EngineAttack):
     """It does not stop at the first flip, so the attack at N is a prefix of that at N + 1."""
@@ -31,15 +34,21 @@ class Saliency(EngineAttack):
         words = [word for word in ranked if tools.wordnet.synonyms(word.text)]
         loss = (yield [text]).loss[0]
         edits: tuple[Edit, ...] = ()
-        steps = [Proposal(edits, queries=2)]  # The gradient, and the original's loss.
-        for word in words[: max(self.budgets)]:
+        queries, most = 2, max(self.budgets)  # The gradient, and the original's loss.
+        steps = [Proposal(edits, queries)]
+        for word in words[: most * (WORDS_AN_EDIT if tools.adapting else 1)]:
             synonyms = tools.wordnet.synonyms(word.text)[: self.synonyms]
             options = [(*edits, substitute(word, synonym)) for synonym in synonyms]
             reply = yield [apply_edits(text, option) for option in options]
             best, best_loss = reply.best()
+            queries += len(options)
             if best_loss > loss:
                 edits, loss = options[best], best_loss
-            steps.append(Proposal(edits, steps[-1].queries + len(options)))
+            elif tools.adapting:
+                continue
+            steps.append(Proposal(edits, queries))
+            if len(edits) == most:
+                break
         return self.at_each_budget(steps)
 
 

@@ -54,6 +54,8 @@ class Detector(Settings):
     needs: ClassVar[tuple[Need, ...]]
     # Whether to also fit it on the scored pairs, as the `in_sample` protocol.
     checked_in_sample: ClassVar[bool] = False
+    # Whether `_avoiding` attacks know of it. Its fit then gets a `threshold` in its state.
+    is_avoided: ClassVar[bool] = False
     # Whether it runs a model. It does so in `measure`, once an input, and at few budgets.
     costly: ClassVar[bool] = False
     # Whether it reads the tokens of the prediction's own pass. It is then fitted on the mix, with

@@ -1,5 +1,6 @@
 """Ours: a probe on every token, at several layers of the victim's one forward pass."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +15,15 @@ from residue.detectors.base import Detector, FittingData
 from residue.detectors.mix import Mix
 from residue.errors import ResidueError
 from residue.features import Features
+from residue.keyed import keyed_integer
 from residue.progress import Progress
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
     from residue.victims.text import TextVictim, TokenStates
+
+logger = logging.getLogger("residue")
 
 MOST_SUSPECTS = 20
 
@@ -66,7 +70,7 @@ class DeepResidue(Detector):
         from residue.detectors.token_probe import Examples, train_probe
 
         layers = self.choose_layers(victim)
-        rows = self._affordable(victim, mix, len(layers))
+        rows = self._affordable(victim, mix)
         states: dict[int, torch.Tensor] = {}
         swapped: dict[int, torch.Tensor] = {}
         progress = Progress("texts read for the probe", len(rows))
@@ -92,7 +96,7 @@ class DeepResidue(Detector):
         shapes: list[tuple[int, ...]] = []
 
         def note(batch: "TokenStates") -> None:
-            shapes.extend(tuple(layer.shape[:-1]) for layer in batch.layers or ())
+            shapes.extend(tuple(layer.shape[:-1]) for layer in batch.layers)
             shapes.append((1, len(batch.spans[0])))
 
         victim.map_tokens(["a short text to try"], note)
@@ -131,13 +135,21 @@ class DeepResidue(Detector):
     def score(self, inputs: Features) -> np.ndarray:
         return inputs.measures[:, 0]
 
-    def _affordable(self, victim: "TextVictim", mix: Mix, layers: int) -> pd.DataFrame:
-        """The examples of as many source texts as fit in memory, at two bytes a value."""
+    def affordable_tokens(self, victim: "TextVictim") -> float:
+        """How many tokens' states fit in `memory_gb`, at two bytes a value."""
+        width = victim.model.config.hidden_size * len(self.choose_layers(victim))
+        return self.memory_gb * 1e9 / (2 * width)
+
+    def _affordable(self, victim: "TextVictim", mix: Mix) -> pd.DataFrame:
+        """The examples of as many source texts, drawn by lot, as fit in memory."""
         rows = mix.inputs.rows.reset_index(drop=True)
-        width = victim.model.config.hidden_size * layers
-        sizes = rows.assign(size=2 * width * victim.count_tokens(rows.text.tolist()))
-        totals = sizes.groupby("id", sort=False)["size"].sum().cumsum()
-        kept = totals.index[: max(1, (totals <= self.memory_gb * 1e9).sum())]
+        sizes = pd.Series(victim.count_tokens(rows.text.tolist())).groupby(rows.id).sum()
+        totals = sizes[sorted(sizes.index, key=lambda name: keyed_integer("probe", name))].cumsum()
+        kept = totals.index[: max(1, (totals <= self.affordable_tokens(victim)).sum())]
+        if len(kept) < len(totals):
+            logger.warning(
+                "memory_gb has room for %d of the mix's %d texts", len(kept), len(totals)
+            )
         return rows[rows.id.isin(kept)].reset_index(drop=True)
 
 

@@ -16,6 +16,7 @@ MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
 class Residue(Detector):
     needs = ("features",)
     checked_in_sample = True
+    is_avoided = True
 
     learning_rate: PositiveFloat = 0.02
     epochs: PositiveInt = 20

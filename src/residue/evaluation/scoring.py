@@ -82,8 +82,10 @@ def fit_and_score(
             yield pd.DataFrame({"fit": [fit], "suffix": "", "note": str(error)})
             continue
         if fit == "paper" and len(pairs):
-            inputs, attacked = pairs.labelled()
-            fitted.state["threshold"] = np.array([best_threshold(fitted.score(inputs), attacked)])
+            if detector.is_avoided:
+                inputs, attacked = pairs.labelled()
+                threshold = best_threshold(fitted.score(inputs), attacked)
+                fitted.state["threshold"] = np.array([threshold])
             fitted.save(save_in)
         for attacked_side, inputs in enumerate([trial.clean_scored, trial.scored.attacked]):
             sides = {f"_{name}": scores for name, scores in fitted.side_scores(inputs).items()}

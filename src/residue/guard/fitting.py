@@ -1,5 +1,6 @@
 """Fit a guard: attack the model, fit the detector, and set the threshold on held-out texts."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +14,7 @@ from residue.attacks.neighbours import Neighbours
 from residue.attacks.random_synonyms import RandomSynonyms
 from residue.attacks.saliency import Saliency
 from residue.data.labels import Classes
+from residue.data.source import quote
 from residue.detectors.deep_residue import DeepResidue
 from residue.detectors.mix import Mix, make_mix
 from residue.errors import ResidueError
@@ -20,15 +22,19 @@ from residue.features import Features, Pairs
 from residue.guard import conformal
 from residue.guard.attacking import Attacker
 from residue.guard.guard import DECIMALS, Card, save_guard
-from residue.guard.identity import identify
+from residue.guard.identity import identify, probe_logits
 from residue.guard.measured import Count, Measured
-from residue.guard.plan import Plan
+from residue.guard.plan import FEWEST_TO_FIT, Plan
 from residue.keyed import keyed_integer
 from residue.progress import Progress
 from residue.victims.outputs import Outputs
 
+logger = logging.getLogger("residue")
+
 ATTACKS = {"saliency": Saliency, "neighbours": Neighbours}
 FEWEST_FOOLED = 15  # The fitting texts on which an attack must succeed.
+FEWEST_A_CLASS = 5
+EXAMPLES_A_TEXT = 6  # The most in the mix: itself, two of each attack, and a harmless one.
 MOST_CHECKED = 200  # The held-out texts that are attacked, to measure the guard.
 
 
@@ -48,13 +54,12 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
         table = pd.DataFrame({"id": ids, "text": texts, "label": labels})
         return Features(table, Outputs(np.empty((len(texts), 0)), logits))
 
-    fitting, held_out = classified(plan.fitting), classified(plan.held_out)
-    if fitting.correct.sum() < FEWEST_FOOLED or not held_out.correct.any():
-        raise ResidueError(
-            f"the model gets only {fitting.correct.sum() + held_out.correct.sum()} of "
-            f"{len(fitting) + len(held_out)} texts right, which leaves too few to attack. "
-            "Are the labels its own?"
-        )
+    tokens = victim.count_tokens([plan.data.texts[row] for row in plan.fitting]).cumsum()
+    room = detector.affordable_tokens(victim) / EXAMPLES_A_TEXT
+    if (count := max(FEWEST_TO_FIT, int((tokens <= room).sum()))) < len(plan.fitting):
+        logger.warning("the texts are long, so only %d are fitted on, to spare memory", count)
+    fitting, held_out = classified(plan.fitting[:count]), classified(plan.held_out)
+    _check_classes(fitting, held_out, classes)
     detector.train(victim, _attack_and_mix(fitting, attacker, plan.budget), tools.seed)
 
     def scores(inputs: Features) -> np.ndarray:
@@ -81,6 +86,7 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
     card = Card(
         model=str(folder.resolve()) if folder.exists() else model,
         model_digest=digest,
+        model_logits=probe_logits(victim),
         classes=classes.spellings,
         threshold=threshold,
         false_alarms=plan.false_alarms,
@@ -89,6 +95,28 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
     save_guard(out, card, detector)
     attacker.forget()
     return measured
+
+
+def _check_classes(fitting: Features, held_out: Features, classes: Classes) -> None:
+    """A class that the detector meets only as the end of an attack, it takes for an attack."""
+    if fitting.correct.sum() < FEWEST_FOOLED or not held_out.correct.any():
+        raise ResidueError(
+            f"the model gets only {fitting.correct.sum() + held_out.correct.sum()} of "
+            f"{len(fitting) + len(held_out)} texts right, which leaves too few to attack. "
+            "Are the labels its own?"
+        )
+    counts = np.bincount(fitting.rows.label[fitting.correct], minlength=len(classes.spellings))
+    if np.count_nonzero(counts) == 1:
+        only = quote(classes.spellings[counts.argmax()])
+        raise ResidueError(
+            f"the texts that the model gets right are all {only}, "
+            "and the guard would flag every other class: give texts of each class"
+        )
+    if rare := [classes.spellings[number] for number in np.flatnonzero(counts < FEWEST_A_CLASS)]:
+        logger.warning(
+            "the model gets fewer than %d fitting texts right in %s: expect more false alarms",
+            *(FEWEST_A_CLASS, quote(*rare)),
+        )
 
 
 def _attack(clean: Features, attacker: Attacker, budget: int) -> dict[str, list[Pairs]]:

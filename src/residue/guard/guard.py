@@ -1,19 +1,17 @@
 """A fitted guard: its folder, and its verdicts on texts."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from residue.attacks.edits import Word
 from residue.data.source import MAX_CHARACTERS
 from residue.detectors.deep_residue import DeepResidue, Reading
 from residue.errors import ResidueError, first_line
-from residue.guard.identity import identify
+from residue.guard.identity import is_same
 from residue.settings import Settings
 from residue.storage import atomic, read_json, write_json
 
@@ -21,6 +19,7 @@ if TYPE_CHECKING:
     from residue.victims.text import TextVictim
 
 CARD, DETECTOR = "guard.json", "detector"
+FILES = {CARD, f"{DETECTOR}/settings.json", f"{DETECTOR}/state.safetensors"}
 DECIMALS = 4
 
 
@@ -29,6 +28,7 @@ class Card(Settings):
 
     model: str  # A hub name, or an absolute path.
     model_digest: str
+    model_logits: list[float]
     classes: list[str]  # As the labels that it was fitted from spell them.
     threshold: float
     false_alarms: float
@@ -63,9 +63,9 @@ class Guard:
         if not model and Path(name).is_absolute() and not Path(name).exists():
             raise ResidueError(f"the model of {path} is no longer at {name}: name it with --model")
         victim = TextVictim.load(locate_model(name), device, "float32")
-        if identify(victim) != card.model_digest:
+        if not is_same(victim, card.model_digest, card.model_logits):
             raise ResidueError(
-                f"the guard {path} was fitted for another model: the weights or the tokenizer of "
+                f"the guard {path} was fitted for another model: the weights or settings of "
                 f"{name} are not those that {card.model} had then. Name that model with --model, "
                 "or fit a new guard"
             )
@@ -85,6 +85,8 @@ class Guard:
         """One verdict a text, in order, from one pass through the model."""
         if isinstance(texts, str):
             raise ResidueError("scan takes a list of texts: for one text, call scan([text])")
+        if hasattr(texts, "columns") or isinstance(texts, Mapping):
+            raise ResidueError("scan takes a list of texts: give it one column, as table['text']")
         texts = [_checked(text, place) for place, text in enumerate(texts)]
         verdicts = []
         for text, found in zip(texts, self._detector.read(self._victim, texts), strict=True):
@@ -112,11 +114,11 @@ class Guard:
 
 def check_replaceable(folder: Path) -> None:
     """Saving a guard replaces its whole folder."""
-    ours = {CARD, DETECTOR, ".DS_Store"}
-    if folder.exists() and not (folder.is_dir() and {one.name for one in folder.iterdir()} <= ours):
+    if folder.resolve() == Path.cwd():
+        raise ResidueError(f"--out {folder} is the working folder: name a new one, such as guard")
+    files = (one for one in folder.rglob("*") if not one.is_dir() and one.name != ".DS_Store")
+    if folder.is_file() or any(one.relative_to(folder).as_posix() not in FILES for one in files):
         raise ResidueError(f"--out {folder} holds something besides a guard: name a new folder")
-    if (folder / DETECTOR).exists() and not (folder / CARD).exists():
-        raise ResidueError(f"--out {folder} holds something that is no guard: name a new folder")
 
 
 def save_guard(folder: Path, card: Card, detector: DeepResidue) -> None:
@@ -131,7 +133,7 @@ def _read(folder: Path) -> tuple[Card, DeepResidue]:
         raise ResidueError(f"{folder} is not a guard: it has no {CARD}. `residue fit` makes one")
     try:
         return Card(**read_json(folder / CARD)), DeepResidue.load(folder / DETECTOR)
-    except (OSError, UnicodeError, json.JSONDecodeError, ValidationError, SafetensorError) as error:
+    except (FileNotFoundError, TypeError, ValueError, AttributeError, SafetensorError) as error:
         raise ResidueError(f"the guard {folder} is damaged ({first_line(error)})") from None
 
 

@@ -1,14 +1,17 @@
-"""A digest of all that decides a model's hidden states, wherever and however it was saved."""
+"""Tell one model from another, wherever and however it was saved."""
 
 import hashlib
 import json
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim
 
 # Shows how a tokenizer treats capitals, accents and unknown characters. Saved guards depend on it.
 PROBE = "A Café's UNREMARKABLE 2nd soufflé,  served\tin 東京!"
+ROUNDING = 0.01  # Far more than a logit differs from one machine to another.
 
 
 def identify(victim: "TextVictim") -> str:
@@ -18,5 +21,15 @@ def identify(victim: "TextVictim") -> str:
         for weight in victim.model.parameters()
     )
     tokenizer = victim.tokenizer
-    reading = sorted(tokenizer.get_vocab().items()), tokenizer(PROBE).input_ids, victim.max_tokens
+    reading = [sorted(tokenizer.get_vocab().items()), tokenizer(PROBE).input_ids]
+    reading += [victim.max_tokens, tokenizer.truncation_side]
     return hashlib.sha256(json.dumps([weights, reading]).encode()).hexdigest()
+
+
+def probe_logits(victim: "TextVictim") -> list[float]:
+    """They show a change to the config, such as another activation, which leaves the weights."""
+    return victim.outputs([PROBE]).logits[0].tolist()
+
+
+def is_same(victim: "TextVictim", digest: str, logits: list[float]) -> bool:
+    return identify(victim) == digest and np.allclose(probe_logits(victim), logits, atol=ROUNDING)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from residue.data.source import quote
 from residue.guard.guard import Guard, Verdict
 from residue.storage import write_text
 
@@ -20,6 +21,7 @@ class Shown(NamedTuple):
 
 @dataclass
 class Findings:
+    column: str
     texts: int = 0
     flagged: int = 0
     truncated: int = 0
@@ -35,7 +37,7 @@ class Findings:
     def summary(self, guard: Guard) -> str:
         share = f" ({self.flagged / self.texts:.1%})" if self.texts else ""
         line = (
-            f"Flagged {self.flagged:,} of {self.texts:,} texts{share}. "
+            f"Flagged {self.flagged:,} of {self.texts:,} texts{share} in {quote(self.column)}. "
             f"Expect about {100 * guard.false_alarms:g}% of clean texts to be flagged."
         )
         cut = f" Truncated: {self.truncated:,}. Neither the model nor the guard read their ends."
@@ -45,7 +47,8 @@ class Findings:
         import jinja2
 
         template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
-        write_text(path, template.render(findings=self, name=source.name, guard=guard) + "\n")
+        name = source.name.encode(errors="replace").decode()
+        write_text(path, template.render(findings=self, name=name, guard=guard) + "\n")
 
 
 def _pieces(text: str, verdict: Verdict) -> list[tuple[str, bool]]:

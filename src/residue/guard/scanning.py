@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from residue.data.stream import Stream
+from residue.data.source import FileOptions
+from residue.data.stream import Stream, stream_texts
 from residue.guard.guard import Guard
 from residue.guard.page import Findings
 from residue.progress import Progress
@@ -14,12 +15,24 @@ from residue.spreadsheet import write_csv
 logger = logging.getLogger("residue")
 
 COLUMNS = ("prediction", "score", "flagged", "suspect_words", "truncated")
+ATTACKED = "adversarial_text"  # As `residue attack` writes it.
 # Enough for texts of like length to share batches.
 ROWS_TOGETHER = 512
 
 
-def scan_file(guard: Guard, stream: Stream, out: Path) -> Findings:
-    findings, progress = Findings(), Progress("texts scanned")
+def count_rows(path: Path, options: FileOptions) -> int:
+    """Reading is far quicker than scanning, so a fault near the end is found first, and quietly."""
+    logger.disabled = True
+    try:
+        return sum(1 for _ in stream_texts(path, options).rows)
+    finally:
+        logger.disabled = False
+
+
+def scan_file(guard: Guard, stream: Stream, count: int, out: Path) -> Findings:
+    findings, progress = Findings(stream.text_column), Progress("texts scanned", count)
+    if ATTACKED in stream.columns and stream.text_column != ATTACKED:
+        logger.warning("for the attacks, and not their originals, add --text-column %s", ATTACKED)
 
     def rows() -> Iterator[list[object]]:
         while some := list(islice(stream.rows, ROWS_TOGETHER)):

@@ -1,5 +1,7 @@
 """Which device to use, and at which reduced precisions it is quick."""
 
+import re
+
 import torch
 
 from residue.errors import ResidueError
@@ -8,7 +10,9 @@ from residue.errors import ResidueError
 def choose_device(name: str = "auto") -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cuda" and not torch.cuda.is_available():
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+        raise ResidueError(f"the device {name!r} is unknown: choose auto, cpu or cuda")
+    if name != "cpu" and not torch.cuda.is_available():
         raise ResidueError("device is cuda, but PyTorch sees no GPU")
     return torch.device(name)
 

@@ -110,9 +110,8 @@ class TextVictim:
             batch = self._pad([tokens[row] for row in own])
             found = self.model(**batch, output_hidden_states=True)
             places = [start + row for row in own]
-            visit(
-                TokenStates(places, [spans[row] for row in own], found.hidden_states, found.logits)
-            )
+            layers = getattr(found, "hidden_states", None) or ()
+            visit(TokenStates(places, [spans[row] for row in own], layers, found.logits))
 
         for start in range(0, len(texts), TEXTS_TOKENISED_TOGETHER):
             some = texts[start : start + TEXTS_TOKENISED_TOGETHER]
@@ -274,4 +273,6 @@ class TextVictim:
         with self._search_model.get_input_embeddings().register_forward_hook(watch):
             logits = self._search_model(**self._pad(batch)).logits.float()
         loss = attack_loss(logits, torch.tensor(labels, device=self.device))
-        return torch.autograd.grad(loss.sum(), embedded[0])[0].float()
+        gradient = torch.autograd.grad(loss.sum(), embedded[0])[0].float()
+        # XLNet keeps its tokens on the first axis.
+        return gradient.transpose(0, 1) if self.model.config.model_type == "xlnet" else gradient
