@@ -27,6 +27,7 @@ task_settings:
     victim: &minilm
       model: sentence-transformers/all-MiniLM-L6-v2
       max_tokens: 256
+    splits: {test_size: 1000}
     training: {learning_rate: 2.0e-4, batch_size: 32, epochs: 2, schedule: linear}
     sample: {train: 1500, test: 600, clean_train: 4000, tuning: 500}
     attacks: [saliency, saliency_adaptive, random_synonyms, textfooler, bae]
@@ -37,15 +38,15 @@ task_settings:
       random_synonyms: [residue]
     costly_budgets: {saliency: []}
     mix: {texts: 1500}
-    adaptive: {texts: 150}
+    adaptive: {texts: 100}
     time_detectors: true
     transfer: false
 
   ag_news:
     victim: *minilm
-    splits: {train_size: 16000, test_size: 200}
+    splits: {train_size: 16000, test_size: 150}
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 300, test: 200, clean_train: 2000, tuning: 100}
+    sample: {train: 300, test: 150, clean_train: 2000, tuning: 100}
     detectors: &cheaper
       - deep_residue
       - residue_mixed
@@ -61,16 +62,16 @@ task_settings:
 
   dbpedia:
     victim: *minilm
-    splits: {train_size: 14000, test_size: 200}
+    splits: {train_size: 14000, test_size: 150}
     training: {learning_rate: 1.5e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 300, test: 200, clean_train: 2000, tuning: 100}
+    sample: {train: 300, test: 150, clean_train: 2000, tuning: 100}
     detectors: *cheaper
     transfer: false
 
   imdb:
     victim: *minilm
-    splits: {train_size: 10000, test_size: 70}
+    splits: {train_size: 10000, test_size: 60}
     training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 120, test: 70, clean_train: 600, tuning: 30}
+    sample: {train: 120, test: 60, clean_train: 600, tuning: 30}
     detectors: *cheaper
     transfer: false
