@@ -33,7 +33,7 @@ task_settings:
     attacks: [saliency, saliency_adaptive, random_synonyms, textfooler, bae]
     attack_samples:
       textfooler: {train: 300, test: 300}
-      bae: {train: 150, test: 300}
+      bae: {train: 150, test: 150}
     attack_detectors:
       random_synonyms: [residue]
     costly_budgets: {saliency: []}
