@@ -19,7 +19,9 @@ from residue.progress import Progress
 if TYPE_CHECKING:
     from residue.detectors.deep_residue import DeepResidue
 
-BATCH_TEXTS, FEWEST_STEPS = 32, 200
+# A batch ends at either. In batches of 32, a few hundred long texts would give too few steps.
+BATCH_TEXTS, BATCH_TOKENS = 32, 1024
+FEWEST_STEPS = 200
 DROPOUT, WEIGHT_DECAY, WARM_UP_SHARE = 0.1, 0.1, 0.1
 RARE = -3.0  # Both outputs start from these log-odds, since most tokens are no edit.
 TEXT_SHARE = 0.5  # The second output's weight in the score.
@@ -79,19 +81,21 @@ def train_probe(examples: Examples, settings: "DeepResidue", seed: int) -> dict[
     probe = TokenProbe(len(mean), settings.hidden)
     nn.init.constant_(probe.out.bias, RARE)
     optimizer = torch.optim.AdamW(probe.parameters(), weight_decay=WEIGHT_DECAY)
-    steps = max(FEWEST_STEPS, settings.epochs * len(examples.states) // BATCH_TEXTS)
+    count, tokens = len(examples.states), sum(map(len, examples.states))
+    size = min(BATCH_TEXTS, max(1, BATCH_TOKENS * count // tokens))
+    steps = max(FEWEST_STEPS, settings.epochs * count // size)
     progress = Progress("steps of the probe", steps)
     for step in range(steps):
         share = min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)
         optimizer.param_groups[0]["lr"] = settings.learning_rate * share
-        rows = torch.randint(len(examples.states), (BATCH_TEXTS,)).tolist()
+        rows = torch.randint(count, (size,)).tolist()
         states = [examples.states[row] for row in rows]
         standard = torch.cat(states).float().sub_(mean).div_(scale)
         odds = torch.cat(probe(standard, [len(own) for own in states]))
         targets, weights = examples.targets(rows, settings.harmless_weight)
         loss = binary_cross_entropy_with_logits(odds, targets, weights, reduction="sum")
         optimizer.zero_grad()
-        (loss / BATCH_TEXTS).backward()
+        (loss / size).backward()
         optimizer.step()
         progress.advance()
     with torch.no_grad():
