@@ -93,6 +93,7 @@ def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
         *("train_victim", "train_peer", "train_vgg", "train_vgg_peer"),
         *("learn_attack", "attack_shard", "learn_perturbation", "perturb_shard", "run_recipe"),
         *("dump_clean", "dump_attacked", "measure_clean", "measure_attacked", "measure_perturbed"),
+        *("fit_on_mix", "evade_detector", "time_detector"),
     }
     assert {rule for rule in asked if "slurm_partition=cards" in asked[rule]} == on_gpu
     assert "slurm_account=123, slurm_partition=short" in asked["fit_detector"]
