@@ -1,5 +1,8 @@
-"""Views and conflicts, on changed copies of the published Twitter study."""
+"""Views and conflicts, on changed copies of the published studies, and the README's numbers."""
 
+import re
+
+import pandas as pd
 import pytest
 from project import ROOT
 
@@ -38,3 +41,27 @@ def test_a_figure_names_a_main_attack_that_is_a_variant():
     assert FIGURES["figure1"].panels(results) == [("Twitter", "twitter")]
     results.metrics["note"] = "saliency is a variant: it differs"
     assert FIGURES["figure1"].panels(results) == [("Twitter (saliency is a variant)", "twitter")]
+
+
+@pytest.mark.parametrize(
+    ("section", "table", "columns"),
+    [
+        ("The headline result", "twitter/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
+        (
+            "The leaderboard",
+            "detectors/tables/leaderboard",
+            ["AUROC", "Caught at 5%", "Harmless flagged", "Adaptive success"],
+        ),
+    ],
+)
+def test_the_readmes_tables_hold_the_published_numbers(section, table, columns):
+    text = (ROOT / "README.md").read_text().split(f"## {section}\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", text, re.M)
+    published = pd.read_csv(ROOT / f"results/published/{table}.csv").query("Dataset == 'Twitter'")
+    assert len(rows) >= 3
+    for detector, cells in rows:
+        own = published.set_index("Detector").loc[detector]
+        for column, cell in zip(columns, cells.split("|"), strict=True):
+            shown = [float(number) for number in re.findall(r"[\d.]+", cell)]
+            ends = ["", " low", " high"][: len(shown)]
+            assert shown == pytest.approx([own[column + end] for end in ends], abs=0.00051)
