@@ -38,9 +38,9 @@ class Reading:
     def suspects(self, text: str) -> list[Word]:
         """The likeliest word, and then any others that are more likely edits than not."""
         starts, ends = np.array(self.spans).reshape(-1, 2).T
-        odds = {}
+        read, odds = ends.max(initial=0), {}
         for word in find_words(text):
-            if word.start >= ends.max(initial=0):
+            if word.start >= read:
                 break
             if (own := (starts < word.end) & (ends > word.start)).any():
                 odds[word] = self.edited[own].max()

@@ -68,7 +68,7 @@ def make_mix(
 
     for name, by_budget in attacks.items():
         found = gather(by_budget, attacked=True)
-        parts += [found[~found.rows.id.duplicated().to_numpy()], _one_by_lot(found, seed, name)]
+        parts += [first_of_each(found), _one_by_lot(found, seed, name)]
     parts.append(_one_by_lot(gather(harmless, attacked=False), seed, "harmless"))
     mixed = Features.join([Features(part.rows[SCHEMA.names], part.outputs) for part in parts])
     return Mix(mixed[~mixed.rows.duplicated(["id", "text"]).to_numpy()])
@@ -95,6 +95,11 @@ def load_mix_fit(detector: Detector, folder: str | Path) -> Detector:
     if Path(folder, NO_FIT).exists():
         raise CannotFit(read_json(Path(folder, NO_FIT))["note"])
     return detector.load(Path(folder))
+
+
+def first_of_each(found: Features) -> Features:
+    """The first row of each source text."""
+    return found[~found.rows.id.duplicated().to_numpy()]
 
 
 def _one_by_lot(found: Features, *key: object) -> Features:

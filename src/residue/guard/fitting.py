@@ -16,7 +16,7 @@ from residue.attacks.saliency import Saliency
 from residue.data.labels import Classes
 from residue.data.source import quote
 from residue.detectors.deep_residue import DeepResidue
-from residue.detectors.mix import Mix, make_mix
+from residue.detectors.mix import Mix, first_of_each, make_mix
 from residue.errors import ResidueError
 from residue.features import Features, Pairs
 from residue.guard import conformal
@@ -44,7 +44,8 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
     key = repr([__version__, digest, victim.search_precision, tools.seed])
     attacker = Attacker(tools, out.with_name(f"{out.name}.unfinished"), key)
     detector = DeepResidue()
-    detector.choose_layers(victim)  # It refuses an unreadable model before the slow part.
+    # This also refuses an unreadable model, before the slow part.
+    room = detector.affordable_tokens(victim) / EXAMPLES_A_TEXT
 
     def classified(rows: list[int]) -> Features:
         texts = [plan.data.texts[row] for row in rows]
@@ -55,7 +56,6 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
         return Features(table, Outputs(np.empty((len(texts), 0)), logits))
 
     tokens = victim.count_tokens([plan.data.texts[row] for row in plan.fitting]).cumsum()
-    room = detector.affordable_tokens(victim) / EXAMPLES_A_TEXT
     if (count := max(FEWEST_TO_FIT, int((tokens <= room).sum()))) < len(plan.fitting):
         logger.warning("the texts are long, so only %d are fitted on, to spare memory", count)
     fitting, held_out = classified(plan.fitting[:count]), classified(plan.held_out)
@@ -142,5 +142,4 @@ def _attack_and_mix(clean: Features, attacker: Attacker, budget: int) -> Mix:
 
 def _first_flips(by_budget: Sequence[Pairs]) -> Features:
     """Each text's success with the fewest edits, which is the hardest to catch."""
-    found = Features.join([pairs.attacked[pairs.successful] for pairs in by_budget])
-    return found[~found.rows.id.duplicated().to_numpy()]
+    return first_of_each(Features.join([pairs.attacked[pairs.successful] for pairs in by_budget]))
