@@ -135,7 +135,9 @@ task_settings:
         steps: 10
         calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
       embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1]}
-    attack_samples:  # For a slow attack, a smaller train or test, or other shards.
+    # For a slow attack, a smaller train or test, or other shards. NAME_avoiding has NAME's sample,
+    # or the part of it that an entry of its own leaves.
+    attack_samples:
       embedding_pgd: {train: 200, test: 120}
       embedding_pgd_sign: {train: 200, test: 120}
     main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,

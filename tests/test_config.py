@@ -76,7 +76,9 @@ def in_task(text, name="glosses"):
             "main_budget: must be one of saliency's budgets: 1, 2, 3, 4, 5, 6",
         ),
         (in_task("attacks: [bae], main_attack: bae"), "must be one of bae's budgets: null"),
-        (in_task("attack_samples: {saliency_avoiding: {test: 9}}"), "it takes those of saliency"),
+        (in_task("attack_samples: {saliency_adaptive: {test: 9}}"), "it takes those of saliency"),
+        (in_task("attack_samples: {salency_avoiding: {test: 9}}"), "_avoiding: unknown attack"),
+        (in_task("attack_settings: {saliency_avoiding: {}}"), "it takes those of saliency"),
         (in_task("victim: {spare_tokens: 2}", "nict_jle"), "no room for the 3 words"),
         (in_task("attacks: [saliency, pixel_pgd]"), "pixel_pgd needs images"),
         (in_task("attacks: [pixel_pgd, saliency]", "digits"), "saliency needs texts"),
@@ -116,6 +118,14 @@ def test_an_attacks_own_sample_is_never_larger_than_the_tasks():
     config = load(in_task("sample: {train: 50}, attack_samples: {saliency: {train: 70, test: 9}}"))
     sample = config.task_settings["glosses"].sample_of("saliency_avoiding")
     assert (sample.train, sample.test, sample.shards) == (50, 9, 1)
+
+
+@pytest.mark.parametrize(("asked", "given"), [(4, 4), (30, 9)])
+def test_an_avoiding_attacks_own_sample_is_never_larger_than_its_plain_forms(asked, given):
+    samples = f"saliency: {{test: 9, shards: 2}}, saliency_avoiding: {{test: {asked}}}"
+    task = load(in_task(f"attack_samples: {{{samples}}}")).task_settings["glosses"]
+    avoiding = task.sample_of("saliency_avoiding")
+    assert (task.sample_of("saliency").test, avoiding.test, avoiding.shards) == (9, given, 2)
 
 
 def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():

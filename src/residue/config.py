@@ -132,14 +132,16 @@ class Task(Settings):
         return ATTACKS[kind](**self.attack_spec(name)["settings"])
 
     def sample_of(self, name: str) -> Sample:
-        """The task's sample, or the smaller one that a slow attack has."""
-        own = self.attack_samples.get(plain_name(name), Sample())
-        only_for_mix = None if plain_name(name) in self.attacks else self.mix.texts
+        """The task's sample, cut to the attack's own. Other forms start from the plain form's."""
+        plain = plain_name(name)
+        whole = self.sample if name == plain else self.sample_of(plain)
+        own = self.attack_samples.get(name, Sample())
+        only_for_mix = None if plain in self.attacks else self.mix.texts
         sizes = {
-            "train": min(filter(None, [own.train, self.sample.train, only_for_mix]), default=None),
-            "test": min(filter(None, [own.test, self.sample.test]), default=None),
+            "train": min(filter(None, [own.train, whole.train, only_for_mix]), default=None),
+            "test": min(filter(None, [own.test, whole.test]), default=None),
         }
-        return self.sample.model_copy(update={**own.model_dump(exclude_unset=True), **sizes})
+        return whole.model_copy(update={**own.model_dump(exclude_unset=True), **sizes})
 
     @property
     def plain_attacks(self) -> list[str]:

@@ -74,9 +74,10 @@ def _resolve_task(name: str, task: Task) -> Task:
     for key in keys:
         for attack in getattr(task, key):
             place = f"task_settings.{name}.{key}.{attack}"
-            if attack != plain_name(attack):
+            may_differ = key == "attack_samples" and is_avoiding(attack)
+            if attack != plain_name(attack) and not may_differ:
                 raise _fault(place, f"it takes those of {plain_name(attack)}: set them there")
-            if attack not in {*ATTACKS.entries, *given}:
+            if plain_name(attack) not in {*ATTACKS.entries, *given}:
                 raise _fault(place, "unknown attack")
     for attack in task.mix.attacks or []:
         if attack not in {*ATTACKS.entries, *given}:
