@@ -1,4 +1,5 @@
 # Every task and every cell of the paper, with MiniLM, a narrow VGG-16 and sampled attacks.
+# On the text classifiers, test samples are sized so that `saliency` succeeds on 500 texts or more.
 study: workstation
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
@@ -13,13 +14,15 @@ task_settings:
     victim: &minilm
       model: sentence-transformers/all-MiniLM-L6-v2
       max_tokens: 256
-    splits: {train_size: 10000, test_size: 1000}
+    splits: {train_size: 10000, test_size: 800}
     training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 800, test: 800, clean_train: 3000, tuning: 200, shards: 4}
+    sample: {train: 700, test: 800, clean_train: 3000, tuning: 200, shards: 2}
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors: &controls
       saliency: [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
                  mahalanobis_embedding, deep_residue]
+      embedding_pgd: [mahalanobis]
+    transfer: false
     mix: {texts: 300}
     attacks:
       - saliency
@@ -28,13 +31,13 @@ task_settings:
       - textfooler
       - bae
       - embedding_pgd
-      - embedding_pgd_sign
     attack_samples:
+      # A fooling rate counts the texts that the victim gets right: 360 leave about 300.
+      saliency_avoiding: &avoiding {test: 360}
       concatenation: {train: 400, test: 400}
       textfooler: {train: 250, test: 250}
       bae: {train: 200, test: 200}
-      embedding_pgd: &few {train: 300, test: 300}
-      embedding_pgd_sign: *few
+      embedding_pgd: &few {train: 300, test: 360}
 
   twitter:
     victim: *minilm
@@ -63,34 +66,35 @@ task_settings:
 
   ag_news:
     victim: *minilm
-    splits: {train_size: 16000, test_size: 1200}
+    splits: {train_size: 16000, test_size: 1050}
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 1200, test: 1200, clean_train: 4000, tuning: 400, shards: 4}
+    sample: {train: 1000, test: 1050, clean_train: 4000, tuning: 400, shards: 2}
     detectors: *baselines
     attack_detectors: *controls
+    transfer: false
     mix: {texts: 800}
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_samples: {saliency_avoiding: *avoiding, embedding_pgd: *few}
 
   dbpedia:
     victim: *minilm
-    splits: {train_size: 14000, test_size: 1500}
+    splits: {train_size: 14000, test_size: 850}
     training: {learning_rate: 1.5e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 1500, test: 1500, clean_train: 4000, tuning: 400, shards: 4}
+    sample: {train: 900, test: 850, clean_train: 4000, tuning: 400, shards: 2}
     detectors: *baselines
     attack_detectors: *controls
+    transfer: false
     mix: {texts: 800}
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_samples: {saliency_avoiding: *avoiding, embedding_pgd: *few}
 
   nict_jle:
     victim: *minilm
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 5, schedule: linear}
     sample: {tuning: 200}
     detectors: *baselines
-    attacks:
-      - universal_concatenation
-      - universal_concatenation_avoiding
-      - embedding_pgd
-      - embedding_pgd_sign
+    transfer: false
+    attacks: [universal_concatenation, universal_concatenation_avoiding, embedding_pgd]
 
   cifar100: &narrow
     vgg: {width: 0.25, weights: null}
