@@ -42,9 +42,10 @@ task_settings:
   twitter:
     victim: *minilm
     training: {learning_rate: 2.0e-4, batch_size: 32, epochs: 2, schedule: linear}
-    sample: {train: 1500, test: 1000, clean_train: 4000, tuning: 400, shards: 2}
+    sample: {train: 1500, test: 700, clean_train: 4000, tuning: 300}
     detectors: *baselines
     attack_detectors: {saliency: *all}
+    mix: {texts: 1000}
     time_detectors: true
     attacks:
       - saliency
@@ -60,9 +61,16 @@ task_settings:
       - embedding_pgd
       - embedding_pgd_sign
     attack_samples:
-      textfooler: {train: 500, test: 400}
-      bae: {train: 500, test: 400}
-      bae_insert: {train: 300, test: 300}
+      saliency_avoiding: *avoiding
+      pwws: &some {train: 500, test: 340}
+      random_synonyms: {train: 1000}
+      concatenation: *some
+      universal_concatenation: {train: 500, test: 500}
+      textfooler: *some
+      bae: {train: 300, test: 340}
+      bae_insert: {train: 150, test: 210}
+      embedding_pgd: *some
+      embedding_pgd_sign: *some
 
   ag_news:
     victim: *minilm

@@ -145,9 +145,22 @@ def test_only_costly_detectors_are_held_to_few_budgets():
     assert task.detected_budgets("saliency", config.detector("residue")) == [1, 2, 3, 4, 5, 6]
 
 
-@pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.stem)
+MORE_SEEDS = ROOT / "studies/workstation_seeds.yaml"
+STUDIES = sorted({*ROOT.glob("studies/*.yaml")} - {MORE_SEEDS})
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
 def test_each_study_is_valid_and_named_as_its_file(study):
     assert load(study.read_text()).study == study.stem
+
+
+def test_the_other_seeds_repeat_every_detector_of_table_4():
+    config = load((ROOT / "studies/workstation.yaml").read_text(), MORE_SEEDS.read_text())
+    first = load((ROOT / "studies/workstation.yaml").read_text())
+    task = config.task_settings["twitter"]
+    assert (config.study, config.seeds, task.attacks) == ("workstation", [1, 2], ["saliency"])
+    usual = first.detectors_for(first.task_settings["ag_news"], "saliency")
+    assert config.detectors_for(task, "saliency") == usual
 
 
 def keys_of(model: type[BaseModel]):

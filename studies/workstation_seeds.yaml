@@ -1,0 +1,13 @@
+# Twitter's other two seeds, which repeat only `saliency`. It goes on top of workstation.yaml:
+#     snakemake --cores all publish --configfile studies/workstation.yaml studies/workstation_seeds.yaml
+tasks: [twitter]
+seeds: [1, 2]
+
+task_settings:
+  twitter:
+    attacks: [saliency]
+    attack_detectors:
+      saliency: [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+                 mahalanobis_embedding, deep_residue]
+    time_detectors: false
+    transfer: false
