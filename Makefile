@@ -10,8 +10,9 @@ run: install
 	$(BIN)/snakemake --cores all $(ARGS)
 	@$(if $(ARGS),,echo "Open results/quickstart/report.html in a browser.")
 
+# Two files at a time: a workflow test leaves a core idle whenever Snakemake plans.
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: install

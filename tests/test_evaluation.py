@@ -104,9 +104,15 @@ def test_intervals_of_auroc_cover_the_truth_about_95_times_in_100():
 def test_the_basic_interval_reflects_about_the_value():
     draws = np.array([0.7, *np.linspace(0.6, 1.0, 1001)])
     assert interval(draws) == pytest.approx((0.61, 0.99))
-    assert interval(draws, "best_f1") == pytest.approx((0.41, 0.79))
-    assert interval(draws + 0.25, "best_f1") == pytest.approx((0.66, 1))
+    assert interval(draws, "best_f1") == pytest.approx((2 / 3, 0.79))
+    assert interval(draws + 0.27, "best_f1") == pytest.approx((0.68, 1))
     assert interval(draws + 0.25, "n_sigma") == pytest.approx((0.66, 1.04))
+
+
+@pytest.mark.parametrize(("share", "shown"), [(27 / 41, "0.659"), (23 / 82, "0.280")])
+def test_a_value_is_stored_finely_enough_to_be_rounded_again(share, shown):
+    stored = tabulate([Estimate("accuracy", np.full(3, share))]).assign(task="task", seed=0)
+    assert f"{summarise(stored).value.item():.3f}" == shown
 
 
 def test_deployed_matches_a_naive_swap_of_halves():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 import transformers
+from filelock import FileLock
 from tiny import ADJECTIVES, MOODS, NOUNS, make_tokenizer, save_classifier
 
 from residue.attacks.pwws import FUNCTION_WORDS
@@ -22,7 +23,9 @@ NEIGHBOURS = {word: [*group, ADVERB] for group in GROUPS for word in group}
 def textattack_environment():
     """Built where the workflow builds it, so that either reuses the other's."""
     lists = pinned_lists(ROOT / "envs")
-    return build_environment(ROOT / "resources/environments" / environment_name(lists), lists)
+    folder = ROOT / "resources/environments" / environment_name(lists)
+    with FileLock(f"{folder}.lock"):  # Two test files may ask for it at once.
+        return build_environment(folder, lists)
 
 
 def save_stubborn(folder):

@@ -12,6 +12,7 @@ from residue.detectors.base import Detector, FittingData
 from residue.evaluation.roc import best_column
 from residue.features import Features
 from residue.progress import Progress
+from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
@@ -59,6 +60,13 @@ class FGWS(Detector):
 
     def score(self, inputs: Features) -> np.ndarray:
         return inputs.measures[:, self.state["choice"][0]]
+
+    def screen(
+        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
+    ) -> np.ndarray:
+        """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
+        chosen = [self.percentiles[self.state["choice"][0]]]
+        return self.model_copy(update={"percentiles": chosen}).measure(texts, instruments)[:, 0]
 
 
 def replace_rare_words(

@@ -10,6 +10,7 @@ from residue.attacks.edits import Edit, apply_edits
 from residue.detectors.base import Detector, FittingData
 from residue.evaluation.roc import best_column
 from residue.features import Features
+from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
@@ -45,6 +46,13 @@ class GradMask(Detector):
 
     def score(self, inputs: Features) -> np.ndarray:
         return inputs.measures[:, self.state["choice"][0]]
+
+    def screen(
+        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
+    ) -> np.ndarray:
+        """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
+        chosen = [self.masked[self.state["choice"][0]]]
+        return self.model_copy(update={"masked": chosen}).measure(texts, instruments)[:, 0]
 
 
 def _apart(masks: Sequence[Edit]) -> list[Edit]:

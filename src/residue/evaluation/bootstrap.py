@@ -13,8 +13,9 @@ import numpy as np
 from residue.keyed import keyed_integer
 
 LEVEL = 0.95
-# A maximum and a mean of absolute gaps, which noise can only raise. With the most each can be.
-BIASED_UPWARDS = {"best_f1": 1, "n_sigma": np.inf}
+# A maximum and a mean of absolute gaps, which noise can only raise. With the range of each: on
+# pairs, flagging everything already gives an F1 of 2/3.
+BIASED_UPWARDS = {"best_f1": (2 / 3, 1), "n_sigma": (0, np.inf)}
 
 
 class Bootstrap:
@@ -68,5 +69,5 @@ def interval(draws: np.ndarray, metric: str = "") -> tuple[float, float]:
         return np.nan, np.nan
     low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     if metric in BIASED_UPWARDS:
-        low, high = np.clip([2 * draws[0] - high, 2 * draws[0] - low], 0, BIASED_UPWARDS[metric])
+        low, high = np.clip([2 * draws[0] - high, 2 * draws[0] - low], *BIASED_UPWARDS[metric])
     return float(low), float(high)

@@ -12,7 +12,9 @@ from residue.evaluation.bootstrap import interval
 CELL = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
 METRIC_COLUMNS = ["task", "seed", *CELL, "value", "low", "high", "n", "note"]
 CURVE_COLUMNS = ["task", "seed", "attack", "budget", "curve", "x", "value", "low", "high"]
-DECIMALS = 4
+# Tables round again, to three decimals. From four, 27/41 would be shown as 0.658 and not 0.659.
+DECIMALS = 7
+RESAMPLE_DECIMALS = 4  # They only give intervals, and are most of a part's size.
 
 SCHEMA = pa.schema(
     [
@@ -47,8 +49,12 @@ class Estimate:
 
 
 def tabulate(estimates: Iterable[Estimate]) -> pd.DataFrame:
-    rows = [{**vars(one), "draws": one.draws.astype(float).round(DECIMALS)} for one in estimates]
+    rows = [{**vars(one), "draws": _rounded(one.draws.astype(float))} for one in estimates]
     return pd.DataFrame(rows, columns=SCHEMA.names).astype({"budget": float, "n": "Int64"})
+
+
+def _rounded(draws: np.ndarray) -> np.ndarray:
+    return np.r_[draws[:1].round(DECIMALS), draws[1:].round(RESAMPLE_DECIMALS)]
 
 
 def curve_point(curve: str, x: int, draws: np.ndarray) -> dict[str, float | str]:
