@@ -60,6 +60,9 @@ task_settings:
       - bae_insert
       - embedding_pgd
       - embedding_pgd_sign
+    attack_settings:
+      embedding_pgd: {budgets: [0.03, 0.1, 0.3]}
+      embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1, 0.3]}
     attack_samples:
       saliency_avoiding: *avoiding
       pwws: &some {train: 500, test: 340}
