@@ -4,7 +4,8 @@ import pytest
 from made_up import features, shifted_pairs
 from sklearn.decomposition import PCA
 
-from residue.analysis.pca import Components, residue_curves
+from residue.analysis.pca import Components
+from residue.analysis.residue_plot import residue_curves
 from residue.analysis.settings import WindowSettings
 from residue.analysis.transfer import opening, transfer
 from residue.analysis.windows import sweep_windows, window_starts

@@ -9,7 +9,7 @@ from made_up_study import assembled, auroc, frame, rate, records, workstation
 from residue.claims.catalogue import CLAIMS, Check, compare_claims
 from residue.claims.evidence import Evidence
 from residue.claims.verdicts import judge_claim, judge_interval
-from residue.evaluation.estimates import CELL, Estimate
+from residue.evaluation.estimates import KEY_COLUMNS, Estimate
 from residue.report.tables import TABLES
 
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
@@ -227,7 +227,7 @@ def test_an_interval_that_touches_the_bound_decides_nothing(low, high):
 def test_the_table_is_drawn_from_metrics_csv_and_says_why_a_claim_has_no_data(tmp_path):
     estimates = [auroc(0.9), auroc(0.8, "bag_of_words"), *transferred(0.7, "bae", None)]
     results = assembled(tmp_path, {("twitter", 0): estimates, ("twitter", 1): estimates})
-    assert not results.metrics.duplicated(["task", "seed", *CELL]).any()
+    assert not results.metrics.duplicated(["task", "seed", *KEY_COLUMNS]).any()
     rows = records(TABLES["claims"].fill(results))
     assert {one["Study"] for one in rows} == {"workstation"}
     overall = {one["Claim"]: one for one in rows if one["Dataset"] == "Overall"}

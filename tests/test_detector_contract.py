@@ -75,7 +75,9 @@ def test_a_text_scores_the_same_alone(detector, trial, make_instruments, tmp_pat
         assert loaded.score(alone) == pytest.approx([scores[row]], abs=1e-3)
 
 
-def test_new_texts_are_screened_as_the_study_scores_them(detector, trial, make_instruments, tmp_path):
+def test_new_texts_are_screened_as_the_study_scores_them(
+    detector, trial, make_instruments, tmp_path
+):
     scores = scores_of(detector, trial, tmp_path / "saved").score.to_numpy()
     screened = type(detector).load(tmp_path / "saved").screen(CLEAN, make_instruments(CLEAN))
     assert screened == pytest.approx(scores[: len(CLEAN)], abs=1e-3)

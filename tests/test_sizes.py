@@ -3,7 +3,8 @@ import pytest
 from made_up import features
 
 from residue.analysis.pca import Components
-from residue.analysis.sizes import n_sigma, word_errors
+from residue.analysis.residue_plot import n_sigma
+from residue.analysis.sizes import word_errors
 from residue.attacks.edits import Edit
 from residue.evaluation.bootstrap import Bootstrap
 from residue.features import Pairs

@@ -19,7 +19,7 @@ from residue.attacks.registry import ATTACKS
 from residue.data.splits import SplitSettings
 from residue.detectors.base import Detector
 from residue.detectors.registry import DETECTORS
-from residue.names import spelled_once
+from residue.names import canonical_path
 from residue.registry import resolve
 from residue.settings import Settings
 from residue.victims.settings import ImageSettings, TrainingSettings
@@ -46,7 +46,7 @@ def _distinct(items: list[Any]) -> list[Any]:
 Choices = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
 # Names become parts of paths.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
-UserPath = Annotated[Path, AfterValidator(spelled_once)]
+UserPath = Annotated[Path, AfterValidator(canonical_path)]
 AttackName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
 
 

@@ -22,7 +22,7 @@ from residue.config import (
 from residue.detectors.base import LACKING
 from residue.detectors.registry import DETECTORS
 from residue.errors import ResidueError
-from residue.names import is_folder, spelled_once
+from residue.names import canonical_path, is_folder
 from residue.registry import Registry
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -148,7 +148,7 @@ def _victim_faults(at: str, task: Task) -> Faults:
             yield f"{at}.dataset", "images need classes, and must come from hub or digits"
         if (
             task.vgg.weights not in (None, IMAGENET)
-            and not spelled_once(task.vgg.weights).is_file()
+            and not canonical_path(task.vgg.weights).is_file()
         ):
             yield f"{at}.vgg.weights", f"{task.vgg.weights} is neither {IMAGENET} nor a file"
         if task.vgg.weights == IMAGENET and task.vgg.width < 1:
@@ -156,7 +156,7 @@ def _victim_faults(at: str, task: Task) -> Faults:
 
 
 def _model_faults(key: str, model: str) -> Faults:
-    if is_folder(model) and not (spelled_once(model) / "config.json").is_file():
+    if is_folder(model) and not (canonical_path(model) / "config.json").is_file():
         yield key, f"{model} is not a model's folder: there is no config.json in it"
 
 

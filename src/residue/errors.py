@@ -1,4 +1,7 @@
-"""The error for faults that the user can mend."""
+"""The error for faults that the user can mend, and the note for figures that cannot exist."""
+
+# A note that starts so excuses its figure from any verdict.
+NOT_APPLICABLE = "n/a"
 
 
 class ResidueError(Exception):

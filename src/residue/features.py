@@ -24,6 +24,8 @@ def at_budget(rows: pd.DataFrame, budget: float | None) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Features:
+    """Inputs, row for row with the victim's outputs. Index it by a mask or by row numbers."""
+
     rows: pd.DataFrame  # `id`, `label` and `text`; for attacked inputs, their record's columns too
     outputs: Outputs
 
@@ -108,14 +110,14 @@ class Pairs:
 
     @property
     def successful(self) -> np.ndarray:
-        """Right before the attack, and wrong after it. Against a regression, any attack counts."""
+        """A mask: right before the attack and wrong after. Against a regression, any change."""
         if self.originals.outputs.is_regression:
             return self.changed
         return self.changed & self.originals.correct & ~self.attacked.correct
 
     @property
     def harmless(self) -> np.ndarray:
-        """Changed, with the same class predicted. Against a regression, any change counts."""
+        """A mask: changed, with the same class predicted. Against a regression, any change."""
         before, after = self.originals.outputs, self.attacked.outputs
         return self.changed & (before.is_regression | (before.predictions == after.predictions))
 

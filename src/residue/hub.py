@@ -1,4 +1,4 @@
-"""Downloads from the Hugging Face hub: the only code that uses the network."""
+"""Downloads from the Hugging Face hub. `fetching` has those from plain addresses."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

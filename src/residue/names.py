@@ -13,6 +13,6 @@ def short_name(model: str) -> str:
     return model.rstrip("/").rpartition("/")[2]
 
 
-def spelled_once(path: str | Path) -> Path:
+def canonical_path(path: str | Path) -> Path:
     """Relative to the working folder: Snakemake takes another spelling for another file."""
     return Path(os.path.relpath(Path(path).expanduser()))

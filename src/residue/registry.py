@@ -11,7 +11,7 @@ from typing import Any
 
 from residue.errors import ResidueError, first_line
 from residue.keyed import keyed_integer
-from residue.names import spelled_once
+from residue.names import canonical_path
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Registry:
         """One of ours by its name, or a user's own as `file.py:Class`."""
         if is_own(name):
             file, _, kind = name.rpartition(":")
-            return f"{spelled_once(file)}:{kind}"
+            return f"{canonical_path(file)}:{kind}"
         if name not in self.entries:
             raise ResidueError(
                 f"unknown {self.kind} {name!r}: choose from {', '.join(self.entries)}, "

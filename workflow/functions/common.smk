@@ -17,7 +17,7 @@ from residue.config_checks import load_config
 from residue.errors import ResidueError
 from residue.fingerprint import fingerprint
 from residue.keyed import keyed_integer
-from residue.names import is_folder, spelled_once
+from residue.names import is_folder, canonical_path
 
 try:
     STUDY = load_config(config)
@@ -122,8 +122,8 @@ def download_key(name, *details):
 def model_folder(name):
     """Where a model will be once it is downloaded, or copied from the user's own folder."""
     if is_folder(name):
-        key = download_key(spelled_once(name).resolve().name, spelled_once(name))
-        MODELS[key] = {"folder": spelled_once(name)}
+        key = download_key(canonical_path(name).resolve().name, canonical_path(name))
+        MODELS[key] = {"folder": canonical_path(name)}
         return f"resources/own_models/{key}"
     revision = STUDY.model_revisions.get(name, "main")
     key = download_key(name, revision)

@@ -42,4 +42,4 @@ def vgg_weights(wildcards):
     weights = task_of(wildcards).vgg.weights
     if weights == IMAGENET:
         return VGG_WEIGHTS
-    return spelled_once(weights) if weights else []
+    return canonical_path(weights) if weights else []

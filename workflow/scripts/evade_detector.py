@@ -6,7 +6,7 @@ from measuring import equip
 
 from residue.attacks.adaptive import SCHEMA, Defence, evade
 from residue.attacks.base import Tools, make_examples
-from residue.evaluation.protocols import deployed_threshold
+from residue.evaluation.protocols import adaptive_threshold
 from residue.evaluation.scoring import clean_scores
 from residue.storage import read_json, read_table, write_table
 from residue.victims.text import TextVictim
@@ -19,7 +19,7 @@ with running(snakemake) as record:
         scores = clean_scores(read_table(given.scores), attack.budgets[-1]).to_numpy()
         defence = Defence(
             lambda texts, outputs: fitted.screen(texts, instruments, outputs),
-            deployed_threshold(scores),
+            adaptive_threshold(scores),
             float(np.median(scores)),
         )
         plain, clean = (

@@ -1,7 +1,8 @@
 from dumps import Dumps, read_clean
 from job import running
 
-from residue.analysis.pca import Components, residue_curves
+from residue.analysis.pca import Components
+from residue.analysis.residue_plot import residue_curves
 from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import CURVE_SCHEMA, tabulate_curves
 from residue.storage import write_table

@@ -1,13 +1,9 @@
-"""The principal directions of clean training embeddings, and Equation 11's residue plot."""
+"""The principal directions of clean training embeddings."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import curve_point
-from residue.features import Pairs
 from residue.matrix import LazyMatrix, Matrix, blocks, by_block
 
 
@@ -34,16 +30,3 @@ class Components:
         return LazyMatrix(
             (len(inside), len(window)), lambda rows: (inside[rows] @ window.T).astype(np.float32)
         )
-
-
-def residue_curves(components: Components, pairs: Pairs, boot: Bootstrap) -> Iterator[dict]:
-    """The mean size of each component, before and after the attack."""
-    if not len(pairs):
-        return
-    for curve, side in (
-        ("residue_original", pairs.originals),
-        ("residue_attacked", pairs.attacked),
-    ):
-        sizes = np.abs(components.coordinates(side.outputs.embeddings))
-        for rank, draws in enumerate(boot.mean(sizes, side.ids).T):
-            yield curve_point(curve, rank, draws)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from residue.analysis.pca import Components
-from residue.attacks.edits import Edit
-from residue.evaluation.bootstrap import Bootstrap, ratio
+from residue.analysis.residue_plot import n_sigma
+from residue.attacks.edits import Edit, edited_spans
+from residue.evaluation.bootstrap import Bootstrap
 from residue.evaluation.estimates import Estimate
 from residue.evaluation.protocols import NO_SUCCESS
 from residue.features import Pairs
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from residue.victims.embedded import EmbeddedVictim
 
 ERRORS = ("l2_error", "linf_error", "l2_error_aligned", "linf_error_aligned")
-# Directions with less than this share of the largest spread hold only float32's rounding.
-NEGLIGIBLE = 1e-5
 
 
 def attack_sizes(
@@ -43,28 +42,16 @@ def attack_sizes(
                 )
             ]
         )
-    means, spreads = _mean_and_spread(errors, pairs, boot)
+    means, spreads = boot.mean_and_spread(errors, pairs.originals.ids)
     for name, mean, spread in zip(ERRORS, means.T, spreads.T, strict=True):
         yield Estimate(name, mean, len(pairs))
         yield Estimate(f"{name}_sd", spread, len(pairs))
 
 
-def n_sigma(components: Components, pairs: Pairs, boot: Bootstrap) -> np.ndarray:
-    """Equation 12: the mean gap between the residue plot's lines, in the originals' spreads."""
-    before, after = (
-        np.abs(components.coordinates(side.outputs.embeddings))
-        for side in (pairs.originals, pairs.attacked)
-    )
-    mean, spread = _mean_and_spread(before, pairs, boot)
-    gaps = np.abs(boot.mean(after, pairs.originals.ids) - mean)
-    real = spread[0] >= NEGLIGIBLE * spread[0].max()
-    return ratio(gaps, spread)[:, real].mean(1)
-
-
 def word_errors(
     victim: "EmbeddedVictim", original: str, attacked: str, edits: Sequence[Edit]
 ) -> list[float]:
-    """The l2 and l-infinity errors position by position, as the authors take them, and by word.
+    """In the order of `ERRORS`: l2 and l-infinity by position, as the authors do, then by word.
 
     By position, a word that splits into more pieces shifts all that follow. By word, only the
     edited ones count, each as the mean of its pieces, and an inserted one is set against zero.
@@ -73,12 +60,12 @@ def word_errors(
     (old_spans, old), (new_spans, new) = (
         victim.embed(text, length) for text in (original, attacked)
     )
-    by_word, shift = [np.zeros(old.shape[1])], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        start = edit.start + shift
-        before = _mean_between(old_spans, old, edit.start, edit.end)
-        by_word.append(_mean_between(new_spans, new, start, start + len(edit.new)) - before)
-        shift += len(edit.new) - (edit.end - edit.start)
+    by_word = [np.zeros(old.shape[1])]
+    replaced = sorted((edit.start, edit.end) for edit in edits)
+    for before, after in zip(replaced, edited_spans(edits), strict=True):
+        by_word.append(
+            _mean_between(new_spans, new, *after) - _mean_between(old_spans, old, *before)
+        )
     differences = ((new - old).ravel(), np.concatenate(by_word))
     return [float(np.linalg.norm(one, order)) for one in differences for order in (2, np.inf)]
 
@@ -86,10 +73,3 @@ def word_errors(
 def _mean_between(spans: np.ndarray, vectors: np.ndarray, start: int, end: int) -> np.ndarray:
     inside = np.flatnonzero(np.minimum(spans[:, 1], end) > np.maximum(spans[:, 0], start))
     return vectors[inside].sum(0) / max(len(inside), 1)
-
-
-def _mean_and_spread(
-    values: np.ndarray, pairs: Pairs, boot: Bootstrap
-) -> tuple[np.ndarray, np.ndarray]:
-    mean, squares = (boot.mean(one, pairs.originals.ids) for one in (values, values**2))
-    return mean, np.sqrt((squares - mean**2).clip(0))

@@ -12,7 +12,7 @@ from residue.evaluation.estimates import Estimate, curve_point
 from residue.evaluation.impact import performance
 from residue.evaluation.protocols import paired
 from residue.evaluation.roc import Weighted, roc_metrics
-from residue.evaluation.scoring import Trial
+from residue.evaluation.scoring import Trial, fitted_copy
 from residue.features import Features, Pairs
 from residue.matrix import by_block
 from residue.progress import Progress
@@ -34,6 +34,7 @@ def window_starts(width: int, settings: WindowSettings) -> list[int]:
 def sweep_windows(
     detector: Detector, head: Head, trial: Trial, settings: WindowSettings, boot: Bootstrap
 ) -> Sweep:
+    """For each window, keep only its components, run the head, and fit the detector anew."""
     components = Components.fit(trial.clean_train.outputs.embeddings)
     fitting, scored = (pairs[pairs.successful] for pairs in (trial.fitting, trial.scored))
 
@@ -51,18 +52,17 @@ def sweep_windows(
     starts = window_starts(len(components.mean), settings)
     progress = Progress("windows", len(starts))
     points: list[dict] = []
-    merits: dict[int, float] = {}
+    fitting_aurocs: dict[int, float] = {}
     aurocs: dict[int, Estimate] = {}
     for start in starts:
         estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
         if len(fitting) and len(scored):
-            fitted = detector.model_copy(deep=True)
             pairs = Pairs(windowed(fitting.originals, start), windowed(fitting.attacked, start))
-            fitted.fit(FittingData(pairs, pairs.originals, trial.seed))
+            fitted = fitted_copy(detector, FittingData(pairs, pairs.originals, trial.seed))
             sides = (
                 Weighted.once(fitted.score(side)) for side in (pairs.attacked, pairs.originals)
             )
-            merits[start] = roc_metrics(*sides)["auroc"][0]
+            fitting_aurocs[start] = roc_metrics(*sides)["auroc"][0]
             attacked = fitted.score(windowed(scored.attacked, start))
             originals = fitted.score(windowed(scored.originals, start))
             found = {
@@ -72,17 +72,17 @@ def sweep_windows(
             aurocs[start] = found["auroc"]
         points += [curve_point(f"window_{one.metric}", start, one.draws) for one in estimates]
         progress.advance()
-    return Sweep(points, _ends_and_best(aurocs, merits))
+    return Sweep(points, _ends_and_best(aurocs, fitting_aurocs))
 
 
-def _ends_and_best(aurocs: dict[int, Estimate], merits: dict[int, float]) -> list[Estimate]:
-    """The best window is chosen by `merits`, its AUROC on the fitting pairs."""
+def _ends_and_best(aurocs: dict[int, Estimate], fitting_aurocs: dict[int, float]) -> list[Estimate]:
+    """The best window is chosen on the fitting pairs, and never on the scored ones."""
     names = [f"window_auroc_{place}" for place in ("first", "best", "last")]
     if len(aurocs) < 3:
         note = "the sweep has fewer than three windows" if aurocs else "no successful attack"
         return [Estimate(name, note=note) for name in names]
     first, *between, last = aurocs
-    best = max(between, key=merits.__getitem__)
+    best = max(between, key=fitting_aurocs.__getitem__)
     chosen = zip(names, (first, best, last), strict=True)
     return [
         *(replace(aurocs[start], metric=name) for name, start in chosen),

@@ -32,7 +32,10 @@ class Defence:
     typical: float  # The median score of a clean text.
 
     def objective(self, weight: float) -> Callable[[list[str], Outputs, np.ndarray], np.ndarray]:
-        """Both terms level off once they are met, which leaves later edits to the other."""
+        """-softplus(-loss) - weight * softplus(SHARPNESS * excess).
+
+        Both terms level off once they are met, which leaves later edits to the other.
+        """
 
         def reshape(texts: list[str], outputs: Outputs, loss: np.ndarray) -> np.ndarray:
             excess = (self.score(texts, outputs) - self.threshold) / (
@@ -57,21 +60,27 @@ def evade(
     """
     labels = {example.id: example.label for example in examples}
 
-    def slipping(records: pd.DataFrame) -> pd.DataFrame:
+    def fooling_unflagged(records: pd.DataFrame) -> pd.DataFrame:
         texts = list(dict.fromkeys(records.text))
         outputs = tools.victim.outputs(texts)
-        quiet = defence.score(texts, outputs) <= defence.threshold if texts else np.zeros(0, bool)
+        unflagged = (
+            defence.score(texts, outputs) <= defence.threshold if texts else np.zeros(0, bool)
+        )
         rows = pd.Index(texts).get_indexer(pd.Index(records.text))
-        return records[quiet[rows] & (outputs.predictions[rows] != records.id.map(labels))]
+        return records[unflagged[rows] & (outputs.predictions[rows] != records.id.map(labels))]
 
-    through = slipping(plain[plain.id.isin(labels) & (plain.budget <= attack.budgets[-1])])
-    at_full = set(through.id[through.budget == attack.budgets[-1]])
     found: dict[str, tuple[str, float]] = {}
-    for weight in [0, *weights]:
-        if weight:
-            left = [example for example in examples if example.id not in found]
-            through = slipping(run_attack(attack, left, tools, reshape=defence.objective(weight)))
-        for name, text in zip(through.id, through.text, strict=True):
+
+    def keep_first(records: pd.DataFrame, weight: float) -> None:
+        for name, text in zip(records.id, records.text, strict=True):
             found.setdefault(name, (text, weight))
-    rows = [(name, name in at_full, *found.get(name, (None, None))) for name in labels]
+
+    plain = fooling_unflagged(plain[plain.id.isin(labels) & (plain.budget <= attack.budgets[-1])])
+    plain_successes = set(plain.id[plain.budget == attack.budgets[-1]])
+    keep_first(plain, weight=0)
+    for weight in weights:
+        left = [example for example in examples if example.id not in found]
+        records = run_attack(attack, left, tools, reshape=defence.objective(weight))
+        keep_first(fooling_unflagged(records), weight)
+    rows = [(name, name in plain_successes, *found.get(name, (None, None))) for name in labels]
     return pd.DataFrame(rows, columns=SCHEMA.names)

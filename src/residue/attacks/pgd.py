@@ -44,14 +44,14 @@ class _Descent(Perturbation):
         return change
 
 
-class _Signed(_Descent):
+class _SignSteps(_Descent):
     """The usual form: each value moves by a quarter of epsilon a step."""
 
     def step(self, gradient: "Tensor", budget: float, learned: Mapping[str, Any]) -> "Tensor":
         return gradient.sign() * (budget / SIGN_STEPS_TO_THE_BOUND)
 
 
-class _Raw(_Descent):
+class _GradientSteps(_Descent):
     """Equation 3: the step is the gradient times a rate, which the paper does not give."""
 
     learns = True
@@ -75,12 +75,12 @@ class _Raw(_Descent):
 
         rates, progress = {}, Progress("step sizes chosen", len(self.budgets))
         for budget in self.budgets:
-            rate = self._search(victim, inputs, labels, budget, per_budget * budget)
+            rate = self._calibrate_rate(victim, inputs, labels, budget, per_budget * budget)
             rates[f"{budget:g}"], per_budget = rate, rate / budget
             progress.advance()
         return rates
 
-    def _search(
+    def _calibrate_rate(
         self,
         victim: "OpenVictim",
         inputs: Sequence[Any],
@@ -96,13 +96,14 @@ class _Raw(_Descent):
             misses[rate] = float(np.mean(sizes)) / budget - MEAN_REACH
             if abs(misses[rate]) <= REACH_TOLERANCE:
                 break
-            short = max((one for one in misses if misses[one] < 0), default=None)
-            far = min((one for one in misses if misses[one] > 0), default=None)
-            if short is None or far is None:
-                rate *= 10 if far is None else 0.1
+            too_low = max((one for one in misses if misses[one] < 0), default=None)
+            too_high = min((one for one in misses if misses[one] > 0), default=None)
+            if too_low is None or too_high is None:
+                rate *= 10 if too_high is None else 0.1
             else:
-                share = misses[short] / (misses[short] - misses[far])
-                rate = short * (far / short) ** min(max(share, 0.25), 0.75)
+                share = misses[too_low] / (misses[too_low] - misses[too_high])
+                # Staying off the bracket's ends makes it shrink in every try.
+                rate = too_low * (too_high / too_low) ** min(max(share, 0.25), 0.75)
         return min(misses, key=lambda one: abs(misses[one]))
 
 
@@ -110,21 +111,21 @@ _EMBEDDING_BUDGETS = [0.01, 0.03, 0.1, 0.3]
 _PIXEL_BUDGETS = [1.0, 4.0, 12.0, 48.0]
 
 
-class EmbeddingPGD(_Raw):
+class EmbeddingPGD(_GradientSteps):
     budgets: list[PositiveFloat] = Field(_EMBEDDING_BUDGETS, min_length=1)
 
 
-class EmbeddingPGDSign(_Signed):
+class EmbeddingPGDSign(_SignSteps):
     budgets: list[PositiveFloat] = Field(_EMBEDDING_BUDGETS, min_length=1)
 
 
-class PixelPGD(_Raw):
+class PixelPGD(_GradientSteps):
     needs_images = True
 
     budgets: list[PositiveFloat] = Field(_PIXEL_BUDGETS, min_length=1)
 
 
-class PixelPGDSign(_Signed):
+class PixelPGDSign(_SignSteps):
     needs_images = True
 
     budgets: list[PositiveFloat] = Field(_PIXEL_BUDGETS, min_length=1)

@@ -74,11 +74,11 @@ class PWWS(EngineAttack):
             heapq.heapify(queue)
 
         while queue and not fooled and len(edits) < max(self.budgets):
-            rank, at, is_exact = heapq.heappop(queue)
-            options = [(*edits, swap) if is_exact else (swap,) for swap in swaps[words[at]]]
+            rank, at, is_ranked = heapq.heappop(queue)
+            options = [(*edits, swap) if is_ranked else (swap,) for swap in swaps[words[at]]]
             reply = yield from memo.ask(options)
             best, best_loss = reply.best()
-            if not is_exact:
+            if not is_ranked:
                 heapq.heappush(queue, (rank * _score(best_loss), at, True))
             elif best_loss > loss:
                 edits, loss = options[best], best_loss

@@ -60,31 +60,32 @@ def _interleave(
     progress: Progress,
 ) -> Iterator[tuple[int, dict[int, Proposal]]]:
     """New searches take the places of finished ones, so that batches stay full."""
-    places = SEARCHES_AT_ONCE[tools.victim.device.type]
+    at_once = SEARCHES_AT_ONCE[tools.victim.device.type]
     searches: dict[int, Search] = {}
     replies: dict[int, Any] = {}
-    waiting: dict[int, list[str]] = {}
+    exact: dict[int, list[str]] = {}
     started = 0
     while searches or started < len(examples):
-        if len(replies) <= places // 2 and started < len(examples):
-            new = examples[started : started + places - len(replies)]
-            rows = range(started, started := started + len(new))
+        if len(replies) <= at_once // 2 and started < len(examples):
+            new = examples[started : started + at_once - len(replies)]
+            rows = range(started, started + len(new))
+            started += len(new)
             searches.update(zip(rows, attack.searches(new, tools), strict=True))
-            replies.update(dict.fromkeys(rows))
-        asked: dict[int, list[str]] = {}
+            replies.update(dict.fromkeys(rows))  # A generator is started by sending it None.
+        quick: dict[int, list[str]] = {}
         for row, reply in replies.items():
             try:
                 texts = searches[row].send(reply)
-                (waiting if isinstance(texts, Exactly) else asked)[row] = texts
+                (exact if isinstance(texts, Exactly) else quick)[row] = texts
             except StopIteration as finished:
                 del searches[row]
                 progress.advance()
                 yield row, finished.value
-        replies = answer(asked, tools.victim.search)
-        # These come one at a time, and a batch of one costs several times its share.
-        if len(waiting) >= places // 2 or not asked:
-            replies |= answer(waiting, tools.victim.outputs)
-            waiting = {}
+        replies = answer(quick, tools.victim.search)
+        # Checks in float32 come one at a time, and a batch of one costs several times its share.
+        if len(exact) >= at_once // 2 or not quick:
+            replies |= answer(exact, tools.victim.outputs)
+            exact = {}
         if searches:
             progress.advance(0, f"{len(searches)} under way")
 

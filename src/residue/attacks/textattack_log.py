@@ -3,7 +3,7 @@
 from pydantic import field_validator
 
 from residue.attacks.base import Attack
-from residue.names import spelled_once
+from residue.names import canonical_path
 
 
 class TextAttackLog(Attack):
@@ -19,9 +19,9 @@ class TextAttackLog(Attack):
     def _exists(cls, path: str | None) -> str | None:
         if path is None:
             return None
-        if not spelled_once(path).is_file():
+        if not canonical_path(path).is_file():
             raise ValueError("should be a file that exists")
-        return str(spelled_once(path))
+        return str(canonical_path(path))
 
     @property
     def variant(self) -> str:

@@ -6,6 +6,7 @@ from residue.claims.evidence import Cell, Evidence, Side, average, kind_name
 from residue.claims.pairing import Comparison
 from residue.claims.strength import auroc_at
 from residue.config import ADAPTIVE, AVOIDING, PAPERS_DETECTOR
+from residue.errors import NOT_APPLICABLE
 
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
 FOOLING_PERCENTS = (50, 75)
@@ -126,7 +127,7 @@ def _cost_of_knowing(evidence: Evidence, task: str, suffix: str, detector: str) 
     metric = "score_gain" if evidence.is_regression(task) else "fooling_rate"
     plain = evidence.side(task, metric, main)
     if plain.seeds and average(list(plain.seeds.values())).draws[0] <= 0:
-        plain = Side(note=f"n/a: {main.attack} has no impact to lose")
+        plain = Side(note=f"{NOT_APPLICABLE}: {main.attack} has no impact to lose")
     knowing = evidence.side(task, metric, cell, detector)
     yield Comparison(f"claim5{suffix}", plain.scaled(0.5), knowing, cell)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from residue.claims.catalogue import Check, Claim
+from residue.errors import NOT_APPLICABLE
 
 Verdict = Literal["holds", "fails", "undecided"]
 
@@ -30,8 +31,11 @@ def judge_interval(check: Check, low: float, high: float) -> Verdict:
 
 
 def counts(claim: Claim, row: Any) -> bool:
-    """Whether a row of `metrics.csv` has a say. An empty one keeps its task from holding."""
-    excused = pd.isna(row.value) and (claim.by_majority or row.note.startswith("n/a"))
+    """Whether a row of `metrics.csv` has a say.
+
+    An empty one does, as undecided, unless it is n/a or the claim goes by majority.
+    """
+    excused = pd.isna(row.value) and (claim.by_majority or row.note.startswith(NOT_APPLICABLE))
     return claim.checks[row.metric].counts and not excused
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import PrivateAttr
 
+from residue.errors import NOT_APPLICABLE
 from residue.features import Features, Pairs
 from residue.settings import Settings
 from residue.storage import atomic, read_arrays, read_json, write_arrays, write_json
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 Need = Literal["features", "classes", "text"]
 
 LACKING: dict[Need, str] = {
-    "features": "n/a: the victim has no sentence embedding",
-    "classes": "n/a: the victim predicts no classes",
-    "text": "n/a: the attacked inputs are not texts",
+    "features": f"{NOT_APPLICABLE}: the victim has no sentence embedding",
+    "classes": f"{NOT_APPLICABLE}: the victim predicts no classes",
+    "text": f"{NOT_APPLICABLE}: the attacked inputs are not texts",
 }
 
 

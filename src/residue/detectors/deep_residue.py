@@ -103,7 +103,7 @@ class DeepResidue(Detector):
         if len(shapes) < 3 or len(set(shapes)) > 1:
             kind = victim.model.config.model_type
             raise ResidueError(f"a {kind} model does not show each token's state at each layer")
-        last = len(shapes) - 2
+        last = len(shapes) - 2  # Less the embeddings, and the expected shape.
         return sorted({math.ceil(last * step / self.layers) for step in range(1, self.layers + 1)})
 
     def read(self, victim: "TextVictim", texts: Sequence[str]) -> list[Reading]:

@@ -33,7 +33,7 @@ class FGWS(Detector):
         counts = instruments.word_counts
         # A percentile of the log-frequencies, as a count. Rounding keeps whole counts whole.
         limits = np.exp(np.percentile(np.log([*counts.values()] or [1]), self.percentiles)).round(6)
-        rows: dict[str, int] = {}
+        rows: dict[str, int] = {}  # Each distinct form is run once.
         forms_of = []
         for text in texts:
             # No word of a training text is unseen, as a test text's may be. So that tuning meets
@@ -43,7 +43,7 @@ class FGWS(Detector):
             forms = replace_rare_words(text, limits, counts, instruments.wordnet.synonyms)
             counts.update(own)
             forms_of.append([rows.setdefault(form, len(rows)) for form in (text, *forms)])
-        places = np.array(forms_of)
+        places = np.array(forms_of)  # [texts, 1 + percentiles]. Column 0 is the text itself.
         outputs = instruments.victim.outputs(
             list(rows), Progress("texts with words undone", len(rows))
         )

@@ -27,18 +27,19 @@ class Mahalanobis(Detector):
 
     def fit(self, data: FittingData) -> None:
         points = self.points(data.clean)
+        # A regression, which only `MahalanobisEmbedding` takes, is one class.
         labels = (
             np.zeros(len(points)) if data.clean.outputs.is_regression else data.clean.rows.label
         )
-        classes, own, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        classes, class_of, counts = np.unique(labels, return_inverse=True, return_counts=True)
         if len(points) <= len(classes):
             raise CannotFit("too few clean inputs to fit on")
-        members = np.eye(len(classes))
-        means = sum(members[:, own[rows]] @ block for rows, block in blocks(points))
+        one_hot = np.eye(len(classes))
+        means = sum(one_hot[:, class_of[rows]] @ block for rows, block in blocks(points))
         means /= counts[:, None]
         covariance, squares = np.zeros((points.shape[1],) * 2), np.empty(len(points))
         for rows, block in blocks(points):
-            deviations = block - means[own[rows]]
+            deviations = block - means[class_of[rows]]
             covariance += deviations.T @ deviations / len(points)
             squares[rows] = (deviations**2).sum(1)
         variances, directions = np.linalg.eigh(self.shrunk(covariance, squares))
@@ -47,6 +48,8 @@ class Mahalanobis(Detector):
         self.state.update(whitening=whitening, means=means @ whitening)
 
     def score(self, inputs: Features) -> np.ndarray:
+        """The least, over the classes, of sqrt((x - mean)' inverse(covariance) (x - mean))."""
+
         def distances(points: np.ndarray) -> np.ndarray:
             white = points @ self.state["whitening"]
             return np.min([np.linalg.norm(white - mean, axis=1) for mean in self.state["means"]], 0)

@@ -60,17 +60,15 @@ class RDE(Detector):
     def score(self, inputs: Features) -> np.ndarray:
         """The negative log-likelihood under the predicted class, up to a constant."""
         state, scores = self.state, np.empty(len(inputs))
-        predictions, (_, scales) = (
-            inputs.outputs.predictions,
-            np.linalg.slogdet(state["whitenings"]),
-        )
+        predictions = inputs.outputs.predictions
+        _, log_determinants = np.linalg.slogdet(state["whitenings"])
         for rows, block in blocks(inputs.outputs.embeddings):
             kernel = _kernel(block, state["anchors"]) - state["kernel_means"]
             points = (kernel - kernel.mean(1, keepdims=True)) @ state["projection"]
             for label in np.unique(predictions[rows]):
                 own = predictions[rows] == label
                 white = (points[own] - state["means"][label]) @ state["whitenings"][label]
-                scores[rows[own]] = (white**2).sum(1) / 2 - scales[label]
+                scores[rows[own]] = (white**2).sum(1) / 2 - log_determinants[label]
         return scores
 
 

@@ -10,10 +10,12 @@ from residue.features import Features
 from residue.matrix import BLOCK_ROWS, Matrix, blocks, by_block
 
 # Adam's usual constants.
-MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
+FIRST_DECAY, SECOND_DECAY, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Residue(Detector):
+    """P(attacked) = sigmoid(weight . embedding + bias), for embeddings [inputs, width]."""
+
     needs = ("features",)
     checked_in_sample = True
     is_avoided = True
@@ -25,15 +27,15 @@ class Residue(Detector):
     def fit(self, data: FittingData) -> None:
         """Adam on the cross-entropy, from zero. Importing PyTorch would take longer than this."""
         inputs, attacked = data.labelled()
-        weight, mean, square = np.zeros((3, inputs.outputs.embeddings.shape[1] + 1))
+        weight, first_moment, second_moment = np.zeros((3, inputs.outputs.embeddings.shape[1] + 1))
         batches = self._batches(inputs.outputs.embeddings, attacked, data.seed)
         for step, (batch, targets) in enumerate(batches, 1):
-            probabilities = np.exp(-np.logaddexp(0, -(batch @ weight)))
+            probabilities = np.exp(-np.logaddexp(0, -(batch @ weight)))  # Cannot overflow.
             gradient = (probabilities - targets) @ batch / len(batch)
-            mean += (1 - MEAN_DECAY) * (gradient - mean)
-            square += (1 - SQUARE_DECAY) * (gradient**2 - square)
-            scale = np.sqrt(square / (1 - SQUARE_DECAY**step)) + EPSILON
-            weight -= self.learning_rate * mean / (1 - MEAN_DECAY**step) / scale
+            first_moment += (1 - FIRST_DECAY) * (gradient - first_moment)
+            second_moment += (1 - SECOND_DECAY) * (gradient**2 - second_moment)
+            scale = np.sqrt(second_moment / (1 - SECOND_DECAY**step)) + EPSILON
+            weight -= self.learning_rate * first_moment / (1 - FIRST_DECAY**step) / scale
         self.state.update(weight=weight[:-1], bias=weight[-1:])
 
     def score(self, inputs: Features) -> np.ndarray:

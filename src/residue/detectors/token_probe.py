@@ -34,7 +34,11 @@ class Examples:
     attacked: Sequence[bool]
 
     def targets(self, rows: Sequence[int], harmless_weight: float) -> tuple[Tensor, Tensor]:
-        """For these texts and then for their tokens: whether each is an attack, and its weight."""
+        """Targets and weights, each [texts + tokens].
+
+        A text is positive if it is an attack, and a token if an attack put it there. Harmless
+        swaps, and the texts that hold them, are negatives of weight `harmless_weight`.
+        """
         tokens = [self.swapped[row] for row in rows]
         attacked = torch.tensor([self.attacked[row] for row in rows])
         lengths = torch.tensor([len(own) for own in tokens])

@@ -39,6 +39,11 @@ class Bootstrap:
         sums = [weights[rows] @ values.astype(np.float64) for rows in chunks(weights)]
         return ratio(np.concatenate(sums).T, weights.sum(1)).T
 
+    def mean_and_spread(self, values: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The draws of the mean, and those of the standard deviation."""
+        mean = self.mean(values, ids)
+        return mean, np.sqrt((self.mean(values**2, ids) - mean**2).clip(0))
+
     def correlation(self, first: np.ndarray, second: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """The draws of Pearson's coefficient."""
         x, y = (values - values.mean(dtype=np.float64) for values in (first, second))

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from residue.evaluation.bootstrap import interval
 
-CELL = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
-METRIC_COLUMNS = ["task", "seed", *CELL, "value", "low", "high", "n", "note"]
+KEY_COLUMNS = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
+METRIC_COLUMNS = ["task", "seed", *KEY_COLUMNS, "value", "low", "high", "n", "note"]
 CURVE_COLUMNS = ["task", "seed", "attack", "budget", "curve", "x", "value", "low", "high"]
 # Tables round again, to three decimals. From four, 27/41 would be shown as 0.658 and not 0.659.
 DECIMALS = 7
@@ -18,7 +18,7 @@ RESAMPLE_DECIMALS = 4  # They only give intervals, and are most of a part's size
 
 SCHEMA = pa.schema(
     [
-        *((name, pa.float64() if name == "budget" else pa.string()) for name in CELL),
+        *((name, pa.float64() if name == "budget" else pa.string()) for name in KEY_COLUMNS),
         # The value, then one for each resample. They let seeds be averaged, and cells be
         # compared, inside each resample, long after the scores are gone.
         ("draws", pa.list_(pa.float64())),
@@ -72,7 +72,7 @@ def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
     rows = estimates.to_dict("records")
     for _, own in estimates.groupby("task", sort=False):
         if (count := own.seed.nunique()) > 1:
-            cells = own.groupby(CELL, dropna=False, sort=False)
+            cells = own.groupby(KEY_COLUMNS, dropna=False, sort=False)
             rows += [_average(seeds, count) for _, seeds in cells]
     for row in rows:
         draws = np.asarray(row["draws"], float)

@@ -57,7 +57,7 @@ def judge_detectors(
 def paired(
     attacked: np.ndarray, originals: np.ndarray, ids: np.ndarray, boot: Bootstrap
 ) -> list[Estimate]:
-    """The scores of attacks against those of their own originals."""
+    """Best F1, AUROC and the shares caught, from the scores [pairs] of attacks and originals."""
     if not len(ids):
         return [Estimate(metric, n=0, note=NO_SUCCESS) for metric in PAIRED_METRICS]
     weights = boot.weights(ids)
@@ -74,8 +74,8 @@ def deployed(attacked: pd.Series, clean: pd.Series, seed: int, boot: Bootstrap) 
         Weighted(scores.to_numpy(), boot.weights(scores.index.to_numpy()))
         for scores in (attacked, clean)
     )
-    first = sorted(clean.index, key=lambda name: keyed_integer("half", seed, name))[::2]
-    attack_half, clean_half = attacked.index.isin(first), clean.index.isin(first)
+    first_half = sorted(clean.index, key=lambda name: keyed_integer("half", seed, name))[::2]
+    attack_half, clean_half = attacked.index.isin(first_half), clean.index.isin(first_half)
     metrics = {"auroc": roc_metrics(attacks, negatives)["auroc"]}
     for percent in FALSE_ALARM_PERCENTS:
         caught, alarms = np.zeros((2, boot.resamples + 1))
@@ -88,7 +88,8 @@ def deployed(attacked: pd.Series, clean: pd.Series, seed: int, boot: Bootstrap) 
     return list(_with_enough_negatives(metrics, len(clean)))
 
 
-def deployed_threshold(clean: np.ndarray) -> float:
+def adaptive_threshold(clean: np.ndarray) -> float:
+    """One cut on all the clean scores. Unlike those of `deployed`, it is not resampled."""
     return float(Weighted.once(clean).cut(USUAL_PERCENT)[0])
 
 
@@ -100,8 +101,8 @@ def harmless_flagged(
     harmless = swaps.attacked[swaps.harmless]
     if fitted is None or not len(harmless):
         return empty.noting("no harmless swap to score" if fitted else "the detector has no fit")
-    scores = (pd.Series(fitted.score(inputs), inputs.ids) for inputs in (harmless, clean))
-    found = {one.metric: one for one in deployed(next(scores), next(scores), seed, boot)}
+    of_swaps, of_clean = (pd.Series(fitted.score(side), side.ids) for side in (harmless, clean))
+    found = {one.metric: one for one in deployed(of_swaps, of_clean, seed, boot)}
     share = found[f"tpr_at_{USUAL_PERCENT}"]
     return replace(empty, draws=share.draws, n=len(harmless), note=share.note)
 

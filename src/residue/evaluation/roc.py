@@ -88,17 +88,20 @@ def _thresholds(attacks: Weighted, clean: Weighted) -> np.ndarray:
 
 
 def _f1(caught: np.ndarray, alarms: np.ndarray) -> np.ndarray:
+    """2 TP / (TP + FP + P), [draws, thresholds]. The last threshold flags all, so its TP is P."""
     return 2 * caught / np.maximum(caught + alarms + caught[:, -1:], 1)
 
 
 def _from_counts(caught: np.ndarray, alarms: np.ndarray) -> dict[str, np.ndarray]:
     attacks, clean = caught[:, -1].astype(np.int64), alarms[:, -1].astype(np.int64)
+    # Twice the area under the ROC curve, by trapezoids, in whole counts. A tie counts half.
     area = np.einsum("dt,dt->d", np.diff(alarms), caught[:, 1:] + caught[:, :-1], dtype=np.int64)
     metrics = {
         "best_f1": np.where(attacks > 0, _f1(caught, alarms).max(1), np.nan),
         "auroc": ratio(area, 2 * attacks * clean),
     }
     for percent in FALSE_ALARM_PERCENTS:
+        # The lowest threshold that stays within the false alarms allowed.
         last = (alarms <= (clean * percent // 100)[:, None]).sum(1) - 1
         metrics[f"tpr_at_{percent}"] = ratio(caught[np.arange(len(caught)), last], attacks)
     return metrics

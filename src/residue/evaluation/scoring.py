@@ -49,11 +49,12 @@ def fitted_copy(detector: Detector, data: FittingData) -> Detector:
 
 
 def fitting_once(detector: Detector) -> Fit:
-    """For a detector that learns from clean inputs alone."""
+    """For a detector that learns from clean inputs alone: its first fit serves every later call."""
     fits: list[Detector] = []
 
     def fit(data: FittingData) -> Detector:
-        fits[:] = fits or [fitted_copy(detector, data)]
+        if not fits:
+            fits.append(fitted_copy(detector, data))
         return fits[0]
 
     return fit
@@ -66,35 +67,43 @@ def fit_and_score(
 
     `fit_with` stands in for fitting on the trial's own pairs.
     """
-    fits = {
+    fitting_pairs = {
         "paper": trial.fitting[trial.fitting.successful],
         "all_attacks": trial.fitting[trial.fitting.changed],
     }
     if detector.checked_in_sample and not fit_with:
-        fits["in_sample"] = trial.scored[trial.scored.successful]
-    for fit, pairs in fits.items():
+        fitting_pairs["in_sample"] = trial.scored[trial.scored.successful]
+    for protocol, pairs in fitting_pairs.items():
         try:
             if reason := detector.why_not_applicable(trial.scored.attacked):
                 raise CannotFit(reason)
             data = FittingData(pairs, trial.clean_train, trial.seed)
             fitted = fit_with(data) if fit_with else fitted_copy(detector, data)
         except CannotFit as error:
-            yield pd.DataFrame({"fit": [fit], "suffix": "", "note": str(error)})
+            yield pd.DataFrame({"fit": [protocol], "suffix": "", "note": str(error)})
             continue
-        if fit == "paper" and len(pairs):
+        if protocol == "paper" and len(pairs):
             if detector.is_avoided:
-                inputs, attacked = pairs.labelled()
-                threshold = best_threshold(fitted.score(inputs), attacked)
-                fitted.state["threshold"] = np.array([threshold])
+                _set_avoided_threshold(fitted, pairs)
             fitted.save(save_in)
-        for attacked_side, inputs in enumerate([trial.clean_scored, trial.scored.attacked]):
-            sides = {f"_{name}": scores for name, scores in fitted.side_scores(inputs).items()}
-            for suffix, scores in {"": fitted.score(inputs), **sides}.items():
-                if not np.isfinite(scores).all():
-                    raise ValueError(f"{type(detector).__name__} gave a score that is not finite")
-                yield pd.DataFrame({"id": inputs.ids, "score": scores}).assign(
-                    fit=fit, suffix=suffix, attacked=bool(attacked_side)
-                )
+        for attacked, inputs in ((False, trial.clean_scored), (True, trial.scored.attacked)):
+            for rows in _score_rows(fitted, inputs):
+                yield rows.assign(fit=protocol, attacked=attacked)
+
+
+def _set_avoided_threshold(fitted: Detector, pairs: Pairs) -> None:
+    """Table 5's: that of the best F1 on the fitting pairs."""
+    inputs, attacked = pairs.labelled()
+    fitted.state["threshold"] = np.array([best_threshold(fitted.score(inputs), attacked)])
+
+
+def _score_rows(fitted: Detector, inputs: Features) -> Iterator[pd.DataFrame]:
+    """The detector's own scores, then each of its side scores."""
+    sides = {f"_{name}": scores for name, scores in fitted.side_scores(inputs).items()}
+    for suffix, scores in {"": fitted.score(inputs), **sides}.items():
+        if not np.isfinite(scores).all():
+            raise ValueError(f"{type(fitted).__name__} gave a score that is not finite")
+        yield pd.DataFrame({"id": inputs.ids, "score": scores, "suffix": suffix})
 
 
 def clean_scores(scores: pd.DataFrame, budget: float | None) -> pd.Series:

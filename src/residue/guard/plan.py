@@ -45,8 +45,9 @@ def plan_fit(data: Labelled, rate: float, budget: int, most: int, seed: int) -> 
     if repeats := len(data.texts) - len(first):
         logger.warning("%s: left out %d repeats of earlier texts", data.source.path, repeats)
     rows = [first[text] for text in sorted(first, key=lambda text: keyed_integer(seed, text))]
-    third = min(max(len(rows) // 3, len(rows) - most), len(rows) - FEWEST_TO_FIT, MOST_HELD_OUT)
-    held = max(needed, third)
+    # A third, or all that fitting has no use for, within the limits.
+    wanted = min(max(len(rows) // 3, len(rows) - most), len(rows) - FEWEST_TO_FIT, MOST_HELD_OUT)
+    held = max(needed, wanted)
     plan = Plan(data, rows[held : held + most], rows[:held], rate, budget)
     if spare := len(rows) - held - len(plan.fitting):
         logger.warning("drew the texts by lot, and left %d unused: see --max-texts", spare)

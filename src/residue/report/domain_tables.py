@@ -24,7 +24,7 @@ SIZE_CAPTION = (
 )
 
 
-def _sizes(results: Results, task: str) -> Rows:
+def _table_a3_rows(results: Results, task: str) -> Rows:
     for cell in results.compared_cells(task):
         continuous = results.kind(task, cell.partition("-")[0]).continuous
         for metric, label in SIZES.items():
@@ -34,12 +34,12 @@ def _sizes(results: Results, task: str) -> Rows:
                 yield [*attack_and_budget(cell), label, ours, theirs[0], spread, theirs[1], ours.n]
 
 
-def _featured_sizes(results: Results, task: str) -> Rows:
+def _table6_rows(results: Results, task: str) -> Rows:
     if task in results.featured:
-        yield from _sizes(results, task)
+        yield from _table_a3_rows(results, task)
 
 
-def _portability(results: Results, task: str) -> Rows:
+def _table7_rows(results: Results, task: str) -> Rows:
     cells = results.compared_cells(task)
     kinds = [results.kind(task, cell.partition("-")[0]) for cell in cells]
     has_text_rows = task in results.featured and len(cells) > 1 and not results.is_regression(task)
@@ -57,8 +57,10 @@ def _portability(results: Results, task: str) -> Rows:
         yield row
 
 
-TABLE6 = Layout("Table 6: The size of each attack", SIZE_CAPTION, SIZE_COLUMNS, _featured_sizes)
-TABLE_A3 = Layout("Table A.3: Attack sizes on every text task", SIZE_CAPTION, SIZE_COLUMNS, _sizes)
+TABLE6 = Layout("Table 6: The size of each attack", SIZE_CAPTION, SIZE_COLUMNS, _table6_rows)
+TABLE_A3 = Layout(
+    "Table A.3: Attack sizes on every text task", SIZE_CAPTION, SIZE_COLUMNS, _table_a3_rows
+)
 TABLE7 = Layout(
     "Table 7: Detection of discrete and continuous attacks",
     "Best F1 of each detector. The paper expects residue to lead in the discrete rows, and "
@@ -69,5 +71,5 @@ TABLE7 = Layout(
         *("Kind", "Attack", "Budget", "Fooling rate", "Paper fooling rate", "n", "Pairs"),
         *(f"{start}{name}" for name in paper.PORTABLE_DETECTORS for start in ("", "Paper ")),
     ],
-    _portability,
+    _table7_rows,
 )

@@ -12,7 +12,7 @@ from residue.attacks.base import Attack
 from residue.claims.catalogue import compare_claims
 from residue.claims.evidence import Evidence, attack_kind
 from residue.config import is_adaptive
-from residue.evaluation.estimates import CELL, CURVE_COLUMNS, cell_name, summarise
+from residue.evaluation.estimates import CURVE_COLUMNS, KEY_COLUMNS, cell_name, summarise
 from residue.names import short_name
 from residue.provenance import describe_study, tabulate_timings
 from residue.storage import read_json, read_table, write_json, write_text
@@ -66,7 +66,7 @@ class Results:
     def metrics(self) -> pd.DataFrame:
         """One row a cell: the mean of its seeds if it has several. `cell` is attack and budget."""
         rows = self._read("metrics.csv")
-        alone = ~rows.duplicated(["task", *CELL], keep=False)
+        alone = ~rows.duplicated(["task", *KEY_COLUMNS], keep=False)
         rows = rows[alone | rows.seed.isna()].reset_index(drop=True)
         return rows.assign(cell=list(map(cell_name, rows.attack, rows.budget)))
 

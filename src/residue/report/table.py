@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from residue.errors import NOT_APPLICABLE
 from residue.report.results import Value
 from residue.spreadsheet import defuse
 from residue.storage import write_text
@@ -119,7 +120,7 @@ def _show(cell: Cell, notes: list[str]) -> str:
     parts = [
         f"{cell.value:.3f}" if cell.value is not None else "",
         f"[{cell.low:.3f}, {cell.high:.3f}]" if cell.low is not None else "",
-        "n/a" if cell.note.startswith("n/a") else "",
+        NOT_APPLICABLE if cell.note.startswith(NOT_APPLICABLE) else "",
         f"({notes.index(cell.note) + 1})" if cell.note else "",
     ]
     return " ".join(filter(None, parts))

@@ -20,14 +20,14 @@ from residue.report.table import Cell
 DETECTION = ["Best F1", "Paper", "AUROC", "Pairs"]
 
 
-def _datasets(results: Results, task: str) -> Rows:
+def _table1_rows(results: Results, task: str) -> Rows:
     row: list[Cell] = []
     for metric in ("train_size", "test_size", "classes"):
         row += [int(results.get(task, metric).value or 0), paper.figure(task, metric)]
     yield [*row, int(results.get(task, "dev_size").value or 0)]
 
 
-def _victims(results: Results, task: str) -> Rows:
+def _table2_rows(results: Results, task: str) -> Rows:
     theirs = paper.reported(task)
     their_model = theirs.model if theirs else "VGG-16" if task in paper.TOP5_ACCURACY else None
     labels = {"accuracy": "accuracy", "top5_accuracy": "top-5 accuracy", "pcc": "PCC"}
@@ -43,7 +43,7 @@ def _victims(results: Results, task: str) -> Rows:
             ]
 
 
-def _training(results: Results, task: str) -> Rows:
+def _table_a1_rows(results: Results, task: str) -> Rows:
     if results.is_fine_tuned(task):
         return
     ours = results.settings(task)["training"]
@@ -55,7 +55,7 @@ def _training(results: Results, task: str) -> Rows:
     ]
 
 
-def _impacts(results: Results, task: str) -> Rows:
+def _table3_rows(results: Results, task: str) -> Rows:
     metric = results.impact_metric(task)
     for attack, cell in results.headline_cells(task).items():
         if not is_avoiding(attack):
@@ -63,7 +63,7 @@ def _impacts(results: Results, task: str) -> Rows:
             yield [*attack_and_budget(cell), metric.replace("_", " "), ours, theirs, ours.n]
 
 
-def _detectors(results: Results, task: str) -> Rows:
+def _table4_rows(results: Results, task: str) -> Rows:
     cell = results.main_cell(task)
     for detector in results.detectors(task, cell):
         if detector.endswith(MIXED):
@@ -75,7 +75,7 @@ def _detectors(results: Results, task: str) -> Rows:
         )
         yield [
             detector,
-            *_detection(results, task, cell, detector),
+            *_detection_cells(results, task, cell, detector),
             *(every, every.n, caught, alarms, alarms.n),
         ]
     f1, auroc = (
@@ -85,7 +85,7 @@ def _detectors(results: Results, task: str) -> Rows:
     yield [f"{PAPERS_DETECTOR}, in sample", f1, None, auroc, f1.n, *[None] * 5]
 
 
-def _avoiding(results: Results, task: str) -> Rows:
+def _table5_rows(results: Results, task: str) -> Rows:
     metric, cells = results.impact_metric(task), results.headline_cells(task)
     for attack in filter(is_avoiding, cells):
         plain, avoiding = cells[plain_name(attack)], cells[attack]
@@ -97,7 +97,7 @@ def _avoiding(results: Results, task: str) -> Rows:
         yield [*row, flagged, flagged.n]
 
 
-def _each_attack(results: Results, task: str) -> Rows:
+def _table_a2_rows(results: Results, task: str) -> Rows:
     """Those on tensors are in Table 7. A task with one attack would only repeat Table 4."""
     cells = [
         cell
@@ -106,10 +106,14 @@ def _each_attack(results: Results, task: str) -> Rows:
     ]
     for cell in cells if len(cells) > 1 else []:
         for detector in results.detectors(task, cell):
-            yield [*attack_and_budget(cell), detector, *_detection(results, task, cell, detector)]
+            yield [
+                *attack_and_budget(cell),
+                detector,
+                *_detection_cells(results, task, cell, detector),
+            ]
 
 
-def _transfers(results: Results, task: str) -> Rows:
+def _transfer_rows(results: Results, task: str) -> Rows:
     found = results.select(task=task, metric="best_f1")
     for fitted_on, cell in zip(found.fitted_on, found.cell, strict=True):
         if fitted_on:
@@ -117,12 +121,12 @@ def _transfers(results: Results, task: str) -> Rows:
             yield [
                 fitted_on,
                 cell,
-                *_detection(results, task, cell, PAPERS_DETECTOR, fitted_on),
+                *_detection_cells(results, task, cell, PAPERS_DETECTOR, fitted_on),
                 *(own, own.n),
             ]
 
 
-def _detection(
+def _detection_cells(
     results: Results, task: str, cell: str, detector: str, fitted_on: str = ""
 ) -> list[Cell]:
     f1, auroc = (
@@ -140,14 +144,14 @@ TABLES: dict[str, Layout | StudyLayout] = {
         "Set our sizes against the paper's to see where this study takes a sample. The victim is "
         "trained on Train, and never sees Dev or Test. One class means a regression.",
         ["Train", "Paper train", "Test", "Paper test", "Classes", "Paper classes", "Dev"],
-        _datasets,
+        _table1_rows,
     ),
     "table2": Layout(
         "Table 2: Victims",
         "How well each victim does on clean inputs. The nearer it is to the paper's, the more "
         f"fairly the later tables can be compared. {INTERVALS}",
         ["Model", "Metric", "Ours", "n", "Paper", "Paper model"],
-        _victims,
+        _table2_rows,
     ),
     "table3": Layout(
         "Table 3: Impact of the attacks",
@@ -156,7 +160,7 @@ TABLES: dict[str, Layout | StudyLayout] = {
         "turned wrong. The score gain is the mean rise in a grade from 0 to 6. A budget is a "
         f"number of edits, or for PGD the largest change to any value. {INTERVALS}",
         ["Attack", "Budget", "Metric", "Ours", "Paper", "n"],
-        _impacts,
+        _table3_rows,
     ),
     "table4": Layout(
         "Table 4: Detection",
@@ -169,7 +173,7 @@ TABLES: dict[str, Layout | StudyLayout] = {
             *("Detector", *DETECTION, "Best F1, all attacks", "All pairs"),
             *("Caught", "False alarms", "Clean inputs"),
         ],
-        _detectors,
+        _table4_rows,
     ),
     "table5": Layout(
         "Table 5: Attacks that avoid the detector",
@@ -181,7 +185,7 @@ TABLES: dict[str, Layout | StudyLayout] = {
             *("Attack", "N", "Metric", "Plain", "Paper plain", "n plain"),
             *("Avoiding", "Paper avoiding", "n", "Originals flagged", "Originals"),
         ],
-        _avoiding,
+        _table5_rows,
     ),
     "table6": TABLE6,
     "table7": TABLE7,
@@ -198,14 +202,14 @@ TABLES: dict[str, Layout | StudyLayout] = {
             "Paper epochs",
             "Schedule",
         ],
-        _training,
+        _table_a1_rows,
     ),
     "tableA2": Layout(
         "Table A.2: Detection of each attack",
         "Look at whether the detectors keep their order from one attack to the next. Each is "
         f"fitted on the kind of attack that it is scored on, {BUT_MIXES} {BEST_F1}",
         ["Attack", "N", "Detector", *DETECTION],
-        _each_attack,
+        _table_a2_rows,
     ),
     "tableA3": TABLE_A3,
     "transfer": Layout(
@@ -213,6 +217,6 @@ TABLES: dict[str, Layout | StudyLayout] = {
         "The detector transfers where its AUROC is close to Own AUROC, that of a detector fitted "
         f"on the scored attack and budget. {BEST_F1}",
         ["Fitted on", "Scored on", *DETECTION, "Own AUROC", "Own pairs"],
-        _transfers,
+        _transfer_rows,
     ),
 }
