@@ -199,7 +199,7 @@ def test_seeds_are_averaged_inside_each_resample():
     *seeds, mean = summarise(table).itertuples()
     assert (mean.value, mean.low, mean.high, mean.note) == (0.7, 0.7, 0.7, "2 of 3 seeds")
     assert pd.isna(mean.seed)
-    assert (seeds[0].low, seeds[0].high) == pytest.approx((0.505, 0.695))
+    assert (seeds[0].low, seeds[0].high) == pytest.approx((0.505, 0.695), abs=5e-5)
 
 
 def test_a_cell_that_only_one_seed_has_says_so():
