@@ -57,7 +57,6 @@ task_settings:
       - universal_concatenation
       - textfooler
       - bae
-      - bae_insert
       - embedding_pgd
       - embedding_pgd_sign
     attack_settings:
@@ -71,7 +70,6 @@ task_settings:
       universal_concatenation: {train: 500, test: 500}
       textfooler: *some
       bae: {train: 300, test: 340}
-      bae_insert: {train: 150, test: 210}
       embedding_pgd: *some
       embedding_pgd_sign: *some
 
