@@ -67,7 +67,7 @@ task_settings:
       pwws: &some {train: 500, test: 340}
       random_synonyms: {train: 1000}
       concatenation: *some
-      universal_concatenation: {train: 500, test: 500}
+      universal_concatenation: {train: 500}
       textfooler: *some
       bae: {train: 300, test: 340}
       embedding_pgd: *some

@@ -64,14 +64,29 @@ def test_the_universal_phrase_matches_a_naive_loop_on_the_first_texts(victim, wo
     ]
 
 
-def test_a_shortlist_scores_only_the_words_with_the_highest_gains(victim, wordnet):
+def strongest_on_four_texts(victim, words, label, count):
+    """Those whose mean shift of the logits gives the highest cross-entropy."""
+    texts = [[f"{one.text} {word}" for one in EXAMPLES[:4]] for word in words]
+    means = np.array([victim.outputs(own).logits.mean(0) for own in texts], float)
+    losses = -torch.tensor(means - means.mean(0)).log_softmax(1)[:, label]
+    return [words[at] for at in losses.argsort()[-count:]]
+
+
+def test_a_shortlist_holds_the_words_that_moved_the_first_texts_most(victim, wordnet):
     attack = Concatenation(budgets=[2], shortlist=3)
     words = attack.common_words(example.text for example in EXAMPLES)
     for one, record in zip(EXAMPLES, attacked(attack, victim, wordnet).itertuples(), strict=True):
-        gains = victim.appending_gains([one.text], [one.label], words)[0]
-        best = [words[at] for at in np.argsort(gains)[-3:]]
+        best = strongest_on_four_texts(victim, words, one.label, 3)
         assert record.text == one.text + greedy_phrase(victim, [one], best, 2)
-        assert record.queries == 1 + 2 * 3
+        assert record.queries == 2 * 3
+
+
+def test_the_universal_phrase_comes_from_the_shortlist_of_its_texts(victim, wordnet):
+    attack = UniversalConcatenation(budgets=[2], shortlist=2, texts=1)
+    words = attack.common_words(example.text for example in EXAMPLES)
+    best = strongest_on_four_texts(victim, words, EXAMPLES[0].label, 2)
+    phrase = attack.learn(EXAMPLES, Tools(victim, wordnet))["phrase"]
+    assert phrase == greedy_phrase(victim, EXAMPLES[:1], best, 2).split()
 
 
 @pytest.mark.parametrize("kind", [Concatenation, UniversalConcatenation])

@@ -100,20 +100,6 @@ def test_the_loss_orders_like_cross_entropy_and_never_saturates():
     assert loss[1] > loss[2]
 
 
-def test_appending_gains_are_the_slope_towards_each_word(victim):
-    table = victim.model.get_input_embeddings()
-    ids = victim.tokenizer("a big house the", return_tensors="pt").input_ids
-    gains = victim.appending_gains(["a big house"], [1], ["sad", "car"])[0]
-    for word, gain in zip(["sad", "car"], gains, strict=True):
-        losses = []
-        for step in (-1e-2, 1e-2):
-            embedded = table(ids).clone()
-            embedded[0, -2] += step * table.weight[victim.tokenizer.vocab[word]]
-            logits = victim.model(inputs_embeds=embedded).logits.numpy()
-            losses.append(Outputs(logits, logits).loss(1)[0])
-        assert gain == pytest.approx((losses[1] - losses[0]) / 2e-2, rel=0.05, abs=1e-3)
-
-
 def test_dropout_depends_on_its_key_and_not_on_the_batch(folder):
     victim = TextVictim.load(folder, "cpu")
     plain = victim.outputs(TEXTS).logits

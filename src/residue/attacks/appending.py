@@ -5,8 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from pydantic import PositiveInt
 
-from residue.attacks.base import EngineAttack
-from residue.attacks.edits import Edit, count_words
+from residue.attacks.base import EngineAttack, Example, Tools
+from residue.attacks.edits import Edit, apply_edits, count_words
+from residue.progress import Progress
+from residue.victims.outputs import Outputs
+
+SURVEYED_TEXTS = 4
 
 
 class AppendingAttack(EngineAttack):
@@ -25,9 +29,29 @@ class AppendingAttack(EngineAttack):
         ranked = sorted(filter(str.isalpha, counts), key=lambda word: (-counts[word], word))
         return ranked[: self.vocabulary]
 
-    def shortlisted(self, gains: np.ndarray) -> np.ndarray:
-        """The places of the words with the highest gains, in the vocabulary's order."""
-        return np.sort(np.argsort(-gains, kind="stable")[: self.shortlist])
+    def survey(self, examples: Sequence[Example], words: list[str], tools: Tools) -> np.ndarray:
+        """How each word at the end of a few texts moves the logits: [words, logits].
+
+        It is measured, since a confident victim's gradient says little of what a word will do.
+        """
+        texts = [example.text for example in examples[:SURVEYED_TEXTS]]
+        if len(words[: self.shortlist]) == len(words):
+            return np.zeros((len(words), 1))
+        logits, progress = [], Progress("texts surveyed", len(texts))
+        for text in texts:
+            extended = [apply_edits(text, append(text, [word])) for word in words]
+            logits.append(tools.victim.search(extended).logits)
+            progress.advance()
+        means = np.mean(logits, axis=0)
+        return means - means.mean(axis=0)
+
+    def shortlisted(self, words: list[str], shifts: np.ndarray, labels: list[float]) -> list[str]:
+        """The words whose shifts most raise the loss on these labels, in the vocabulary's order."""
+        if len(words[: self.shortlist]) == len(words):
+            return words
+        shifted = Outputs(np.empty((len(words), 0)), shifts)
+        gains = np.mean([shifted.loss(label) for label in labels], axis=0)
+        return [words[at] for at in np.sort(np.argsort(-gains, kind="stable")[: self.shortlist])]
 
 
 def append(text: str, words: Sequence[str]) -> tuple[Edit, ...]:

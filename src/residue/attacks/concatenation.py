@@ -14,24 +14,27 @@ class Concatenation(AppendingAttack):
     def learn(
         self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
     ) -> dict[str, Any]:
-        return {"words": self.common_words(example.text for example in examples)}
+        words = self.common_words(example.text for example in examples)
+        return {"words": words, "shifts": self.survey(examples, words, tools).tolist()}
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         victim, words = tools.victim, tools.learned["words"]
-        texts = [example.text for example in examples]
-        costs = victim.count_tokens([f" {word}" for word in words])
-        gains = np.zeros((len(texts), len(words)))
-        if self.shortlist and words:
-            gains = victim.appending_gains(texts, [example.label for example in examples], words)
+        shifts = np.array(tools.learned["shifts"])
+        costs = dict(zip(words, victim.count_tokens([f" {word}" for word in words]), strict=True))
+        frees = victim.free_tokens([example.text for example in examples])
+        candidates = {
+            label: {word: costs[word] for word in self.shortlisted(words, shifts, [label])}
+            for label in {example.label for example in examples}
+        }
         return [
-            self._search(text, {words[at]: costs[at] for at in self.shortlisted(own)}, free)
-            for text, own, free in zip(texts, gains, victim.free_tokens(texts), strict=True)
+            self._search(example.text, candidates[example.label], free)
+            for example, free in zip(examples, frees, strict=True)
         ]
 
     def _search(self, text: str, costs: dict[str, int], free: int) -> Search:
         """A word is a candidate only while the victim would read all of its tokens."""
         phrase: list[str] = []
-        steps = [Proposal((), queries=int(bool(self.shortlist)))]
+        steps = [Proposal((), queries=0)]
         while len(phrase) < max(self.budgets):
             words = [word for word, cost in costs.items() if cost <= free]
             if not words:

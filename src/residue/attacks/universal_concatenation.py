@@ -29,23 +29,19 @@ class UniversalConcatenation(AppendingAttack):
         labels = [example.label for example in examples[: self.texts]]
         phrase: list[str] = []
 
-        def ending_in(*last: str) -> list[str]:
-            return [apply_edits(text, append(text, [*phrase, *last])) for text in texts]
-
         def merit(word: str) -> float:
-            outputs = victim.search(ending_in(word))
+            outputs = victim.search(
+                [apply_edits(text, append(text, [*phrase, word])) for text in texts]
+            )
             progress.advance()
             if flags and flags(outputs).mean() >= FLAGGED_SHARE:
                 return -np.inf
             loss = outputs.loss(np.array(labels))
             return (loss if outputs.is_regression else np.logaddexp(0, loss)).mean()
 
-        progress = Progress("words tried", max(self.budgets) * len(words[: self.shortlist]))
-        while words and len(phrase) < max(self.budgets):
-            candidates = words
-            if self.shortlist:
-                gains = victim.appending_gains(ending_in(), labels, words).mean(0)
-                candidates = [words[at] for at in self.shortlisted(gains)]
+        candidates = self.shortlisted(words, self.survey(examples, words, tools), labels)
+        progress = Progress("words tried", max(self.budgets) * len(candidates))
+        while candidates and len(phrase) < max(self.budgets):
             merits = [merit(word) for word in candidates]
             if max(merits) == -np.inf:
                 break

@@ -120,21 +120,6 @@ class TextVictim:
             for rows in self._batches(tokens):
                 self.halving.map(len(rows), partial(run, rows, start))
 
-    def appending_gains(
-        self, texts: Sequence[str], labels: Sequence[float], words: Sequence[str]
-    ) -> np.ndarray:
-        """To first order, how much each word at a text's end would raise its loss: [texts, words].
-
-        The gradient is taken at a stand-in word. A word of several pieces counts as their mean.
-        """
-        table = self.model.get_input_embeddings().weight
-        pieces = self.tokenizer([f" {word}" for word in words], add_special_tokens=False)
-        vectors = torch.stack([table[ids].mean(0) for ids in pieces["input_ids"]])
-        gains = np.empty((len(texts), len(words)), np.float32)
-        for row, spans, gradient in self._gradients([f"{text} the" for text in texts], labels):
-            gains[row] = (vectors @ gradient[spans[:, 1].argmax()]).cpu().numpy()
-        return gains
-
     def count_tokens(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's own tokens, up to `max_tokens`: the special ones do not count."""
         tokens = self._tokenise(texts, add_special_tokens=False)
