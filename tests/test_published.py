@@ -15,9 +15,15 @@ PUBLISHED = ROOT / "results/published/twitter"
 PART = PUBLISHED / "parts/twitter/seed-0"
 
 
-def test_the_published_metrics_are_those_of_the_published_part(tmp_path):
-    assemble([PART], tmp_path)
-    assert (tmp_path / "metrics.csv").read_text() == (PUBLISHED / "metrics.csv").read_text()
+def readme_section(title):
+    return (ROOT / "README.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
+
+
+@pytest.mark.parametrize("study", ["twitter", "workstation"])
+def test_the_published_metrics_are_those_of_the_published_parts(study, tmp_path):
+    folder = PUBLISHED.with_name(study)
+    assemble(sorted(folder.glob("parts/*/seed-*")), tmp_path)
+    assert (tmp_path / "metrics.csv").read_text() == (folder / "metrics.csv").read_text()
 
 
 @pytest.mark.parametrize(
@@ -46,17 +52,16 @@ def test_a_figure_names_a_main_attack_that_is_a_variant():
 @pytest.mark.parametrize(
     ("section", "table", "columns"),
     [
-        ("The headline result", "twitter/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
+        ("On BERT-base", "twitter/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
         (
             "The leaderboard",
-            "detectors/tables/leaderboard",
+            "workstation/tables/leaderboard",
             ["AUROC", "Caught at 5%", "Harmless flagged", "Adaptive success"],
         ),
     ],
 )
 def test_the_readmes_tables_hold_the_published_numbers(section, table, columns):
-    text = (ROOT / "README.md").read_text().split(f"## {section}\n")[1].split("\n## ")[0]
-    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", text, re.M)
+    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", readme_section(section), re.M)
     published = pd.read_csv(ROOT / f"results/published/{table}.csv").query("Dataset == 'Twitter'")
     assert len(rows) >= 3
     for detector, cells in rows:
@@ -65,3 +70,17 @@ def test_the_readmes_tables_hold_the_published_numbers(section, table, columns):
             shown = [float(number) for number in re.findall(r"[\d.]+", cell)]
             ends = ["", " low", " high"][: len(shown)]
             assert shown == pytest.approx([own[column + end] for end in ends], abs=0.00051)
+
+
+def test_the_readme_gives_every_published_verdict_with_its_numbers():
+    rows = re.findall(
+        r"^\| (\d\w?)\. [^|]+\| (\w+) \|(.*)\|$", readme_section("The verdicts"), re.M
+    )
+    claims = pd.read_csv(ROOT / "results/published/workstation/tables/claims.csv")
+    overall = claims[claims.Dataset == "Overall"]
+    assert [row[:2] for row in rows] == list(zip(overall.Claim, overall.Verdict, strict=True))
+    for claim, _, evidence in rows:
+        own = claims[claims.Claim == claim]
+        published = {(f"{a:.3f}", f"{b:.3f}") for a, b in zip(own.A, own.B, strict=True)}
+        shown = set(re.findall(r"(\d\.\d+) against (\d\.\d+)", evidence))
+        assert shown and shown <= published
