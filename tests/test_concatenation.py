@@ -107,6 +107,21 @@ def test_a_universal_word_is_rejected_when_half_of_the_texts_are_flagged(
     assert len(learned["phrase"]) == length
 
 
+@pytest.mark.parametrize(
+    ("kind", "settings"), [(Concatenation, {}), (UniversalConcatenation, {"texts": 1})]
+)
+def test_a_flagged_shortlist_gives_way_to_weaker_words(kind, settings, victim, wordnet):
+    attack, one = kind(budgets=[1], shortlist=2, **settings), EXAMPLES[0]
+    words = attack.common_words(example.text for example in EXAMPLES)
+    weakest = strongest_on_four_texts(victim, words, one.label, len(words))[0]
+    passing = victim.search([f"{example.text} {weakest}" for example in EXAMPLES]).embeddings
+
+    def flags(outputs):
+        return np.abs(outputs.embeddings[:, None] - passing).max(2).min(1) > 1e-5
+
+    assert attacked(attack, victim, wordnet, [one], flags).text[0] == f"{one.text} {weakest}"
+
+
 def test_random_synonyms_are_synonyms_that_the_seed_and_the_id_decide(victim, wordnet):
     attack, text = RandomSynonyms(budgets=[2]), "the old film made me sad and the big house"
     examples = [Example(str(number), text, 0) for number in range(40)]

@@ -45,13 +45,23 @@ class AppendingAttack(EngineAttack):
         means = np.mean(logits, axis=0)
         return means - means.mean(axis=0)
 
-    def shortlisted(self, words: list[str], shifts: np.ndarray, labels: list[float]) -> list[str]:
-        """The words whose shifts most raise the loss on these labels, in the vocabulary's order."""
-        if len(words[: self.shortlist]) == len(words):
-            return words
+    def shortlists(
+        self, words: list[str], shifts: np.ndarray, labels: list[float]
+    ) -> list[list[str]]:
+        """All words in lists, from those whose shifts most raise the loss on these labels.
+
+        A search goes on to the next list when it can use no word of one. The strongest words are
+        those that a detector sees best, so stopping at them would flatter it.
+        """
+        if self.shortlist is None or len(words) <= self.shortlist:
+            return [words]
         shifted = Outputs(np.empty((len(words), 0)), shifts)
         gains = np.mean([shifted.loss(label) for label in labels], axis=0)
-        return [words[at] for at in np.sort(np.argsort(-gains, kind="stable")[: self.shortlist])]
+        ranked = np.argsort(-gains, kind="stable")
+        return [
+            [words[at] for at in np.sort(ranked[start : start + self.shortlist])]
+            for start in range(0, len(words), self.shortlist)
+        ]
 
 
 def append(text: str, words: Sequence[str]) -> tuple[Edit, ...]:

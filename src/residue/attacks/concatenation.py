@@ -22,28 +22,32 @@ class Concatenation(AppendingAttack):
         shifts = np.array(tools.learned["shifts"])
         costs = dict(zip(words, victim.count_tokens([f" {word}" for word in words]), strict=True))
         frees = victim.free_tokens([example.text for example in examples])
-        candidates = {
-            label: {word: costs[word] for word in self.shortlisted(words, shifts, [label])}
+        shortlists = {
+            label: self.shortlists(words, shifts, [label])
             for label in {example.label for example in examples}
         }
         return [
-            self._search(example.text, candidates[example.label], free)
+            self._search(example.text, shortlists[example.label], costs, free)
             for example, free in zip(examples, frees, strict=True)
         ]
 
-    def _search(self, text: str, costs: dict[str, int], free: int) -> Search:
+    def _search(
+        self, text: str, shortlists: list[list[str]], costs: dict[str, int], free: int
+    ) -> Search:
         """A word is a candidate only while the victim would read all of its tokens."""
         phrase: list[str] = []
-        steps = [Proposal((), queries=0)]
-        while len(phrase) < max(self.budgets):
-            words = [word for word, cost in costs.items() if cost <= free]
-            if not words:
+        steps, queries = [Proposal((), queries=0)], 0
+        for length in range(1, max(self.budgets) + 1):
+            for shortlist in shortlists:
+                if not (words := [word for word in shortlist if costs[word] <= free]):
+                    continue
+                reply = yield [apply_edits(text, append(text, [*phrase, word])) for word in words]
+                queries += len(words)
+                if reply.allowed.any():
+                    phrase.append(words[reply.best()[0]])
+                    free -= costs[phrase[-1]]
+                    break
+            steps.append(Proposal(append(text, phrase), queries))
+            if len(phrase) < length:
                 break
-            reply = yield [apply_edits(text, append(text, [*phrase, word])) for word in words]
-            if not reply.allowed.any():
-                steps.append(Proposal(steps[-1].edits, steps[-1].queries + len(words)))
-                break
-            phrase.append(words[reply.best()[0]])
-            free -= costs[phrase[-1]]
-            steps.append(Proposal(append(text, phrase), steps[-1].queries + len(words)))
         return self.at_each_budget(steps)

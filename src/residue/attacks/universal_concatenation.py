@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
-from residue.attacks.appending import AppendingAttack, append
+from residue.attacks.appending import SURVEYED_TEXTS, AppendingAttack, append
 from residue.attacks.base import Example, Flags, Proposal, Search, Tools
 from residue.attacks.edits import apply_edits
 from residue.progress import Progress
+from residue.victims.outputs import Outputs
 
 # A word is rejected when the detector flags this share of the texts.
 FLAGGED_SHARE = 0.5
@@ -27,25 +28,37 @@ class UniversalConcatenation(AppendingAttack):
         victim, words = tools.victim, self.common_words(example.text for example in examples)
         texts = [example.text for example in examples[: self.texts]]
         labels = [example.label for example in examples[: self.texts]]
+        shortlists = self.shortlists(words, self.survey(examples, words, tools), labels)
         phrase: list[str] = []
 
-        def merit(word: str) -> float:
-            outputs = victim.search(
-                [apply_edits(text, append(text, [*phrase, word])) for text in texts]
+        def extended(word: str, count: int) -> Outputs:
+            return victim.search(
+                [apply_edits(text, append(text, [*phrase, word])) for text in texts[:count]]
             )
-            progress.advance()
+
+        def merit(word: str) -> float:
+            # A shortlist stands for a small budget, so a hopeless word is dropped on a few texts.
+            if flags and len(shortlists) > 1 and flags(extended(word, SURVEYED_TEXTS)).all():
+                return -np.inf
+            outputs = extended(word, len(texts))
             if flags and flags(outputs).mean() >= FLAGGED_SHARE:
                 return -np.inf
             loss = outputs.loss(np.array(labels))
             return (loss if outputs.is_regression else np.logaddexp(0, loss)).mean()
 
-        candidates = self.shortlisted(words, self.survey(examples, words, tools), labels)
-        progress = Progress("words tried", max(self.budgets) * len(candidates))
-        while candidates and len(phrase) < max(self.budgets):
-            merits = [merit(word) for word in candidates]
-            if max(merits) == -np.inf:
-                break
-            phrase.append(candidates[int(np.argmax(merits))])
+        def next_word() -> str | None:
+            for number, shortlist in enumerate(shortlists, 1):
+                what = f"word {len(phrase) + 1}, tried from shortlist {number}"
+                merits, progress = {}, Progress(what, len(shortlist))
+                for word in shortlist:
+                    merits[word] = merit(word)
+                    progress.advance()
+                if max(merits.values(), default=-np.inf) > -np.inf:
+                    return max(merits, key=merits.__getitem__)
+            return None
+
+        while len(phrase) < max(self.budgets) and (word := next_word()):
+            phrase.append(word)
         return {"phrase": phrase}
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
