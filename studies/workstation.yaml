@@ -99,16 +99,21 @@ task_settings:
 
   nict_jle:
     victim: *minilm
-    training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 5, schedule: linear}
+    training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 3, schedule: linear, dropout: false}
     sample: {tuning: 200}
-    detectors: *baselines
+    detectors: [perplexity, fgws, uncertainty, bag_of_words]
+    attack_detectors: {embedding_pgd: [residue]}
     transfer: false
     attacks: [universal_concatenation, universal_concatenation_avoiding, embedding_pgd]
+    attack_settings:
+      universal_concatenation: {texts: 32}
+      embedding_pgd: {calibration_inputs: 32}
+    attack_samples: {embedding_pgd: {train: 200}}
 
   cifar100: &narrow
     vgg: {width: 0.25, weights: null}
     splits: {test_size: 3000}
-    training: {learning_rate: 3.0e-3, batch_size: 128, epochs: 30, schedule: linear, weight_decay: 0.1}
+    training: {learning_rate: 3.0e-3, batch_size: 128, epochs: 15, schedule: linear, weight_decay: 0.1}
     sample: {train: 1500, test: 1000, clean_train: 10000, tuning: 400, shards: 2}
     detectors: *baselines
 
