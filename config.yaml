@@ -125,7 +125,7 @@ task_settings:
         synonyms: 10  # How many to draw from.
       concatenation:
         vocabulary: 2000  # It appends words from this many of the commonest in training.
-        shortlist: 50  # It tries only the strongest this many on each text. null tries them all.
+        shortlist: 50  # It tries the strongest this many, and more only if none will do. null is all.
       universal_concatenation:
         vocabulary: 2000
         shortlist: 50

@@ -31,6 +31,10 @@ task_settings:
       - textfooler
       - bae
       - embedding_pgd
+    # Claim 3 needs budgets on both sides of a fooling rate. The paper's one budget keeps its cells.
+    attack_settings: &strengths
+      embedding_pgd: {budgets: [0.03, 0.1, 0.3]}
+    costly_budgets: &papers {embedding_pgd: [0.1]}
     attack_samples:
       # A fooling rate counts the texts that the victim gets right: 360 leave about 300.
       saliency_avoiding: &avoiding {test: 360}
@@ -83,6 +87,8 @@ task_settings:
     transfer: false
     mix: {texts: 800}
     attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_settings: *strengths
+    costly_budgets: *papers
     attack_samples: {saliency_avoiding: *avoiding, embedding_pgd: *few}
 
   dbpedia:
@@ -95,6 +101,8 @@ task_settings:
     transfer: false
     mix: {texts: 800}
     attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_settings: *strengths
+    costly_budgets: *papers
     attack_samples: {saliency_avoiding: *avoiding, embedding_pgd: *few}
 
   nict_jle:
