@@ -7,6 +7,7 @@ import pytest
 from project import ROOT
 
 from residue.provenance import first_conflict
+from residue.report import paper
 from residue.report.figures import FIGURES
 from residue.report.results import Results, assemble
 from residue.storage import read_json
@@ -24,6 +25,16 @@ def test_the_published_metrics_are_those_of_the_published_parts(study, tmp_path)
     folder = PUBLISHED.with_name(study)
     assemble(sorted(folder.glob("parts/*/seed-*")), tmp_path)
     assert (tmp_path / "metrics.csv").read_text() == (folder / "metrics.csv").read_text()
+
+
+def test_each_published_task_has_measured_all_of_the_papers_numbers():
+    results = Results(PUBLISHED.with_name("workstation"))
+    rows = results.metrics[results.metrics.value.notna()]
+    rows = rows[rows.protocol.isin(["", "paper"])].replace({"task": paper.STAND_INS})
+    measured = set(zip(rows.task, rows.metric, rows.cell, rows.detector, strict=True))
+    tasks = set(rows.task)
+    theirs = {key[:4] for key, value in paper._CELLS.items() if value and key[0] in tasks}
+    assert theirs and theirs <= measured
 
 
 @pytest.mark.parametrize(
