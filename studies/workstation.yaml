@@ -16,14 +16,14 @@ task_settings:
       max_tokens: 256
     splits: {train_size: 10000, test_size: 800}
     training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 700, test: 800, clean_train: 3000, tuning: 200, shards: 2}
+    sample: {train: 600, test: 800, clean_train: 3000, tuning: 120, shards: 2}
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors: &controls
       saliency: [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
                  mahalanobis_embedding, deep_residue]
       embedding_pgd: [mahalanobis]
     transfer: false
-    mix: {texts: 300}
+    mix: {texts: 120}
     attacks:
       - saliency
       - saliency_avoiding
@@ -41,7 +41,7 @@ task_settings:
       concatenation: {train: 400, test: 400}
       textfooler: {train: 250, test: 250}
       bae: {train: 200, test: 200}
-      embedding_pgd: &few {train: 300, test: 360}
+      embedding_pgd: {train: 200, test: 360}
 
   twitter:
     victim: *minilm
@@ -89,7 +89,7 @@ task_settings:
     attacks: [saliency, saliency_avoiding, embedding_pgd]
     attack_settings: *strengths
     costly_budgets: *papers
-    attack_samples: {saliency_avoiding: *avoiding, embedding_pgd: *few}
+    attack_samples: {saliency_avoiding: *avoiding, embedding_pgd: &few {train: 300, test: 360}}
 
   dbpedia:
     victim: *minilm
