@@ -41,17 +41,23 @@ $(VENV)/installed: $(BIN)/uv pyproject.toml envs/core.txt envs/dev.txt
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e .
 	touch $@
 
+# Writes to list 1 what sources 3 add to list 2. uv keeps only the pins that it finds in its output file.
+define pin_extras
+cp $(1) $(VENV)/pins.txt
+$(UV_COMPILE) $(ARGS) $(3) -c $(2) -o $(VENV)/pins.txt
+grep -vxFf $(2) $(VENV)/pins.txt > $(1)
+endef
+
 # After a change to pyproject.toml; ARGS=--upgrade moves to the newest releases. The conda file
 # repeats the list because Snakemake copies it elsewhere, where `-r core.txt` finds nothing.
 pins: $(BIN)/uv
 	$(UV_COMPILE) $(ARGS) pyproject.toml -o envs/core.txt
-	$(UV_COMPILE) $(ARGS) pyproject.toml --extra dev -c envs/core.txt | grep -vxFf envs/core.txt > envs/dev.txt
+	$(call pin_extras,envs/dev.txt,envs/core.txt,pyproject.toml --extra dev)
 	printf '%s\n' '# Written by `make pins` from core.txt.' 'channels: [conda-forge]' 'dependencies:' \
 		'  - python=3.11' '  - pip' '  - pip:' > envs/core.yaml
 	sed 's/^/      - /' envs/core.txt >> envs/core.yaml
 	grep -E '^(torch|triton|nvidia-|cuda-|nltk|numpy|pandas|pyarrow|pydantic)' envs/core.txt \
 		| $(UV_COMPILE) $(ARGS) envs/textattack.in -c - -o envs/textattack.txt
-	$(UV_COMPILE) $(ARGS) envs/textattack.in envs/tensorflow.in -c envs/textattack.txt \
-		| grep -vxFf envs/textattack.txt > envs/tensorflow.txt
+	$(call pin_extras,envs/tensorflow.txt,envs/textattack.txt,envs/textattack.in envs/tensorflow.in)
 	sed 's/core.txt/textattack.txt/; /- pip:$$/q' envs/core.yaml > envs/textattack.yaml
 	sed 's/^/      - /' envs/textattack.txt >> envs/textattack.yaml
