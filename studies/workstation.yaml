@@ -38,9 +38,10 @@ task_settings:
     attack_samples:
       # A fooling rate counts the texts that the victim gets right: 360 leave about 300.
       saliency_avoiding: &avoiding {test: 360}
-      concatenation: {train: 400, test: 400}
-      textfooler: {train: 250, test: 250}
-      bae: {train: 200, test: 200}
+      # These three take 6 to 17 seconds a review.
+      concatenation: {train: 80, test: 150}
+      textfooler: {train: 50, test: 150}
+      bae: {train: 26, test: 64}
       embedding_pgd: {train: 200, test: 360}
 
   twitter:

@@ -173,6 +173,11 @@ def test_claim_6_allows_a_loss_of_five_points_on_most_other_attacks(value, expec
     assert cells.tolist() == ["concatenation", "bae", "pwws"]
 
 
+def test_claim_6_says_which_fit_a_study_lacks():
+    found = row([auroc(0.9), auroc(0.8, cell=("bae", None))], "claim6")
+    assert found.note == "this study has no auroc of residue, fitted on saliency-6, for bae"
+
+
 @around(holds=0.8, fails=0.95, undecided=0.9)
 def test_claim_7_goes_by_auroc_and_only_shows_the_harmless_swaps(value, expected):
     estimates = [auroc(0.9), auroc(value, "bag_of_words")]

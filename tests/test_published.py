@@ -27,15 +27,13 @@ def test_the_published_metrics_are_those_of_the_published_parts(study, tmp_path)
     assert (tmp_path / "metrics.csv").read_text() == (folder / "metrics.csv").read_text()
 
 
-def test_the_papers_numbers_are_all_measured_but_those_that_the_readme_lists():
+def test_the_papers_numbers_are_all_measured():
     results = Results(PUBLISHED.with_name("workstation"))
     rows = results.metrics[results.metrics.value.notna()]
     rows = rows[rows.protocol.isin(["", "paper"])].replace({"task": paper.STAND_INS})
     measured = set(zip(rows.task, rows.metric, rows.cell, rows.detector, strict=True))
     theirs = {key[:4] for key, value in paper._CELLS.items() if value}
-    missing = {(task, cell.split("-")[0]) for task, _, cell, _ in theirs - measured}
-    assert missing == {("imdb", attack) for attack in ("concatenation", "textfooler", "bae")}
-    assert all(f"`{attack}`" in readme_section("Limits") for _, attack in missing)
+    assert theirs and theirs <= measured
 
 
 @pytest.mark.parametrize(

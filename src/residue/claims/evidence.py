@@ -113,6 +113,7 @@ class Evidence:
         rows = self._rows.get((task, metric, cell.name, detector, protocol, fitted_on))
         if not rows:
             whose = f" of {detector}" if detector else ""
+            whose += f", fitted on {fitted_on}," if fitted_on else ""
             return Side(note=f"this study has no {metric}{whose} for {cell.name}")
         measured = [row for row in rows if not np.isnan(row["draws"][0])]
         seeds = {row["seed"]: Measured(np.asarray(row["draws"]), int(row["n"])) for row in measured}
