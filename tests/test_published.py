@@ -94,3 +94,30 @@ def test_the_readme_gives_every_published_verdict_with_its_numbers():
         published = {(f"{a:.3f}", f"{b:.3f}") for a, b in zip(own.A, own.B, strict=True)}
         shown = set(re.findall(r"(\d\.\d+) against (\d\.\d+)", evidence))
         assert shown and shown <= published
+
+
+def test_the_readmes_sentences_on_bert_hold_the_published_numbers():
+    victim, attack, detection = (
+        pd.read_csv(PUBLISHED / f"tables/table{number}.csv").iloc[0] for number in (2, 3, 4)
+    )
+    text = " ".join(readme_section("On BERT-base").split())
+    assert f"with {victim.Ours:.2f} accuracy".replace("0.", ".") in text
+    assert f"fooled {attack.Ours:.0%} of the time" in text
+    assert f"the {detection.Pairs:,} successful test attacks" in text
+    assert f"all {detection['Clean inputs']:,.0f} clean test texts" in text
+
+
+def test_the_readme_gives_the_published_sizes_of_the_slow_attacks():
+    table = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/tableA2.csv")
+    few = table[table.Pairs < 150]
+    limits = readme_section("Limits")
+    assert set(few.Dataset) == {"IMDB"} and all(f"`{name}`" in limits for name in few.Attack)
+    assert f"only {few.Pairs.min()} to {few.Pairs.max()} test pairs" in limits
+
+
+def test_the_readme_gives_the_fewest_pairs_behind_a_verdict():
+    claims = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/claims.csv")
+    few = claims[(claims.Verdict != "not counted") & (claims.n < 150)]
+    limits = readme_section("Limits")
+    assert f"Claims {' and '.join(few.Claim.unique())} do use" in limits
+    assert f"as few as {few.n.min():.0f} pairs" in limits
