@@ -20,7 +20,7 @@ def readme_section(title):
     return (ROOT / "README.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
 
 
-@pytest.mark.parametrize("study", ["twitter", "workstation"])
+@pytest.mark.parametrize("study", ["detectors", "twitter", "workstation"])
 def test_the_published_metrics_are_those_of_the_published_parts(study, tmp_path):
     folder = PUBLISHED.with_name(study)
     assemble(sorted(folder.glob("parts/*/seed-*")), tmp_path)
