@@ -121,3 +121,20 @@ def test_the_readme_gives_the_fewest_pairs_behind_a_verdict():
     limits = readme_section("Limits")
     assert f"Claims {' and '.join(few.Claim.unique())} do use" in limits
     assert f"as few as {few.n.min():.0f} pairs" in limits
+
+
+def test_the_readmes_speeds_follow_from_the_benchmarks_rates():
+    page = (ROOT / "docs/performance.md").read_text().split("\n### ")[0]
+    rates, case = {}, ""
+    for name, run, rate in re.findall(r"^\|([^|]*)\| ([^|]+) \| ([\d.]+) \|", page, re.M):
+        case = name.strip() or case
+        rates[case, run] = float(rate)
+
+    def gain(case, precision):
+        return f"{rates[case, f'`pwws`, {precision}'] / rates[case, 'TextAttack, tuned']:.1f} times"
+
+    tweets, reviews = "100 tweets, BERT-base", "16 IMDB reviews, MiniLM"
+    text = " ".join((ROOT / "README.md").read_text().split())
+    assert f"{gain(tweets, 'bfloat16')} as fast as a tuned TextAttack on tweets" in text
+    assert f"{gain(tweets, 'int8')} in int8" in text
+    assert f"{gain(reviews, 'bfloat16')} on long reviews" in text
