@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from residue.analysis.pca import Components
+from residue.core.storage import write_arrays, write_table
+from residue.detectors.features import Features, Pairs
 from residue.detectors.mahalanobis import MahalanobisEmbedding
 from residue.detectors.residue import Residue
-from residue.evaluation.scoring import Trial, fit_and_score
-from residue.features import Features, Pairs
-from residue.storage import write_arrays, write_table
+from residue.study.analysis.pca import Components
+from residue.study.evaluation.scoring import Trial, fit_and_score
 
 SHARDS, WIDTH, CLASSES, CHARACTERS = 64, 768, 14, 300
 SIZES = {"train": 560_000, "test": 70_000}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from residue.victims.linear import LINEAR_MAPS
+from residue.victims.fast.linear import LINEAR_MAPS
 from residue.victims.text import TextVictim
 
 

@@ -7,12 +7,12 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from residue import cli
 from residue.attacks.base import Example, Tools
-from residue.attacks.own_texts import choose_attack
-from residue.attacks.runner import run_attack
-from residue.data.wordnet import WordNet
-from residue.spreadsheet import write_csv
+from residue.attacks.search.own_texts import choose_attack
+from residue.attacks.search.runner import run_attack
+from residue.cli import app as cli
+from residue.tables.spreadsheet import write_csv
+from residue.text.wordnet import WordNet
 from residue.victims.text import TextVictim
 
 

@@ -12,8 +12,8 @@ import transformers
 from textattack.attack_recipes import PWWSRen2019
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from residue.recipes.victim import load_saved_tokenizer
-from residue.victims.hardware import choose_device, has_bfloat16
+from residue.attacks.textattack.victim import load_saved_tokenizer
+from residue.core.devices import choose_device, has_bfloat16
 
 
 class Tuned(HuggingFaceModelWrapper):

@@ -16,16 +16,21 @@ import numpy as np
 import torch
 from matrix_rate import matrix_rate, operations
 
-from residue.attacks.pwws import FUNCTION_WORDS
-from residue.data.samples import sample_inputs
-from residue.data.wordnet import prepare_wordnet
-from residue.hub import download_model
-from residue.machine import describe_hardware
-from residue.recipes.environment import build_environment, environment_name, pinned_lists, python_of
-from residue.recipes.files import Files
-from residue.recipes.launch import variables
-from residue.storage import read_table
-from residue.victims.hardware import choose_device, gradient_precision
+from residue.attacks.search.pwws import FUNCTION_WORDS
+from residue.attacks.textattack.environment import (
+    build_environment,
+    environment_name,
+    pinned_lists,
+    python_of,
+)
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.launch import variables
+from residue.core.devices import choose_device, gradient_precision
+from residue.core.hub import download_model
+from residue.core.storage import read_table
+from residue.study.datasets.samples import sample_inputs
+from residue.study.machine import describe_hardware
+from residue.text.wordnet import prepare_wordnet
 from residue.victims.text import TextVictim
 
 HERE = Path(__file__).parent

@@ -6,11 +6,11 @@ import pytest
 import torch
 from tiny import make_rows, save_classifier, save_language_model
 
-from residue.cli import main
-from residue.data.splits import SCHEMA
-from residue.data.wordnet import WordNet, prepare_wordnet
+from residue.cli.app import main
+from residue.core.storage import write_table
 from residue.detectors.instruments import Instruments
-from residue.storage import write_table
+from residue.study.datasets.splits import SCHEMA
+from residue.text.wordnet import WordNet, prepare_wordnet
 from residue.victims.text import TextVictim
 
 # Tiny models gain nothing from threads, and lose much when the machine is busy.

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from residue.recipes.worker import work
+from residue.attacks.textattack.worker import work
 
 
 def refuse_network(event, arguments):
@@ -13,7 +13,7 @@ def refuse_network(event, arguments):
 
 
 def logits(folder, texts):
-    from residue.recipes.victim import Victim
+    from residue.attacks.textattack.victim import Victim
 
     victim = Victim.load(folder, "cpu", "float32")
     return [victim.engine.outputs(texts).logits.tolist(), victim(texts).tolist()]
@@ -24,8 +24,8 @@ def masked_inputs(victim, language_model, text, places, window):
     from textattack.shared import AttackedText
     from textattack.transformations import WordSwapMaskedLM
 
-    from residue.recipes.builders import build_bae
-    from residue.recipes.victim import Victim
+    from residue.attacks.textattack.builders import build_bae
+    from residue.attacks.textattack.victim import Victim
 
     ours = build_bae(Victim.load(victim, "cpu", "float32"), Path(language_model), window)
     model, tokenizer = ours.transformation._language_model, ours.transformation._lm_tokenizer

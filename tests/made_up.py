@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from residue.detectors.features import Features, Pairs
 from residue.detectors.mix import Mix
-from residue.features import Features, Pairs
 from residue.victims.outputs import Outputs
 
 

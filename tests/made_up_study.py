@@ -10,13 +10,13 @@ from project import ROOT
 from scipy.stats import norm
 from snakemake.utils import update_config
 
-from residue.config_checks import load_config
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import CURVE_SCHEMA, SCHEMA, Estimate, tabulate
-from residue.evaluation.protocols import paired
-from residue.keyed import keyed_integer
-from residue.report.results import Results, assemble
-from residue.storage import read_json, write_json, write_table
+from residue.core.keyed import keyed_integer
+from residue.core.storage import read_json, write_json, write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.checks import load_config
+from residue.study.evaluation.estimates import CURVE_SCHEMA, SCHEMA, Estimate, tabulate
+from residue.study.evaluation.protocols import paired
+from residue.study.report.results import Results, assemble
 
 BOOT = Bootstrap(100)
 COUNT = 1000

@@ -4,16 +4,16 @@ import pytest
 from made_up import features, shifted_pairs
 from sklearn.decomposition import PCA
 
-from residue.analysis.pca import Components
-from residue.analysis.residue_plot import residue_curves
-from residue.analysis.settings import WindowSettings
-from residue.analysis.transfer import opening, transfer
-from residue.analysis.windows import sweep_windows, window_starts
 from residue.detectors.base import FittingData
+from residue.detectors.features import Features, Pairs
 from residue.detectors.residue import Residue
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.scoring import Trial
-from residue.features import Features, Pairs
+from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.pca import Components
+from residue.study.analysis.residue_plot import residue_curves
+from residue.study.analysis.settings import WindowSettings
+from residue.study.analysis.transfer import opening, transfer
+from residue.study.analysis.windows import sweep_windows, window_starts
+from residue.study.evaluation.scoring import Trial
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 

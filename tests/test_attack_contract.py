@@ -7,11 +7,11 @@ import pytest
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
 from residue.attacks.base import Example, Tools
-from residue.attacks.edits import Edit, find_words
 from residue.attacks.records import SCHEMA
 from residue.attacks.registry import ATTACKS
-from residue.attacks.runner import run_attack
-from residue.storage import read_table, write_table
+from residue.attacks.search.runner import run_attack
+from residue.core.storage import read_table, write_table
+from residue.text.edits import Edit, find_words
 from residue.victims.text import TextVictim
 
 NAMES = [name for name in ATTACKS.entries if ATTACKS[name].source == "engine"]

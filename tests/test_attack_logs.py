@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import CLASSES, make_rows
 
-from residue.attacks.diffs import find_edits
-from residue.attacks.edits import Edit, apply_edits
-from residue.data.attack_logs import import_log, read_log, remove_marks
-from residue.data.source import FileOptions, Source
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
+from residue.study.datasets.attack_logs import import_log, read_log, remove_marks
+from residue.tables.source import FileOptions, Source
+from residue.text.diffs import find_edits
+from residue.text.edits import Edit, apply_edits
 
 NEWER = ["original_text", "perturbed_text", "original_score", "perturbed_score"]
 NEWER += [

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from residue.victims.checkpoints import Checkpoint
-from residue.victims.image_training import train_vgg
-from residue.victims.settings import ImageSettings, TrainingSettings
+from residue.victims.training.checkpoints import Checkpoint
+from residue.victims.training.images import train_vgg
+from residue.victims.training.settings import ImageSettings, TrainingSettings
 
 
 class Killed(Exception):

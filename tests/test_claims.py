@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from made_up_study import assembled, auroc, frame, rate, records, workstation
 
-from residue.claims.catalogue import CLAIMS, Check, compare_claims
-from residue.claims.evidence import Evidence
-from residue.claims.verdicts import judge_claim, judge_interval
-from residue.evaluation.estimates import KEY_COLUMNS, Estimate
-from residue.report.tables import TABLES
+from residue.study.claims.catalogue import CLAIMS, Check, compare_claims
+from residue.study.claims.evidence import Evidence
+from residue.study.claims.verdicts import judge_claim, judge_interval
+from residue.study.evaluation.estimates import KEY_COLUMNS, Estimate
+from residue.study.report.tables import TABLES
 
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
 MAIN_BUDGETS = {"twitter": 6, "imdb": 25, "ag_news": 40, "dbpedia": 25}

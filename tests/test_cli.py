@@ -14,10 +14,10 @@ import transformers
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
 
 from residue.attacks.base import Attack
-from residue.attacks.own_texts import Result, summarise
 from residue.attacks.registry import ATTACKS
-from residue.data.wordnet import WordNet
-from residue.spreadsheet import defuse
+from residue.attacks.search.own_texts import Result, summarise
+from residue.tables.spreadsheet import defuse
+from residue.text.wordnet import WordNet
 from residue.victims.text import TextVictim
 
 COLUMNS = "text,label,adversarial_text,prediction,adversarial_prediction,edits,queries"
@@ -48,7 +48,7 @@ def assert_refused(outcome, message):
 
 def test_inspect_prints_json_and_never_imports_torch(tmp_path):
     (tmp_path / "a.csv").write_text("Title\nReview;Liked\nfine;0.5\ndull;été\nok;0.5\n", "utf-8")
-    code = "import sys; sys.modules['torch'] = None; from residue.cli import main; main()"
+    code = "import sys; sys.modules['torch'] = None; from residue.cli.app import main; main()"
     printed = subprocess.check_output([sys.executable, "-c", code, "inspect", tmp_path / "a.csv"])
     assert json.loads(printed) == {
         "rows": 3,

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 from snakemake.utils import update_config
 
 from residue.attacks.registry import ATTACKS
-from residue.config import Config
-from residue.config_checks import load_config
+from residue.core.errors import ResidueError
 from residue.detectors.registry import DETECTORS
-from residue.errors import ResidueError
+from residue.study.checks import load_config
+from residue.study.config import Config
 
-EDITS = ROOT / "src/residue/attacks/edits.py"
+EDITS = ROOT / "src/residue/text/edits.py"
 
 
 def load(*overlays):

@@ -14,15 +14,15 @@ import torch
 from huggingface_hub import constants
 from tiny import CLASSES, make_rows
 
-from residue.data.wordnet import prepare_wordnet
-from residue.errors import ResidueError
-from residue.fetching import fetch
-from residue.hub import download_model
-from residue.spreadsheet import write_csv
-from residue.storage import write_arrays, write_dataset, write_json, write_table
-from residue.victims.checkpoints import Checkpoint
-from residue.victims.settings import TrainingSettings
-from residue.victims.training import fine_tune
+from residue.core.errors import ResidueError
+from residue.core.fetching import fetch
+from residue.core.hub import download_model
+from residue.core.storage import write_arrays, write_dataset, write_json, write_table
+from residue.tables.spreadsheet import write_csv
+from residue.text.wordnet import prepare_wordnet
+from residue.victims.training.checkpoints import Checkpoint
+from residue.victims.training.settings import TrainingSettings
+from residue.victims.training.text import fine_tune
 from residue.victims.vgg import Vgg
 
 NOISE = np.random.default_rng(0).random(4000)

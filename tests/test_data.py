@@ -7,13 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import make_rows, make_tokenizer
 
-from residue.data.glosses import CLASSES, make_glosses
-from residue.data.nict_jle import read_corpus
-from residue.data.own_files import import_files
-from residue.data.samples import check_fitting_sample, sample_inputs
-from residue.data.source import FileOptions
-from residue.data.splits import SplitSettings, cut_texts, make_splits, name_classes, read_dataset
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
+from residue.study.datasets.glosses import CLASSES, make_glosses
+from residue.study.datasets.nict_jle import read_corpus
+from residue.study.datasets.own_files import import_files
+from residue.study.datasets.samples import check_fitting_sample, sample_inputs
+from residue.study.datasets.splits import (
+    SplitSettings,
+    cut_texts,
+    make_splits,
+    name_classes,
+    read_dataset,
+)
+from residue.tables.source import FileOptions
 
 TOKENIZER = make_tokenizer()
 

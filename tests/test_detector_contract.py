@@ -8,9 +8,9 @@ import pytest
 from made_up import appended_mix, features
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
+from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
-from residue.evaluation.scoring import Trial, fit_and_score
-from residue.features import Features, Pairs
+from residue.study.evaluation.scoring import Trial, fit_and_score
 from residue.victims.outputs import Outputs
 
 QUICK = {"rde": {"dimensions": 4}}

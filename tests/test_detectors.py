@@ -17,15 +17,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from tiny import make_rows, save_classifier, save_language_model
 
+from residue.core.errors import ResidueError
 from residue.detectors.bag_of_words import BagOfWords
 from residue.detectors.base import FittingData
+from residue.detectors.features import Pairs
 from residue.detectors.fgws import FGWS, replace_rare_words
 from residue.detectors.mahalanobis import Mahalanobis, MahalanobisEmbedding
 from residue.detectors.max_softmax import MaxSoftmax
 from residue.detectors.residue import Residue
 from residue.detectors.uncertainty import Uncertainty, uncertainties
-from residue.errors import ResidueError
-from residue.features import Pairs
 from residue.victims.language_model import mean_surprisal
 from residue.victims.text import TextVictim
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from residue.attacks.edits import Edit, Word, apply_edits, find_words, substitute
+from residue.text.edits import Edit, Word, apply_edits, find_words, substitute
 
 
 def test_words_are_whole_and_markup_is_not_a_word():

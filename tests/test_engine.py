@@ -8,18 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_classifier
 
-from residue.errors import ResidueError
+from residue.core.devices import has_vnni
+from residue.core.errors import ResidueError
 from residue.victims.architectures import known_anatomy
 from residue.victims.batching import batch_by_length
 from residue.victims.dropout import dropping
 from residue.victims.dumping import dump_features
-from residue.victims.hardware import has_vnni
+from residue.victims.fast.quickest import quickest
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
-from residue.victims.quickest import quickest
-from residue.victims.settings import TrainingSettings
 from residue.victims.text import TextVictim
-from residue.victims.training import fine_tune
+from residue.victims.training.settings import TrainingSettings
+from residue.victims.training.text import fine_tune
 
 FAMILIES = ["bert", "distilbert", "electra", "roberta"]
 TEXTS = [*make_rows(10).text, *AWKWARD_TEXTS.values()]
@@ -64,7 +64,7 @@ def test_int8_is_chosen_for_short_texts_unless_it_distorts_the_model(tmp_path, m
     assert quickest(victim, TEXTS).search_precision == "int8"
     assert quickest(victim, []) is victim
     with monkeypatch.context() as patched:
-        patched.setattr("residue.victims.quickest.SHORT_TOKENS", 2)
+        patched.setattr("residue.victims.fast.quickest.SHORT_TOKENS", 2)
         assert quickest(victim, TEXTS) is victim
 
     # One huge activation that nothing reads: it changes no logit, but takes all of int8's range.

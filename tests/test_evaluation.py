@@ -9,16 +9,16 @@ from made_up import features, shifted_pairs
 from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_curve, roc_auc_score, roc_curve
 
+from residue.core.keyed import keyed_integer
+from residue.detectors.features import Features, Pairs
 from residue.detectors.max_softmax import MaxSoftmax
 from residue.detectors.residue import Residue
-from residue.evaluation.bootstrap import Bootstrap, interval
-from residue.evaluation.estimates import Estimate, summarise, tabulate
-from residue.evaluation.impact import impact, performance
-from residue.evaluation.protocols import deployed, judge_detectors, paired
-from residue.evaluation.roc import Weighted, best_threshold, roc_metrics
-from residue.evaluation.scoring import SCHEMA, Trial, fit_and_score
-from residue.features import Features, Pairs
-from residue.keyed import keyed_integer
+from residue.stats.bootstrap import Bootstrap, interval
+from residue.stats.roc import Weighted, best_threshold, roc_metrics
+from residue.study.evaluation.estimates import Estimate, summarise, tabulate
+from residue.study.evaluation.impact import impact, performance
+from residue.study.evaluation.protocols import deployed, judge_detectors, paired
+from residue.study.evaluation.scoring import SCHEMA, Trial, fit_and_score
 
 # A score, with ties, and its weight.
 SIDE = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), min_size=1, max_size=30)

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from residue.data import source
-from residue.data.files import read_labelled
-from residue.data.source import FileOptions
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
+from residue.tables import source
+from residue.tables.files import read_labelled
+from residue.tables.source import FileOptions
 
 ROWS = [("A warm, fine film", "good"), ("NA", "bad"), ("007", "good"), ("two\nlines; café", "bad")]
 BODY = '"A warm, fine film",good\nNA,bad\n007,good\n"two\nlines; café",bad\n'

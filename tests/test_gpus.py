@@ -4,11 +4,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from residue.gpus import VISIBLE, own_card, visible_cards
+from residue.core.cards import VISIBLE, own_card, visible_cards
 
 JOB = """
 import os, sys, pathlib
-from residue.gpus import own_card
+from residue.core.cards import own_card
 print("waiting", flush=True)
 with own_card(pathlib.Path(sys.argv[1])):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)

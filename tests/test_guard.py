@@ -13,9 +13,10 @@ import transformers
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_trained_classifier
 
 from residue import Guard, ResidueError
-from residue.cli import main
-from residue.data.wordnet import WordNet
-from residue.guard import attacking, conformal, page, scanning
+from residue.cli.app import main
+from residue.guard import attacking, page, scanning
+from residue.stats import conformal
+from residue.text.wordnet import WordNet
 
 ROWS = make_rows(150, seed=7).drop_duplicates("text")
 ROWS["label"] = [CLASSES[label].title() for label in ROWS.label]

@@ -6,14 +6,15 @@ from made_up import features
 from sklearn.metrics import top_k_accuracy_score
 from torchvision.models.vgg import VGG, cfgs, make_layers
 
-from residue.data.images import encode_png, make_digits, pixels, quantise, read_images
-from residue.data.samples import sample_inputs
-from residue.errors import ResidueError
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.impact import top5_accuracy
+from residue.core.errors import ResidueError
+from residue.stats.bootstrap import Bootstrap
+from residue.study.datasets.images import encode_png, make_digits, quantise, read_images
+from residue.study.datasets.samples import sample_inputs
+from residue.study.evaluation.impact import top5_accuracy
 from residue.victims.image import ImageVictim
-from residue.victims.image_training import augment, train_vgg
-from residue.victims.settings import ImageSettings, TrainingSettings
+from residue.victims.pixels import pixels
+from residue.victims.training.images import augment, train_vgg
+from residue.victims.training.settings import ImageSettings, TrainingSettings
 from residue.victims.vgg import Vgg
 
 IMAGES = np.random.default_rng(0).integers(256, size=(3, 3, 32, 32), dtype=np.uint8)

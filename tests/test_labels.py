@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from residue.data.files import Labelled
-from residue.data.labels import count_classes, match_classes, read_grades
-from residue.data.source import FileOptions, Source
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
+from residue.tables.files import Labelled
+from residue.tables.labels import count_classes, match_classes, read_grades
+from residue.tables.source import FileOptions, Source
 
 MOODS = ["NEGATIVE", "NEUTRAL", "POSITIVE"]
 STARS = ["1", "2", "3"]

@@ -14,7 +14,7 @@ from sklearn.decomposition import KernelPCA
 from sklearn.ensemble import GradientBoostingClassifier
 from tiny import make_rows, make_tokenizer, save_classifier
 
-from residue.attacks.edits import Edit, apply_edits, edited_spans
+from residue.core.errors import ResidueError
 from residue.detectors.base import FittingData
 from residue.detectors.deep_residue import DeepResidue, Reading
 from residue.detectors.gradmask import GradMask
@@ -22,7 +22,7 @@ from residue.detectors.rde import RDE
 from residue.detectors.token_probe import Examples
 from residue.detectors.trees import fit_trees, tree_scores
 from residue.detectors.wdr import WDR
-from residue.errors import ResidueError
+from residue.text.edits import Edit, apply_edits, edited_spans
 from residue.victims.text import TextVictim
 
 TEXTS = make_rows(5).text.tolist()

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from snakemake.cli import parse_args
 
-from residue.cli import main
-from residue.errors import ResidueError
-from residue.launcher import snakemake_arguments
+from residue.cli.app import main
+from residue.core.errors import ResidueError
+from residue.study.launcher import snakemake_arguments
 
 
 def write(path, text):
@@ -86,7 +86,7 @@ def test_the_command_passes_its_arguments_on_as_typed(monkeypatch):
 
 @pytest.mark.workflow
 def test_it_runs_here_without_activation_and_passes_on_the_exit_code(root):
-    code = "from residue.launcher import *; launch(sys.argv[2:], Path(sys.argv[1]))"
+    code = "from residue.study.launcher import *; launch(sys.argv[2:], Path(sys.argv[1]))"
     command = [sys.executable, "-c", code, root]
     environment = {**os.environ, "PATH": os.defpath}
     assert subprocess.run(command, env=environment).returncode == 0

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from residue.analysis.pca import Components
+from residue.core.matrix import BLOCK_ROWS, LazyMatrix, by_block, stack
+from residue.core.storage import open_matrix, write_arrays
 from residue.detectors.base import FittingData
+from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
-from residue.features import Features, Pairs
-from residue.matrix import BLOCK_ROWS, LazyMatrix, by_block, stack
-from residue.storage import open_matrix, write_arrays
+from residue.study.analysis.pca import Components
 from residue.victims.outputs import Outputs
 
 

@@ -5,15 +5,15 @@ import pytest
 import torch
 from tiny import make_rows, save_language_model
 
-from residue.attacks.perturbing import perturb
-from residue.attacks.pgd import EmbeddingPGDSign, PixelPGDSign
-from residue.errors import ResidueError
+from residue.attacks.tensor.perturbing import perturb
+from residue.attacks.tensor.pgd import EmbeddingPGDSign, PixelPGDSign
+from residue.core.errors import ResidueError
 from residue.victims.embedded import EmbeddedVictim
 from residue.victims.image import ImageVictim
 from residue.victims.language_model import mean_surprisal
-from residue.victims.optimising import optimise
-from residue.victims.settings import TrainingSettings
 from residue.victims.text import TextVictim
+from residue.victims.training.optimising import optimise
+from residue.victims.training.settings import TrainingSettings
 from residue.victims.vgg import Vgg
 
 ROWS = make_rows(24)

@@ -8,10 +8,10 @@ import torch
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 from torch.nn.functional import cross_entropy
 
-from residue.attacks.perturbing import perturb, run_perturbation
-from residue.attacks.pgd import EmbeddingPGD, EmbeddingPGDSign, PixelPGD, PixelPGDSign
-from residue.attacks.pixel_substitution import PixelSubstitution
 from residue.attacks.registry import ATTACKS
+from residue.attacks.tensor.perturbing import perturb, run_perturbation
+from residue.attacks.tensor.pgd import EmbeddingPGD, EmbeddingPGDSign, PixelPGD, PixelPGDSign
+from residue.attacks.tensor.pixel_substitution import PixelSubstitution
 from residue.victims.embedded import EmbeddedVictim
 from residue.victims.image import ImageVictim
 from residue.victims.vgg import Vgg

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from project import ROOT
 
-from residue.provenance import first_conflict
-from residue.report import paper
-from residue.report.figures import FIGURES
-from residue.report.results import Results, assemble
-from residue.storage import read_json
+from residue.core.storage import read_json
+from residue.study.provenance import first_conflict
+from residue.study.report import paper
+from residue.study.report.figures import FIGURES
+from residue.study.report.results import Results, assemble
 
 PUBLISHED = ROOT / "results/published/twitter"
 PART = PUBLISHED / "parts/twitter/seed-0"

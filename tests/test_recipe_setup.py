@@ -7,12 +7,12 @@ import zipfile
 import pytest
 from pydantic import ValidationError
 
-from residue.attacks.textattack import BAE, BAEInsert, NamedRecipe, TextFooler
-from residue.errors import ResidueError
-from residue.recipes.downloads import Download, download_neighbours, download_nltk_data
-from residue.recipes.environment import build_environment, environment_name
-from residue.recipes.files import Files
-from residue.recipes.launch import run_recipe
+from residue.attacks.textattack.downloads import Download, download_neighbours, download_nltk_data
+from residue.attacks.textattack.environment import build_environment, environment_name
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.launch import run_recipe
+from residue.attacks.textattack.recipes import BAE, BAEInsert, NamedRecipe, TextFooler
+from residue.core.errors import ResidueError
 
 
 @pytest.mark.parametrize("kind", [TextFooler, BAE, BAEInsert])

@@ -18,17 +18,17 @@ from tiny_recipes import (
     textattack_environment,
 )
 
-from residue.attacks import textattack
 from residue.attacks.base import Example, Tools
-from residue.attacks.diffs import find_edits
-from residue.attacks.edits import Edit, apply_edits
-from residue.attacks.pwws import FUNCTION_WORDS, PWWS
 from residue.attacks.registry import ATTACKS
-from residue.attacks.runner import run_attack
-from residue.recipes.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
-from residue.recipes.environment import python_of
-from residue.recipes.files import Files
-from residue.recipes.launch import run_recipe, variables
+from residue.attacks.search.pwws import FUNCTION_WORDS, PWWS
+from residue.attacks.search.runner import run_attack
+from residue.attacks.textattack import recipes as textattack
+from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
+from residue.attacks.textattack.environment import python_of
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.launch import run_recipe, variables
+from residue.text.diffs import find_edits
+from residue.text.edits import Edit, apply_edits
 from residue.victims.text import TextVictim
 
 pytestmark = pytest.mark.textattack

@@ -11,15 +11,15 @@ from made_up import features
 from made_up_study import assembled, auroc, rate, records, workstation
 from matplotlib.figure import Figure
 
-from residue.attacks.edits import Edit
-from residue.config import is_adaptive, is_avoiding
-from residue.evaluation.estimates import Estimate
-from residue.features import Pairs
-from residue.report import page, paper
-from residue.report.examples import mark_edits, pick_examples
-from residue.report.figures import FIGURES
-from residue.report.results import Results, Value
-from residue.report.tables import TABLES
+from residue.detectors.features import Pairs
+from residue.study.config import is_adaptive, is_avoiding
+from residue.study.evaluation.estimates import Estimate
+from residue.study.report import page, paper
+from residue.study.report.examples import mark_edits, pick_examples
+from residue.study.report.figures import FIGURES
+from residue.study.report.results import Results, Value
+from residue.study.report.tables import TABLES
+from residue.text.edits import Edit
 
 AUROCS = {"residue": 0.8, "mahalanobis": None, "residue_mixed": 0.7, "deep_residue": 0.9}
 ADAPTIVE = ("saliency_adaptive", 6)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from made_up import features
 
-from residue.analysis.pca import Components
-from residue.analysis.residue_plot import n_sigma
-from residue.analysis.sizes import word_errors
-from residue.attacks.edits import Edit
-from residue.evaluation.bootstrap import Bootstrap
-from residue.features import Pairs
+from residue.detectors.features import Pairs
+from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.pca import Components
+from residue.study.analysis.residue_plot import n_sigma
+from residue.study.analysis.sizes import word_errors
+from residue.text.edits import Edit
 from residue.victims.embedded import EmbeddedVictim
 
 

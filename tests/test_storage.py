@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from residue.errors import ResidueError
-from residue.storage import FORMAT_VERSION, VERSION_KEY, atomic, read_json
+from residue.core.atomic import atomic
+from residue.core.errors import ResidueError
+from residue.core.storage import FORMAT_VERSION, VERSION_KEY, read_json
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN
 
-from residue.data import delimited, source, structured
-from residue.data.quoting import split_file
-from residue.data.source import FileOptions
-from residue.data.stream import stream_texts
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
+from residue.tables import delimited, source, structured
+from residue.tables.quoting import split_file
+from residue.tables.source import FileOptions
+from residue.tables.stream import stream_texts
 
 LINES = [
     "Well, well, well",

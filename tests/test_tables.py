@@ -3,9 +3,9 @@ import io
 
 import pytest
 
-from residue.report import paper
-from residue.report.results import Value
-from residue.report.table import Table
+from residue.study.report import paper
+from residue.study.report.results import Value
+from residue.study.report.table import Table
 
 TABLE = Table(
     "Table 9: Trial",

@@ -11,7 +11,7 @@ from project import Project, rules, tiny_study
 from sklearn.metrics import roc_auc_score
 from tiny import save_classifier
 
-from residue.features import Features, Pairs
+from residue.detectors.features import Features, Pairs
 
 pytestmark = pytest.mark.workflow
 
@@ -144,7 +144,7 @@ def test_deleting_one_view_rebuilds_only_it(project, file, job):
 
 def test_a_comment_reruns_nothing(project):
     with project.edited(
-        "src/residue/attacks/saliency.py", "class Saliency", "# Hm.\nclass Saliency"
+        "src/residue/attacks/search/saliency.py", "class Saliency", "# Hm.\nclass Saliency"
     ):
         assert project.planned() == set()
 
@@ -178,8 +178,8 @@ def test_the_code_that_all_detectors_share_reruns_no_plain_attack(project):
 @pytest.mark.parametrize(
     "change",
     [
-        ("src/residue/attacks/saliency.py", "best_loss > loss", "best_loss >= loss"),
-        ("src/residue/attacks/runner.py", '"cpu": 64', '"cpu": 32'),
+        ("src/residue/attacks/search/saliency.py", "best_loss > loss", "best_loss >= loss"),
+        ("src/residue/attacks/search/runner.py", '"cpu": 64', '"cpu": 32'),
         ("study.yaml", "synonyms: 4", "synonyms: 5"),
     ],
 )

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_files import CLEAN, ROWS, pairs
 
-from residue.data import sheets, source
-from residue.data.files import read_labelled
-from residue.data.source import FileOptions
-from residue.data.stream import stream_texts
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
+from residue.tables import sheets, source
+from residue.tables.files import read_labelled
+from residue.tables.source import FileOptions
+from residue.tables.stream import stream_texts
 
 HEADER = ("text", "label")
 TABLE = [HEADER, *ROWS]

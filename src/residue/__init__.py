@@ -10,7 +10,7 @@ def __getattr__(name: str) -> object:
 
         return getattr(guard, name)
     if name == "ResidueError":
-        from residue.errors import ResidueError
+        from residue.core.errors import ResidueError
 
         return ResidueError
     raise AttributeError(f"module 'residue' has no attribute {name!r}")

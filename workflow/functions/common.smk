@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from residue.config import (
+from residue.study.config import (
     ADAPTIVE,
     HARMLESS,
     IMAGENET,
@@ -13,11 +13,11 @@ from residue.config import (
     is_avoiding,
     plain_name,
 )
-from residue.config_checks import load_config
-from residue.errors import ResidueError
-from residue.fingerprint import fingerprint
-from residue.keyed import keyed_integer
-from residue.names import is_folder, canonical_path
+from residue.study.checks import load_config
+from residue.core.errors import ResidueError
+from residue.study.fingerprint import fingerprint
+from residue.core.keyed import keyed_integer
+from residue.core.names import is_folder, canonical_path
 
 try:
     STUDY = load_config(config)

@@ -1,6 +1,6 @@
 # What the rules of download.smk read.
 
-from residue.hub import model_files
+from residue.core.hub import model_files
 
 DATASETS = {}
 

@@ -1,6 +1,6 @@
 # What a job asks of a cluster, or of a workstation's GPUs.
 
-from residue.gpus import visible_cards
+from residue.core.cards import visible_cards
 
 MODEL_THREADS = STUDY.threads
 # Without a cap, Snakemake would start any number of GPU jobs on one card.

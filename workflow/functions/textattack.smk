@@ -1,8 +1,8 @@
 # What the rules of textattack.smk read.
 
-from residue.recipes.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
-from residue.recipes.environment import environment_name, pinned_lists
-from residue.recipes.launch import WORKER
+from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
+from residue.attacks.textattack.environment import environment_name, pinned_lists
+from residue.attacks.textattack.launch import WORKER
 
 IMPORTED = f"{TASK}/imported/{{attack}}"
 

@@ -1,9 +1,9 @@
 # Views of the parts. Each table and figure is a target of its own, and none loads a model.
 
-from residue.report.figures import FIGURES
-from residue.report.page import TEMPLATE
-from residue.report.results import PART_FILES
-from residue.report.tables import TABLES
+from residue.study.report.figures import FIGURES
+from residue.study.report.page import TEMPLATE
+from residue.study.report.results import PART_FILES
+from residue.study.report.tables import TABLES
 
 PARTS = expand(PART, task=STUDY.tasks, seed=STUDY.seeds)
 SUMMARY = [

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from job import running
 
-from residue.storage import read_json
-from residue.victims.adopting import adopt
+from residue.core.storage import read_json
+from residue.victims.training.adopting import adopt
 
 with running(snakemake):
     given, victim = snakemake.input, snakemake.params.victim

@@ -3,9 +3,9 @@ from job import running
 
 from residue.attacks.base import make_examples
 from residue.attacks.records import SCHEMA
-from residue.attacks.runner import run_attack
-from residue.data.samples import sample_inputs
-from residue.storage import read_table, write_table
+from residue.attacks.search.runner import run_attack
+from residue.core.storage import read_table, write_table
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     params, wildcards = snakemake.params, snakemake.wildcards

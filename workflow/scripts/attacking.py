@@ -5,8 +5,8 @@ from typing import Any
 from job import build
 
 from residue.attacks.base import EngineAttack, Flags, Tools
-from residue.data.wordnet import WordNet
-from residue.storage import read_json
+from residue.core.storage import read_json
+from residue.text.wordnet import WordNet
 from residue.victims.text import TextVictim
 
 

@@ -2,7 +2,7 @@ import shutil
 
 from job import running
 
-from residue.storage import atomic
+from residue.core.atomic import atomic
 
 with running(snakemake), atomic(snakemake.output.model) as folder:
     folder.mkdir()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job import running
 
-from residue.hub import download_dataset
+from residue.study.datasets.hub import download_dataset
 
 with running(snakemake):
     dataset = snakemake.params.dataset

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job import running
 
-from residue.hub import download_model
+from residue.core.hub import download_model
 
 with running(snakemake):
     download_model(snakemake.params.name, snakemake.params.revision, Path(snakemake.output.model))

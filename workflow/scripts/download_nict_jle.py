@@ -3,9 +3,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.data.nict_jle import read_corpus
-from residue.fetching import FROM_DATA_DIR, fetch
-from residue.storage import write_dataset, write_json
+from residue.core.fetching import FROM_DATA_DIR, fetch
+from residue.core.storage import write_dataset, write_json
+from residue.study.datasets.nict_jle import read_corpus
 
 with running(snakemake):
     archive = fetch(snakemake.params.url, f"{FROM_DATA_DIR} nict_jle/{{train,test}}.parquet")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job import running
 
-from residue.recipes.downloads import download_nltk_data
+from residue.attacks.textattack.downloads import download_nltk_data
 
 with running(snakemake):
     download_nltk_data(Path(snakemake.output.nltk_data))

@@ -1,8 +1,8 @@
 from job import running
 from torchvision.models import VGG16_Weights
 
-from residue.fetching import fetch
-from residue.storage import atomic
+from residue.core.atomic import atomic
+from residue.core.fetching import fetch
 
 with running(snakemake):
     url = VGG16_Weights.IMAGENET1K_V1.url

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from job import running
 
-from residue.report.figures import FIGURES
-from residue.report.results import Results
+from residue.study.report.figures import FIGURES
+from residue.study.report.results import Results
 
 with running(snakemake):
     results = Results(Path(snakemake.input[0]).parent)

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.report.differences import describe_differences
-from residue.report.results import Results
-from residue.report.tables import TABLES
+from residue.study.report.differences import describe_differences
+from residue.study.report.results import Results
+from residue.study.report.tables import TABLES
 
 with running(snakemake):
     results = Results(Path(snakemake.input[0]).parent)

@@ -1,6 +1,6 @@
 from job import running
 
-from residue.storage import read_table
+from residue.core.storage import read_table
 from residue.victims.dumping import dump_features
 from residue.victims.text import TextVictim
 

@@ -3,9 +3,9 @@ from pkgutil import resolve_name
 import numpy as np
 from job import running
 
-from residue.data.samples import sample_inputs
-from residue.progress import Progress
-from residue.storage import read_schema, read_table, write_arrays, write_table
+from residue.core.progress import Progress
+from residue.core.storage import read_schema, read_table, write_arrays, write_table
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     given, params, shard = snakemake.input, snakemake.params, int(snakemake.wildcards.shard)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from residue.evaluation.scoring import Trial
-from residue.features import Features, Pairs, at_budget
-from residue.storage import read_table
+from residue.core.storage import read_table
+from residue.detectors.features import Features, Pairs, at_budget
+from residue.study.evaluation.scoring import Trial
 
 
 def read_clean(files: Sequence[str]) -> Features:

@@ -4,11 +4,11 @@ from dumps import read_clean
 from job import build, running
 from measuring import equip
 
-from residue.attacks.adaptive import SCHEMA, Defence, evade
 from residue.attacks.base import Tools, make_examples
-from residue.evaluation.protocols import adaptive_threshold
-from residue.evaluation.scoring import clean_scores
-from residue.storage import read_json, read_table, write_table
+from residue.attacks.search.adaptive import SCHEMA, Defence, evade
+from residue.core.storage import read_json, read_table, write_table
+from residue.study.evaluation.protocols import adaptive_threshold
+from residue.study.evaluation.scoring import clean_scores
 from residue.victims.text import TextVictim
 
 with running(snakemake) as record:

@@ -3,12 +3,12 @@ from dataclasses import replace
 from dumps import Dumps
 from job import build, running
 
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import SCHEMA, tabulate
-from residue.evaluation.impact import impact, impact_avoiding
-from residue.evaluation.protocols import judge_detectors
-from residue.features import at_budget
-from residue.storage import read_table, write_table
+from residue.core.storage import read_table, write_table
+from residue.detectors.features import at_budget
+from residue.stats.bootstrap import Bootstrap
+from residue.study.evaluation.estimates import SCHEMA, tabulate
+from residue.study.evaluation.impact import impact, impact_avoiding
+from residue.study.evaluation.protocols import judge_detectors
 
 with running(snakemake):
     given, params, wildcards = snakemake.input, snakemake.params, snakemake.wildcards

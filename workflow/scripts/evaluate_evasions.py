@@ -2,10 +2,10 @@ from dataclasses import replace
 
 from job import running
 
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import SCHEMA, tabulate
-from residue.evaluation.impact import impact_adaptive
-from residue.storage import read_table, write_table
+from residue.core.storage import read_table, write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.evaluation.estimates import SCHEMA, tabulate
+from residue.study.evaluation.impact import impact_adaptive
 
 with running(snakemake):
     params, boot = snakemake.params, Bootstrap(snakemake.params.resamples)

@@ -3,11 +3,11 @@ from dataclasses import replace
 from dumps import Dumps, read_clean
 from job import running
 
-from residue.analysis.pca import Components
-from residue.analysis.sizes import attack_sizes
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import SCHEMA, tabulate
-from residue.storage import write_table
+from residue.core.storage import write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.pca import Components
+from residue.study.analysis.sizes import attack_sizes
+from residue.study.evaluation.estimates import SCHEMA, tabulate
 from residue.victims.embedded import EmbeddedVictim
 
 with running(snakemake):

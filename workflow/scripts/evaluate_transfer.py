@@ -3,11 +3,11 @@ from dataclasses import replace
 from dumps import Dumps
 from job import build, running
 
-from residue.analysis.transfer import opening, transfer
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import SCHEMA, cell_name, tabulate
-from residue.progress import Progress
-from residue.storage import read_table, write_table
+from residue.core.progress import Progress
+from residue.core.storage import read_table, write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.transfer import opening, transfer
+from residue.study.evaluation.estimates import SCHEMA, cell_name, tabulate
 
 with running(snakemake):
     given, params = snakemake.input, snakemake.params

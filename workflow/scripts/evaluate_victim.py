@@ -1,10 +1,10 @@
 from dumps import read_clean
 from job import running
 
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import SCHEMA, tabulate
-from residue.evaluation.impact import dataset_sizes, performance, top5_accuracy
-from residue.storage import read_table, write_table
+from residue.core.storage import read_table, write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.evaluation.estimates import SCHEMA, tabulate
+from residue.study.evaluation.impact import dataset_sizes, performance, top5_accuracy
 
 with running(snakemake):
     clean, boot = read_clean(snakemake.input.clean), Bootstrap(snakemake.params.resamples)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from job import running
 
-from residue.recipes.files import Files
-from residue.recipes.launch import fill_cache
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.launch import fill_cache
 
 with running(snakemake):
     given, cache = snakemake.input, Path(snakemake.output.cache)

@@ -2,10 +2,11 @@ import pandas as pd
 from dumps import Trials
 from job import build, running
 
+from residue.core.atomic import atomic
+from residue.core.storage import write_table
 from residue.detectors.base import Detector, budget_folder
 from residue.detectors.mix import load_mix_fit
-from residue.evaluation.scoring import SCHEMA, fit_and_score, fitting_once
-from residue.storage import atomic, write_table
+from residue.study.evaluation.scoring import SCHEMA, fit_and_score, fitting_once
 
 with running(snakemake):
     detector, trials = build(snakemake.params.detector), Trials(snakemake)

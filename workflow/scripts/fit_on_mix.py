@@ -5,8 +5,8 @@ from job import running
 from measuring import equip
 
 from residue.detectors.base import FittingData
+from residue.detectors.features import Features
 from residue.detectors.mix import Mix, fit_on_mix
-from residue.features import Features
 
 with running(snakemake) as record:
     given = snakemake.input

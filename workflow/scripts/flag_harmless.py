@@ -3,10 +3,10 @@ from dataclasses import replace
 from dumps import Dumps
 from job import build, running
 
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import SCHEMA, tabulate
-from residue.evaluation.protocols import harmless_flagged
-from residue.storage import write_table
+from residue.core.storage import write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.evaluation.estimates import SCHEMA, tabulate
+from residue.study.evaluation.protocols import harmless_flagged
 
 with running(snakemake):
     given, params, wildcards = snakemake.input, snakemake.params, snakemake.wildcards

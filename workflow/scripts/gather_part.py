@@ -3,9 +3,9 @@ from pathlib import Path
 import pandas as pd
 from job import running
 
-from residue.evaluation.estimates import CURVE_SCHEMA, SCHEMA
-from residue.provenance import describe_part
-from residue.storage import read_json, read_table, write_json, write_table
+from residue.core.storage import read_json, read_table, write_json, write_table
+from residue.study.evaluation.estimates import CURVE_SCHEMA, SCHEMA
+from residue.study.provenance import describe_part
 
 with running(snakemake):
     given, made, params = snakemake.input, snakemake.output, snakemake.params

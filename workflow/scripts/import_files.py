@@ -2,9 +2,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.data.own_files import import_files
-from residue.data.source import FileOptions
-from residue.storage import write_dataset, write_json
+from residue.core.storage import write_dataset, write_json
+from residue.study.datasets.own_files import import_files
+from residue.tables.source import FileOptions
 from residue.victims.own_model import class_names
 
 with running(snakemake):

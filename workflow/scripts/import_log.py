@@ -4,9 +4,9 @@ from pathlib import Path
 from job import running
 
 from residue.attacks import records
-from residue.data import splits
-from residue.data.attack_logs import import_log
-from residue.storage import read_json, write_table
+from residue.core.storage import read_json, write_table
+from residue.study.datasets import splits
+from residue.study.datasets.attack_logs import import_log
 
 with running(snakemake) as record:
     given = snakemake.input

@@ -10,11 +10,11 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from residue.errors import ResidueError
-from residue.gpus import own_card
-from residue.machine import describe_hardware, describe_software
-from residue.registry import resolve
-from residue.storage import write_json
+from residue.core.cards import own_card
+from residue.core.errors import ResidueError
+from residue.core.registry import resolve
+from residue.core.storage import write_json
+from residue.study.machine import describe_hardware, describe_software
 
 # Most jobs are short, and would spend seconds sweeping the objects that imports leave.
 gc.set_threshold(20_000)

@@ -2,8 +2,8 @@ from attacking import set_up
 from job import running
 
 from residue.attacks.base import make_examples
-from residue.data.samples import sample_inputs
-from residue.storage import read_table, write_json
+from residue.core.storage import read_table, write_json
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     examples = make_examples(sample_inputs(read_table(snakemake.input.inputs), "train"))

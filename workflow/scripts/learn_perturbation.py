@@ -1,8 +1,8 @@
 from job import running
 from perturbing import set_up
 
-from residue.data.samples import sample_inputs
-from residue.storage import read_table, write_json
+from residue.core.storage import read_table, write_json
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     train = sample_inputs(read_table(snakemake.input.inputs), "train")

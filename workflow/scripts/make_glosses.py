@@ -2,9 +2,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.data.glosses import make_glosses
-from residue.data.wordnet import WordNet
-from residue.storage import write_dataset
+from residue.core.storage import write_dataset
+from residue.study.datasets.glosses import make_glosses
+from residue.text.wordnet import WordNet
 
 with running(snakemake):
     glosses = make_glosses(WordNet(snakemake.input.wordnet))

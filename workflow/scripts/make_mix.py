@@ -2,8 +2,8 @@ import numpy as np
 from dumps import Dumps, read_clean
 from job import running
 
+from residue.core.storage import write_arrays, write_table
 from residue.detectors.mix import SCHEMA, make_mix
-from residue.storage import write_arrays, write_table
 
 with running(snakemake) as record:
     given, params = snakemake.input, snakemake.params

@@ -5,8 +5,8 @@ import numpy as np
 from job import running
 from measuring import attacks_of, set_up
 
-from residue.features import MEASURES_SCHEMA, at_budget
-from residue.storage import read_table, write_table
+from residue.core.storage import read_table, write_table
+from residue.detectors.features import MEASURES_SCHEMA, at_budget
 
 with running(snakemake) as record:
     detector, instruments, originals = set_up(snakemake)

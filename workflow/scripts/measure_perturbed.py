@@ -3,9 +3,9 @@ import pandas as pd
 import perturbing
 from job import running
 
-from residue.attacks.perturbing import perturb
-from residue.features import MEASURES_SCHEMA
-from residue.storage import write_table
+from residue.attacks.tensor.perturbing import perturb
+from residue.core.storage import write_table
+from residue.detectors.features import MEASURES_SCHEMA
 
 # A perturbed text can take more than a megabyte.
 INPUTS_AT_ONCE = 512

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 from job import build
 
+from residue.core.storage import read_table
 from residue.detectors.base import CannotFit, Detector
 from residue.detectors.instruments import Instruments
 from residue.detectors.mix import load_mix_fit
-from residue.storage import read_table
 
 
 def equip(snakemake: Any) -> tuple[Detector, Instruments]:

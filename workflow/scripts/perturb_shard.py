@@ -1,10 +1,10 @@
 from job import running
 from perturbing import set_up
 
-from residue.attacks.perturbing import run_perturbation
 from residue.attacks.records import PERTURBATION_SCHEMA
-from residue.data.samples import sample_inputs
-from residue.storage import read_table, write_arrays, write_table
+from residue.attacks.tensor.perturbing import run_perturbation
+from residue.core.storage import read_table, write_arrays, write_table
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     params, wildcards = snakemake.params, snakemake.wildcards

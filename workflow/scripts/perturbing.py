@@ -5,8 +5,8 @@ from typing import Any
 
 from job import build
 
-from residue.attacks.perturbing import Perturbation
-from residue.storage import read_json
+from residue.attacks.tensor.perturbing import Perturbation
+from residue.core.storage import read_json
 
 
 def set_up(snakemake: Any, device: str = "") -> tuple[Perturbation, Any, dict[str, Any]]:

@@ -1,9 +1,9 @@
 from dumps import Dumps
 from job import running
 
-from residue.evaluation.estimates import cell_name
-from residue.report.examples import pick_examples
-from residue.storage import read_json, write_json
+from residue.core.storage import read_json, write_json
+from residue.study.evaluation.estimates import cell_name
+from residue.study.report.examples import pick_examples
 
 with running(snakemake):
     cell = snakemake.params.cell

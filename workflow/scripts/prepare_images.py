@@ -2,10 +2,10 @@ from pathlib import Path
 
 from job import running
 
-from residue.data.images import SCHEMA, quantise, read_images
-from residue.data.samples import check_fitting_sample
-from residue.data.splits import SplitSettings, describe_files, make_splits, name_classes
-from residue.storage import write_json, write_table
+from residue.core.storage import write_json, write_table
+from residue.study.datasets.images import SCHEMA, quantise, read_images
+from residue.study.datasets.samples import check_fitting_sample
+from residue.study.datasets.splits import SplitSettings, describe_files, make_splits, name_classes
 
 with running(snakemake):
     params, dataset = snakemake.params, snakemake.params.dataset

@@ -2,8 +2,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.data.samples import check_fitting_sample
-from residue.data.splits import (
+from residue.core.storage import read_source, write_json, write_table
+from residue.study.datasets.samples import check_fitting_sample
+from residue.study.datasets.splits import (
     SCHEMA,
     SplitSettings,
     cut_texts,
@@ -12,7 +13,6 @@ from residue.data.splits import (
     name_classes,
     read_dataset,
 )
-from residue.storage import read_source, write_json, write_table
 from residue.victims.loading import load_tokenizer
 
 with running(snakemake):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job import running
 
-from residue.data.wordnet import prepare_wordnet
+from residue.text.wordnet import prepare_wordnet
 
 with running(snakemake):
     source = snakemake.input.source

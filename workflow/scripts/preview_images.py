@@ -4,11 +4,11 @@ import numpy as np
 from job import running
 from perturbing import set_up
 
-from residue.attacks.perturbing import perturb
-from residue.data.images import encode_png
-from residue.data.samples import sample_inputs
-from residue.evaluation.estimates import cell_name
-from residue.storage import read_json, read_table, write_json
+from residue.attacks.tensor.perturbing import perturb
+from residue.core.storage import read_json, read_table, write_json
+from residue.study.datasets.images import encode_png
+from residue.study.datasets.samples import sample_inputs
+from residue.study.evaluation.estimates import cell_name
 
 IMAGES = 8
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job import running
 
-from residue.report.publishing import publish
+from residue.study.report.publishing import publish
 
 with running(snakemake):
     publish([Path(part) for part in snakemake.params.parts], Path(snakemake.params.published))

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from job import running
 
-from residue.report.page import write_page
-from residue.report.results import Results
-from residue.storage import read_json
+from residue.core.storage import read_json
+from residue.study.report.page import write_page
+from residue.study.report.results import Results
 
 with running(snakemake):
     previews = [read_json(file) for file in snakemake.input.previews]

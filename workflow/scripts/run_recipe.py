@@ -2,10 +2,10 @@ from job import running
 
 from residue.attacks.base import make_examples
 from residue.attacks.records import SCHEMA
-from residue.data.samples import sample_inputs
-from residue.recipes.files import Files
-from residue.recipes.launch import run_recipe
-from residue.storage import read_table, write_table
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.launch import run_recipe
+from residue.core.storage import read_table, write_table
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     given, params, wildcards = snakemake.input, snakemake.params, snakemake.wildcards

@@ -1,8 +1,8 @@
 from job import running
 
 from residue.attacks.records import SCHEMA
-from residue.data.samples import sample_inputs
-from residue.storage import read_table, write_table
+from residue.core.storage import read_table, write_table
+from residue.study.datasets.samples import sample_inputs
 
 with running(snakemake) as record:
     params, wildcards = snakemake.params, snakemake.wildcards

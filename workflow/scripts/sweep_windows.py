@@ -3,11 +3,11 @@ from dataclasses import replace
 from dumps import Trials
 from job import build, running
 
-from residue.analysis.settings import WindowSettings
-from residue.analysis.windows import sweep_windows
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import CURVE_SCHEMA, SCHEMA, tabulate, tabulate_curves
-from residue.storage import write_table
+from residue.core.storage import write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.settings import WindowSettings
+from residue.study.analysis.windows import sweep_windows
+from residue.study.evaluation.estimates import CURVE_SCHEMA, SCHEMA, tabulate, tabulate_curves
 from residue.victims.head import Head
 
 with running(snakemake):

@@ -1,9 +1,9 @@
 from job import running
 from measuring import equip
 
-from residue.data.samples import sample_inputs
-from residue.evaluation.cost import TIMED_TEXTS, time_detector
-from residue.storage import read_table
+from residue.core.storage import read_table
+from residue.study.datasets.samples import sample_inputs
+from residue.study.evaluation.cost import TIMED_TEXTS, time_detector
 
 with running(snakemake) as record:
     given, params = snakemake.input, snakemake.params

@@ -1,11 +1,11 @@
 from dumps import Dumps, read_clean
 from job import running
 
-from residue.analysis.pca import Components
-from residue.analysis.residue_plot import residue_curves
-from residue.evaluation.bootstrap import Bootstrap
-from residue.evaluation.estimates import CURVE_SCHEMA, tabulate_curves
-from residue.storage import write_table
+from residue.core.storage import write_table
+from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.pca import Components
+from residue.study.analysis.residue_plot import residue_curves
+from residue.study.evaluation.estimates import CURVE_SCHEMA, tabulate_curves
 
 with running(snakemake):
     cell = snakemake.params.cell

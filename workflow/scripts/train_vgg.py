@@ -2,10 +2,10 @@ from pathlib import Path
 
 from training import training
 
-from residue.data.images import pixels
-from residue.storage import read_json
-from residue.victims.image_training import train_vgg
-from residue.victims.settings import ImageSettings
+from residue.core.storage import read_json
+from residue.victims.pixels import pixels
+from residue.victims.training.images import train_vgg
+from residue.victims.training.settings import ImageSettings
 
 with training(snakemake) as (rows, shared):
     model = train_vgg(

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from training import training
 
-from residue.storage import read_json
-from residue.victims.training import fine_tune
+from residue.core.storage import read_json
+from residue.victims.training.text import fine_tune
 
 with training(snakemake) as (rows, shared):
     fine_tune(

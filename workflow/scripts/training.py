@@ -7,11 +7,11 @@ from typing import Any
 
 from job import running
 
-from residue.storage import read_table
-from residue.victims.checkpoints import Checkpoint
-from residue.victims.hardware import choose_device, has_bfloat16
-from residue.victims.optimising import training_seed
-from residue.victims.settings import TrainingSettings
+from residue.core.devices import choose_device, has_bfloat16
+from residue.core.storage import read_table
+from residue.victims.training.checkpoints import Checkpoint
+from residue.victims.training.optimising import training_seed
+from residue.victims.training.settings import TrainingSettings
 
 
 @contextmanager

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
 
-from residue.attacks.edits import Edit
-from residue.settings import Settings
+from residue.core.settings import Settings
+from residue.text.edits import Edit
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from residue.data.wordnet import WordNet
+    from residue.text.wordnet import WordNet
     from residue.victims.outputs import Outputs
     from residue.victims.text import TextVictim
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from residue.detectors.base import CannotFit, Detector, FittingData
-from residue.features import Features
+from residue.detectors.features import Features
 
 
 class BagOfWords(Detector):

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from pydantic import PrivateAttr
 
-from residue.errors import NOT_APPLICABLE
-from residue.features import Features, Pairs
-from residue.settings import Settings
-from residue.storage import atomic, read_arrays, read_json, write_arrays, write_json
+from residue.core.atomic import atomic
+from residue.core.errors import NOT_APPLICABLE
+from residue.core.settings import Settings
+from residue.core.storage import read_arrays, read_json, write_arrays, write_json
+from residue.detectors.features import Features, Pairs
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:

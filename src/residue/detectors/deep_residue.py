@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from residue.attacks.edits import Edit, Word, edited_spans, find_words
+from residue.core.errors import ResidueError
+from residue.core.keyed import keyed_integer
+from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
+from residue.detectors.features import Features
 from residue.detectors.mix import Mix
-from residue.errors import ResidueError
-from residue.features import Features
-from residue.keyed import keyed_integer
-from residue.progress import Progress
+from residue.text.edits import Edit, Word, edited_spans, find_words
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from residue.attacks.edits import apply_edits, count_words, find_words, substitute
+from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
-from residue.evaluation.roc import best_column
-from residue.features import Features
-from residue.progress import Progress
+from residue.detectors.features import Features
+from residue.stats.roc import best_column
+from residue.text.edits import apply_edits, count_words, find_words, substitute
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from residue.attacks.edits import Edit, apply_edits
 from residue.detectors.base import Detector, FittingData
-from residue.evaluation.roc import best_column
-from residue.features import Features
+from residue.detectors.features import Features
+from residue.stats.roc import best_column
+from residue.text.edits import Edit, apply_edits
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from residue.attacks.edits import count_words
-from residue.data.wordnet import WordNet
-from residue.storage import read_table
+from residue.core.storage import read_table
+from residue.text.edits import count_words
+from residue.text.wordnet import WordNet
 
 
 @dataclass(frozen=True)

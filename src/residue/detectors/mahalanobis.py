@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from residue.core.matrix import Matrix, blocks, by_block
 from residue.detectors.base import CannotFit, Detector, FittingData, Need
-from residue.features import Features
-from residue.matrix import Matrix, blocks, by_block
+from residue.detectors.features import Features
 
 # Directions with less than this share of the largest variance hold only float32's rounding.
 NEGLIGIBLE = 1e-10

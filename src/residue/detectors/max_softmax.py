@@ -3,7 +3,7 @@
 import numpy as np
 
 from residue.detectors.base import Detector
-from residue.features import Features
+from residue.detectors.features import Features
 
 
 class MaxSoftmax(Detector):

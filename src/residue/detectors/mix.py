@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from residue.attacks import records
+from residue.core.keyed import keyed_integer
+from residue.core.storage import read_json, write_json
 from residue.detectors.base import CannotFit, Detector, FittingData
-from residue.features import Features, Pairs
-from residue.keyed import keyed_integer
-from residue.storage import read_json, write_json
+from residue.detectors.features import Features, Pairs
 
 SCHEMA = pa.schema(
     [

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from residue.detectors.base import Detector
-from residue.features import Features
+from residue.detectors.features import Features
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PositiveInt
 
+from residue.core.matrix import blocks
 from residue.detectors.base import CannotFit, Detector, FittingData
-from residue.features import Features
-from residue.matrix import blocks
+from residue.detectors.features import Features
 
 # The robust estimate keeps about half of a class, which must still fill the space.
 POINTS_A_DIMENSION = 3

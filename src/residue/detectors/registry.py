@@ -1,6 +1,6 @@
 """Every detector, by its public name."""
 
-from residue.registry import Registry
+from residue.core.registry import Registry
 
 DETECTORS = Registry(
     "detector",

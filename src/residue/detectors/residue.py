@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
+from residue.core.matrix import BLOCK_ROWS, Matrix, blocks, by_block
 from residue.detectors.base import Detector, FittingData
-from residue.features import Features
-from residue.matrix import BLOCK_ROWS, Matrix, blocks, by_block
+from residue.detectors.features import Features
 
 # Adam's usual constants.
 FIRST_DECAY, SECOND_DECAY, EPSILON = 0.9, 0.999, 1e-8

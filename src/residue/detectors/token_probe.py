@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, gelu
 from torch.nn.utils.rnn import pad_sequence
 
-from residue.progress import Progress
+from residue.core.progress import Progress
 
 if TYPE_CHECKING:
     from residue.detectors.deep_residue import DeepResidue

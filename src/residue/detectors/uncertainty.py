@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
-from residue.evaluation.roc import best_column
-from residue.features import Features
-from residue.progress import Progress
+from residue.detectors.features import Features
+from residue.stats.roc import best_column
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import PositiveInt
 
-from residue.attacks.edits import Edit, apply_edits, find_words
+from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
+from residue.detectors.features import Features
 from residue.detectors.trees import fit_trees, tree_scores
-from residue.features import Features
-from residue.progress import Progress
+from residue.text.edits import Edit, apply_edits, find_words
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments

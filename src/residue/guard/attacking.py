@@ -13,11 +13,11 @@ import pyarrow as pa
 
 from residue.attacks import records
 from residue.attacks.base import EngineAttack, Tools, make_examples
-from residue.attacks.runner import run_attack
-from residue.features import Features, Pairs, at_budget
-from residue.keyed import keyed_integer
-from residue.progress import Progress
-from residue.storage import read_table, write_table
+from residue.attacks.search.runner import run_attack
+from residue.core.keyed import keyed_integer
+from residue.core.progress import Progress
+from residue.core.storage import read_table, write_table
+from residue.detectors.features import Features, Pairs, at_budget
 from residue.victims.outputs import Outputs
 
 logger = logging.getLogger("residue")

@@ -10,23 +10,23 @@ import pandas as pd
 
 from residue import __version__
 from residue.attacks.base import Tools
-from residue.attacks.neighbours import Neighbours
-from residue.attacks.random_synonyms import RandomSynonyms
-from residue.attacks.saliency import Saliency
-from residue.data.labels import Classes
-from residue.data.source import quote
+from residue.attacks.search.neighbours import Neighbours
+from residue.attacks.search.random_synonyms import RandomSynonyms
+from residue.attacks.search.saliency import Saliency
+from residue.core.errors import ResidueError
+from residue.core.keyed import keyed_integer
+from residue.core.progress import Progress
 from residue.detectors.deep_residue import DeepResidue
+from residue.detectors.features import Features, Pairs
 from residue.detectors.mix import Mix, first_of_each, make_mix
-from residue.errors import ResidueError
-from residue.features import Features, Pairs
-from residue.guard import conformal
 from residue.guard.attacking import Attacker
 from residue.guard.guard import DECIMALS, Card, save_guard
 from residue.guard.identity import identify, probe_logits
 from residue.guard.measured import Count, Measured
 from residue.guard.plan import FEWEST_TO_FIT, Plan
-from residue.keyed import keyed_integer
-from residue.progress import Progress
+from residue.stats import conformal
+from residue.tables.labels import Classes
+from residue.tables.source import quote
 from residue.victims.outputs import Outputs
 
 logger = logging.getLogger("residue")

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError
 
-from residue.attacks.edits import Word
-from residue.data.source import MAX_CHARACTERS
+from residue.core.atomic import atomic
+from residue.core.errors import ResidueError, first_line
+from residue.core.settings import Settings
+from residue.core.storage import read_json, write_json
 from residue.detectors.deep_residue import DeepResidue, Reading
-from residue.errors import ResidueError, first_line
 from residue.guard.identity import is_same
-from residue.settings import Settings
-from residue.storage import atomic, read_json, write_json
+from residue.tables.source import MAX_CHARACTERS
+from residue.text.edits import Word
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim

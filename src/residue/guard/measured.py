@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from residue.attacks.own_texts import share
+from residue.stats.shares import share
 
 Count = tuple[int, int]  # So many, of so many.
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from residue.data.source import quote
+from residue.core.atomic import write_text
 from residue.guard.guard import Guard, Verdict
-from residue.storage import write_text
+from residue.tables.source import quote
 
 TEMPLATE = Path(__file__).with_name("page.html")
 # What a browser can still show. The CSV has everything.

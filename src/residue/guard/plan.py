@@ -3,10 +3,10 @@
 import logging
 from dataclasses import dataclass
 
-from residue.data.files import Labelled
-from residue.errors import ResidueError
-from residue.guard import conformal
-from residue.keyed import keyed_integer
+from residue.core.errors import ResidueError
+from residue.core.keyed import keyed_integer
+from residue.stats import conformal
+from residue.tables.files import Labelled
 
 logger = logging.getLogger("residue")
 

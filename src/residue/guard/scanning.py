@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from residue.data.source import FileOptions
-from residue.data.stream import Stream, stream_texts
+from residue.core.progress import Progress
 from residue.guard.guard import Guard
 from residue.guard.page import Findings
-from residue.progress import Progress
-from residue.spreadsheet import write_csv
+from residue.tables.source import FileOptions
+from residue.tables.spreadsheet import write_csv
+from residue.tables.stream import Stream, stream_texts
 
 logger = logging.getLogger("residue")
 

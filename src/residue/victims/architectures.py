@@ -10,7 +10,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from residue.keyed import keyed_integer
+from residue.core.keyed import keyed_integer
 
 
 @contextmanager

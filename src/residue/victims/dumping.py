@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.progress import Progress
-from residue.storage import write_arrays
+from residue.core.progress import Progress
+from residue.core.storage import write_arrays
 from residue.victims.architectures import known_anatomy
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from residue.core.devices import gradient_precision
 from residue.victims.architectures import known_anatomy
-from residue.victims.hardware import gradient_precision
 from residue.victims.surface import Surface
 from residue.victims.text import TextVictim, Tokens
 

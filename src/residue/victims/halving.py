@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from residue.errors import ResidueError
+from residue.core.errors import ResidueError
 
 logger = logging.getLogger("residue")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr
 
-from residue.storage import read_arrays, write_arrays
+from residue.core.storage import read_arrays, write_arrays
 
 if TYPE_CHECKING:
     from residue.victims.architectures import Anatomy

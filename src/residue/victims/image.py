@@ -9,11 +9,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from residue.data.images import pixels
-from residue.progress import Progress
+from residue.core.devices import choose_device, gradient_precision
+from residue.core.progress import Progress
 from residue.victims.halving import Halving
-from residue.victims.hardware import choose_device, gradient_precision
 from residue.victims.outputs import Outputs
+from residue.victims.pixels import pixels
 from residue.victims.surface import Surface
 from residue.victims.vgg import Vgg
 

@@ -11,11 +11,11 @@ import transformers
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from residue.errors import ResidueError
-from residue.progress import Progress
+from residue.core.devices import choose_device
+from residue.core.errors import ResidueError
+from residue.core.progress import Progress
 from residue.victims.batching import batch_by_length
 from residue.victims.halving import Halving
-from residue.victims.hardware import choose_device
 from residue.victims.loading import from_pretrained, load_tokenizer, token_limit
 
 # Each token has a logit for the whole vocabulary, so batches are smaller than a victim's.

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from residue.errors import ResidueError, first_line
+from residue.core.errors import ResidueError, first_line
 
 NO_LIMIT = 10**9  # A tokenizer without a limit gives a number above this.
 USUAL_LIMIT = 512

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from residue.matrix import Matrix, stack
+from residue.core.matrix import Matrix, stack
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from residue.data.files import Labelled
-from residue.data.labels import Classes, LabelsAre, match_classes
-from residue.errors import ResidueError, first_line
-from residue.hub import look_up
+from residue.core.errors import ResidueError, first_line
+from residue.core.hub import look_up
+from residue.tables.files import Labelled
+from residue.tables.labels import Classes, LabelsAre, match_classes
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim
@@ -22,7 +22,7 @@ def load_own(
     location = locate_model(name)
     classes = match_classes(data, class_names(location), labels_are)
 
-    from residue.victims.quickest import quickest
+    from residue.victims.fast.quickest import quickest
     from residue.victims.text import TextVictim
 
     logger.info("loading %s", name)

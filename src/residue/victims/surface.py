@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from residue.progress import Progress
+from residue.core.progress import Progress
 from residue.victims.halving import Halving
 from residue.victims.outputs import Outputs
 

@@ -13,16 +13,16 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from residue.errors import ResidueError
-from residue.progress import Progress
+from residue.core.devices import choose_device, has_bfloat16
+from residue.core.errors import ResidueError
+from residue.core.progress import Progress
 from residue.victims.architectures import dissect
 from residue.victims.batching import batch_by_length
+from residue.victims.fast.linear import LINEAR_MAPS
+from residue.victims.fast.packed import PackedEncoder
 from residue.victims.halving import Halving
-from residue.victims.hardware import choose_device, has_bfloat16
-from residue.victims.linear import LINEAR_MAPS
 from residue.victims.loading import load_classifier, load_tokenizer, token_limit
 from residue.victims.outputs import Outputs
-from residue.victims.packed import PackedEncoder
 from residue.victims.surface import attack_loss
 
 if TYPE_CHECKING:

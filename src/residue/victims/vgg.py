@@ -6,8 +6,9 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from residue.errors import ResidueError, first_line
-from residue.storage import atomic, read_json, write_json
+from residue.core.atomic import atomic
+from residue.core.errors import ResidueError, first_line
+from residue.core.storage import read_json, write_json
 
 # The means and spreads of ImageNet's channels, which pretrained weights expect.
 MEAN = (123.675, 116.28, 103.53)

@@ -1,0 +1,86 @@
+"""An attacker who knows the detector: it must fool the victim and stay below the threshold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from residue.attacks.base import EngineAttack, Example, Tools
+from residue.attacks.search.runner import run_attack
+from residue.victims.outputs import Outputs
+
+# One row for each attacked input that the victim got right.
+SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("plain", pa.bool_()),  # Whether the plain attack at the full budget slipped through.
+        # The first text that did, or null, and the detector's weight in the search that found it.
+        ("text", pa.string()),
+        ("weight", pa.float64()),
+    ]
+)
+# The penalty's slope at the threshold, in units of its distance from a typical clean text.
+SHARPNESS = 4
+
+
+@dataclass(frozen=True)
+class Defence:
+    score: Callable[[list[str], Outputs], np.ndarray]
+    threshold: float  # Higher scores are flagged.
+    typical: float  # The median score of a clean text.
+
+    def objective(self, weight: float) -> Callable[[list[str], Outputs, np.ndarray], np.ndarray]:
+        """-softplus(-loss) - weight * softplus(SHARPNESS * excess).
+
+        Both terms level off once they are met, which leaves later edits to the other.
+        """
+
+        def reshape(texts: list[str], outputs: Outputs, loss: np.ndarray) -> np.ndarray:
+            excess = (self.score(texts, outputs) - self.threshold) / (
+                self.threshold - self.typical or 1
+            )
+            return -np.logaddexp(0, -loss) - weight * np.logaddexp(0, SHARPNESS * excess)
+
+        return reshape
+
+
+def evade(
+    attack: EngineAttack,
+    examples: Sequence[Example],
+    plain: pd.DataFrame,
+    tools: Tools,
+    defence: Defence,
+    weights: Sequence[float],
+) -> pd.DataFrame:
+    """For each text, the best of the `plain` records and a search at each weight.
+
+    The attacker may stop at any of the attack's budgets, as fewer edits are harder to see.
+    """
+    labels = {example.id: example.label for example in examples}
+
+    def fooling_unflagged(records: pd.DataFrame) -> pd.DataFrame:
+        texts = list(dict.fromkeys(records.text))
+        outputs = tools.victim.outputs(texts)
+        unflagged = (
+            defence.score(texts, outputs) <= defence.threshold if texts else np.zeros(0, bool)
+        )
+        rows = pd.Index(texts).get_indexer(pd.Index(records.text))
+        return records[unflagged[rows] & (outputs.predictions[rows] != records.id.map(labels))]
+
+    found: dict[str, tuple[str, float]] = {}
+
+    def keep_first(records: pd.DataFrame, weight: float) -> None:
+        for name, text in zip(records.id, records.text, strict=True):
+            found.setdefault(name, (text, weight))
+
+    plain = fooling_unflagged(plain[plain.id.isin(labels) & (plain.budget <= attack.budgets[-1])])
+    plain_successes = set(plain.id[plain.budget == attack.budgets[-1]])
+    keep_first(plain, weight=0)
+    for weight in weights:
+        left = [example for example in examples if example.id not in found]
+        records = run_attack(attack, left, tools, reshape=defence.objective(weight))
+        keep_first(fooling_unflagged(records), weight)
+    rows = [(name, name in plain_successes, *found.get(name, (None, None))) for name in labels]
+    return pd.DataFrame(rows, columns=SCHEMA.names)

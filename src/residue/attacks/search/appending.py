@@ -1,0 +1,73 @@
+"""What both forms of Equation 9 share: the words to choose from, and how one is appended."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from pydantic import PositiveInt
+
+from residue.attacks.base import EngineAttack, Example, Tools
+from residue.core.progress import Progress
+from residue.text.edits import Edit, apply_edits, count_words
+from residue.victims.outputs import Outputs
+
+SURVEYED_TEXTS = 4
+
+
+class AppendingAttack(EngineAttack):
+    learns = True
+
+    vocabulary: PositiveInt = 2000
+    shortlist: PositiveInt | None = 50
+
+    @property
+    def appended_words(self) -> int:
+        return max(self.budgets)
+
+    def common_words(self, texts: Iterable[str]) -> list[str]:
+        """The commonest alphabetic words, in lower case. Ties go by the alphabet."""
+        counts = count_words(texts)
+        ranked = sorted(filter(str.isalpha, counts), key=lambda word: (-counts[word], word))
+        return ranked[: self.vocabulary]
+
+    def survey(self, examples: Sequence[Example], words: list[str], tools: Tools) -> np.ndarray:
+        """How each word at the end of a few texts moves the logits: [words, logits].
+
+        It is measured, since a confident victim's gradient says little of what a word will do.
+        """
+        texts = [example.text for example in examples[:SURVEYED_TEXTS]]
+        if len(words[: self.shortlist]) == len(words):
+            return np.zeros((len(words), 1))
+        logits, progress = [], Progress("texts surveyed", len(texts))
+        for text in texts:
+            extended = [apply_edits(text, append(text, [word])) for word in words]
+            logits.append(tools.victim.search(extended).logits)
+            progress.advance()
+        means = np.mean(logits, axis=0)
+        return means - means.mean(axis=0)
+
+    def shortlists(
+        self, words: list[str], shifts: np.ndarray, labels: list[float]
+    ) -> list[list[str]]:
+        """All words in lists, from those whose shifts most raise the loss on these labels.
+
+        A search goes on to the next list when it can use no word of one. The strongest words are
+        those that a detector sees best, so stopping at them would flatter it.
+        """
+        if self.shortlist is None or len(words) <= self.shortlist:
+            return [words]
+        shifted = Outputs(np.empty((len(words), 0)), shifts)
+        gains = np.mean([shifted.loss(label) for label in labels], axis=0)
+        ranked = np.argsort(-gains, kind="stable")
+        return [
+            [words[at] for at in np.sort(ranked[start : start + self.shortlist])]
+            for start in range(0, len(words), self.shortlist)
+        ]
+
+
+def append(text: str, words: Sequence[str]) -> tuple[Edit, ...]:
+    """One edit a word, each set off by a space unless there is one already."""
+    spaced = not text or text[-1].isspace()
+    return tuple(
+        Edit(len(text), len(text), word if spaced and not place else f" {word}")
+        for place, word in enumerate(words)
+    )

@@ -1,0 +1,123 @@
+"""Run searches side by side, so that their candidates share batches, and record what they find."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from residue.attacks.base import (
+    EngineAttack,
+    Exactly,
+    Example,
+    Flags,
+    Proposal,
+    Reply,
+    Search,
+    Tools,
+)
+from residue.attacks.records import SCHEMA
+from residue.core.progress import Progress
+from residue.text.edits import apply_edits
+from residue.victims.outputs import Outputs
+
+SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 1024}
+
+# From candidates, the victim's outputs and its loss, to what the search raises in place of that.
+Reshape = Callable[[list[str], Outputs, np.ndarray], np.ndarray]
+# From each search's candidates, and a way to run them, to each search's reply.
+Answer = Callable[[dict[int, list[str]], Callable[[list[str]], Outputs]], dict[int, Reply]]
+
+
+def run_attack(
+    attack: EngineAttack,
+    examples: Sequence[Example],
+    tools: Tools,
+    flags: Flags | None = None,
+    reshape: Reshape | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """One record for each example and budget, in that order. Success is judged elsewhere."""
+    tools = replace(tools, avoiding=flags is not None, adapting=reshape is not None)
+    answer = partial(_answer, examples=examples, flags=flags, reshape=reshape)
+    progress = progress or Progress("texts attacked", len(examples))
+    found = dict(_interleave(attack, examples, tools, answer, progress))
+    records = [
+        _record(example, budget, found[row][budget])
+        for row, example in enumerate(examples)
+        for budget in attack.budgets
+    ]
+    return pd.DataFrame(records, columns=SCHEMA.names)
+
+
+def _interleave(
+    attack: EngineAttack,
+    examples: Sequence[Example],
+    tools: Tools,
+    answer: Answer,
+    progress: Progress,
+) -> Iterator[tuple[int, dict[int, Proposal]]]:
+    """New searches take the places of finished ones, so that batches stay full."""
+    at_once = SEARCHES_AT_ONCE[tools.victim.device.type]
+    searches: dict[int, Search] = {}
+    replies: dict[int, Any] = {}
+    exact: dict[int, list[str]] = {}
+    started = 0
+    while searches or started < len(examples):
+        if len(replies) <= at_once // 2 and started < len(examples):
+            new = examples[started : started + at_once - len(replies)]
+            rows = range(started, started + len(new))
+            started += len(new)
+            searches.update(zip(rows, attack.searches(new, tools), strict=True))
+            replies.update(dict.fromkeys(rows))  # A generator is started by sending it None.
+        quick: dict[int, list[str]] = {}
+        for row, reply in replies.items():
+            try:
+                texts = searches[row].send(reply)
+                (exact if isinstance(texts, Exactly) else quick)[row] = texts
+            except StopIteration as finished:
+                del searches[row]
+                progress.advance()
+                yield row, finished.value
+        replies = answer(quick, tools.victim.search)
+        # Checks in float32 come one at a time, and a batch of one costs several times its share.
+        if len(exact) >= at_once // 2 or not quick:
+            replies |= answer(exact, tools.victim.outputs)
+            exact = {}
+        if searches:
+            progress.advance(0, f"{len(searches)} under way")
+
+
+def _answer(
+    asked: dict[int, list[str]],
+    run: Callable[[list[str]], Outputs],
+    examples: Sequence[Example],
+    flags: Flags | None,
+    reshape: Reshape | None,
+) -> dict[int, Reply]:
+    if not asked:
+        return {}
+    candidates = [text for texts in asked.values() for text in texts]
+    outputs = run(candidates)
+    counts = [len(texts) for texts in asked.values()]
+    loss = outputs.loss(np.repeat([examples[row].label for row in asked], counts))
+    if reshape:
+        loss = reshape(candidates, outputs, loss)
+    allowed = ~flags(outputs) if flags else np.ones(len(outputs), bool)
+    columns = (np.split(one, np.cumsum(counts)[:-1]) for one in (outputs.logits, loss, allowed))
+    return dict(zip(asked, map(Reply, *columns), strict=True))
+
+
+def _record(example: Example, budget: int, proposal: Proposal) -> dict[str, Any]:
+    if len(proposal.edits) > budget:
+        raise ValueError(f"{len(proposal.edits)} edits of {example.id} exceed the budget {budget}")
+    return {
+        "id": example.id,
+        "budget": float(budget),
+        "changed": bool(proposal.edits),
+        "text": apply_edits(example.text, proposal.edits),
+        "edits": [asdict(edit) for edit in proposal.edits],
+        "queries": proposal.queries,
+    }

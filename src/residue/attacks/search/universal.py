@@ -1,0 +1,74 @@
+"""Equation 9: one phrase for all texts, found on training data a word at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveInt
+
+from residue.attacks.base import Example, Flags, Proposal, Search, Tools
+from residue.attacks.search.appending import SURVEYED_TEXTS, AppendingAttack, append
+from residue.core.progress import Progress
+from residue.text.edits import apply_edits
+from residue.victims.outputs import Outputs
+
+# A word is rejected when the detector flags this share of the texts.
+FLAGGED_SHARE = 0.5
+
+
+class UniversalConcatenation(AppendingAttack):
+    adapts = False
+
+    texts: PositiveInt | None = 100
+
+    def learn(
+        self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
+    ) -> dict[str, Any]:
+        """Each word gives the highest mean score, or for classes the highest mean cross-entropy."""
+        victim, words = tools.victim, self.common_words(example.text for example in examples)
+        texts = [example.text for example in examples[: self.texts]]
+        labels = [example.label for example in examples[: self.texts]]
+        shortlists = self.shortlists(words, self.survey(examples, words, tools), labels)
+        phrase: list[str] = []
+
+        def extended(word: str, count: int) -> Outputs:
+            return victim.search(
+                [apply_edits(text, append(text, [*phrase, word])) for text in texts[:count]]
+            )
+
+        def merit(word: str) -> float:
+            # A shortlist stands for a small budget, so a hopeless word is dropped on a few texts.
+            if flags and len(shortlists) > 1 and flags(extended(word, SURVEYED_TEXTS)).all():
+                return -np.inf
+            outputs = extended(word, len(texts))
+            if flags and flags(outputs).mean() >= FLAGGED_SHARE:
+                return -np.inf
+            loss = outputs.loss(np.array(labels))
+            return (loss if outputs.is_regression else np.logaddexp(0, loss)).mean()
+
+        def next_word() -> str | None:
+            for number, shortlist in enumerate(shortlists, 1):
+                what = f"word {len(phrase) + 1}, tried from shortlist {number}"
+                merits, progress = {}, Progress(what, len(shortlist))
+                for word in shortlist:
+                    merits[word] = merit(word)
+                    progress.advance()
+                if max(merits.values(), default=-np.inf) > -np.inf:
+                    return max(merits, key=merits.__getitem__)
+            return None
+
+        while len(phrase) < max(self.budgets) and (word := next_word()):
+            phrase.append(word)
+        return {"phrase": phrase}
+
+    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
+        phrase, texts = tools.learned["phrase"], [example.text for example in examples]
+        costs = tools.victim.count_tokens([f" {word}" for word in phrase]).cumsum()
+        return [
+            self._search(text, phrase[: np.count_nonzero(costs <= free)])
+            for text, free in zip(texts, tools.victim.free_tokens(texts), strict=True)
+        ]
+
+    def _search(self, text: str, phrase: list[str]) -> Search:
+        yield from ()  # It asks the victim nothing.
+        return {budget: Proposal(append(text, phrase[:budget]), 0) for budget in self.budgets}

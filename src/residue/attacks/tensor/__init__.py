@@ -1,0 +1,1 @@
+"""Attacks that change embeddings or pixels."""

@@ -1,0 +1,131 @@
+"""Projected gradient descent in the l-infinity norm, from zero, on embeddings or on pixels."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from residue.attacks.tensor.perturbing import Perturbation, perturb
+from residue.core.progress import Progress
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from residue.victims.surface import OpenVictim, Surface
+
+SIGN_STEPS_TO_THE_BOUND = 4
+# The paper's Table 6 has a mean l-infinity error of this share of epsilon.
+MEAN_REACH = 0.8
+REACH_TOLERANCE = 0.03
+TRIES = 6
+
+
+class _Descent(Perturbation):
+    continuous = True
+
+    steps: PositiveInt = 10
+
+    @property
+    def queries(self) -> int:
+        return self.steps
+
+    def step(self, gradient: "Tensor", budget: float, learned: Mapping[str, Any]) -> "Tensor":
+        raise NotImplementedError
+
+    def change(
+        self, surface: "Surface", labels: "Tensor", budget: float, learned: Mapping[str, Any]
+    ) -> "Tensor":
+        low, high = surface.down.clamp_min(-budget), surface.up.clamp_max(budget)
+        change = low.new_zeros(low.shape)
+        for _ in range(self.steps):
+            step = self.step(surface.gradient(change, labels), budget, learned)
+            change = (change + step).clamp(low, high)
+        return change
+
+
+class _SignSteps(_Descent):
+    """The usual form: each value moves by a quarter of epsilon a step."""
+
+    def step(self, gradient: "Tensor", budget: float, learned: Mapping[str, Any]) -> "Tensor":
+        return gradient.sign() * (budget / SIGN_STEPS_TO_THE_BOUND)
+
+
+class _GradientSteps(_Descent):
+    """Equation 3: the step is the gradient times a rate, which the paper does not give."""
+
+    learns = True
+
+    calibration_inputs: PositiveInt = 64
+
+    def step(self, gradient: "Tensor", budget: float, learned: Mapping[str, Any]) -> "Tensor":
+        return gradient * learned[f"{budget:g}"]
+
+    def learn(self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray) -> dict:
+        """For each epsilon, a rate at which the mean l-infinity error is about the paper's."""
+        import torch
+
+        inputs = inputs[: self.calibration_inputs]
+        slopes = []
+        for surface in victim.surfaces(inputs):
+            own = torch.tensor(labels[surface.rows], device=victim.device)
+            slopes += self.sizes(surface.gradient(torch.zeros_like(surface.up), own)).tolist()
+        # A first guess: unchanged gradients would take the median input to the bound.
+        per_budget = 1 / (self.steps * max(float(np.median(slopes)), 1e-20))
+
+        rates, progress = {}, Progress("step sizes chosen", len(self.budgets))
+        for budget in self.budgets:
+            rate = self._calibrate_rate(victim, inputs, labels, budget, per_budget * budget)
+            rates[f"{budget:g}"], per_budget = rate, rate / budget
+            progress.advance()
+        return rates
+
+    def _calibrate_rate(
+        self,
+        victim: "OpenVictim",
+        inputs: Sequence[Any],
+        labels: np.ndarray,
+        budget: float,
+        rate: float,
+    ) -> float:
+        """Move by tens until the target is bracketed, then interpolate in the logarithm."""
+        misses: dict[float, float] = {}
+        for _ in range(TRIES):
+            batches = perturb(self, victim, inputs, labels, budget, {f"{budget:g}": rate})
+            sizes = [size for _, change, _ in batches for size in self.sizes(change).tolist()]
+            misses[rate] = float(np.mean(sizes)) / budget - MEAN_REACH
+            if abs(misses[rate]) <= REACH_TOLERANCE:
+                break
+            too_low = max((one for one in misses if misses[one] < 0), default=None)
+            too_high = min((one for one in misses if misses[one] > 0), default=None)
+            if too_low is None or too_high is None:
+                rate *= 10 if too_high is None else 0.1
+            else:
+                share = misses[too_low] / (misses[too_low] - misses[too_high])
+                # Staying off the bracket's ends makes it shrink in every try.
+                rate = too_low * (too_high / too_low) ** min(max(share, 0.25), 0.75)
+        return min(misses, key=lambda one: abs(misses[one]))
+
+
+_EMBEDDING_BUDGETS = [0.01, 0.03, 0.1, 0.3]
+_PIXEL_BUDGETS = [1.0, 4.0, 12.0, 48.0]
+
+
+class EmbeddingPGD(_GradientSteps):
+    budgets: list[PositiveFloat] = Field(_EMBEDDING_BUDGETS, min_length=1)
+
+
+class EmbeddingPGDSign(_SignSteps):
+    budgets: list[PositiveFloat] = Field(_EMBEDDING_BUDGETS, min_length=1)
+
+
+class PixelPGD(_GradientSteps):
+    needs_images = True
+
+    budgets: list[PositiveFloat] = Field(_PIXEL_BUDGETS, min_length=1)
+
+
+class PixelPGDSign(_SignSteps):
+    needs_images = True
+
+    budgets: list[PositiveFloat] = Field(_PIXEL_BUDGETS, min_length=1)

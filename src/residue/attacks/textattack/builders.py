@@ -1,0 +1,82 @@
+"""TextAttack's recipes, built by TextAttack, with only the named parts then exchanged."""
+
+import json
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import transformers
+from textattack import Attack
+from textattack.attack_args import ATTACK_RECIPE_NAMES
+from textattack.attack_recipes import bae_garg_2019
+from textattack.constraints.semantics import WordEmbeddingDistance
+from textattack.constraints.semantics.sentence_encoders import UniversalSentenceEncoder
+from textattack.shared import WordEmbedding
+from textattack.transformations import WordSwap
+from textattack.transformations.word_swaps.word_swap_embedding import recover_word_case
+
+from residue.attacks.textattack.masked import InsertingSearch, MaskedSwap, SwapOrInsert
+from residue.attacks.textattack.similarity import MeanPooledEncoder
+from residue.attacks.textattack.victim import Victim
+from residue.core.errors import ResidueError
+
+
+class NeighbourSwap(WordSwap):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        try:
+            self.table = dict(json.loads(path.read_text("utf-8")))
+        except (OSError, TypeError, ValueError) as error:
+            raise ResidueError(f"{path} is not a table of neighbours: {error}") from error
+
+    def _get_replacement_words(self, word: str) -> list[str]:
+        return [recover_word_case(near, word) for near in self.table.get(word.lower(), [])]
+
+
+def build_named(recipe: str, victim: Victim) -> Attack:
+    return resolve_name(ATTACK_RECIPE_NAMES[recipe]).build(victim)
+
+
+def build_textfooler(victim: Victim, neighbours: Path) -> Attack:
+    """With a table of near neighbours in place of the vectors and the check of their distance."""
+    no_vectors = WordEmbedding(np.empty((0, 0)), {}, {})
+    with patch.object(WordEmbedding, "counterfitted_GLOVE_embedding", lambda: no_vectors):
+        attack = build_named("textfooler", victim)
+    kept = [one for one in attack.constraints if not isinstance(one, WordEmbeddingDistance)]
+    return _rebuild(attack, kept, NeighbourSwap(neighbours), attack.search_method)
+
+
+def build_bae(victim: Victim, language_model: Path, window: int | None) -> Attack:
+    model, tokenizer = victim.load_helper(transformers.AutoModelForMaskedLM, language_model)
+    swap = partial(MaskedSwap, model, tokenizer, window)
+    with patch.object(bae_garg_2019, "WordSwapMaskedLM", swap):
+        return build_named("bae", victim)
+
+
+def add_insertions(bae: Attack) -> Attack:
+    for constraint in bae.constraints:
+        # They match words by place, and after an insertion the original's places are wrong.
+        constraint.compare_against_original = False
+    search = InsertingSearch(bae.search_method.wir_method)
+    return _rebuild(bae, bae.constraints, SwapOrInsert(bae.transformation), search)
+
+
+def replace_encoder(attack: Attack, victim: Victim, encoder: Path, similarity: float) -> Attack:
+    """TextAttack loads its encoder on first use, so TensorFlow is never imported."""
+    [old] = (one for one in attack.constraints if isinstance(one, UniversalSentenceEncoder))
+    attack.constraints[attack.constraints.index(old)] = MeanPooledEncoder(
+        *victim.load_helper(transformers.AutoModel, encoder),
+        threshold=similarity,
+        compare_against_original=old.compare_against_original,
+        window_size=old.window_size,
+        skip_text_shorter_than_window=old.skip_text_shorter_than_window,
+    )
+    return attack
+
+
+def _rebuild(attack: Attack, constraints: list[Any], transformation: Any, search: Any) -> Attack:
+    constraints = [*attack.pre_transformation_constraints, *constraints]
+    return Attack(attack.goal_function, constraints, transformation, search)

@@ -1,0 +1,126 @@
+"""What `worker` can be asked to do."""
+
+import logging
+import resource
+import sys
+from importlib import metadata
+from typing import Any
+
+import tokenizers
+import torch
+import transformers
+from textattack.attack_results import FailedAttackResult, SkippedAttackResult
+from textattack.constraints.pre_transformation import MaxWordIndexModification
+from textattack.constraints.semantics.sentence_encoders import SentenceEncoder
+from textattack.shared import AttackedText
+from textattack.shared.utils import set_seed, words_from_text
+
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.recipes import Recipe
+from residue.attacks.textattack.victim import Victim
+from residue.core.errors import ResidueError
+from residue.core.keyed import keyed_integer
+from residue.core.progress import Progress
+from residue.victims.text import TextVictim
+
+logger = logging.getLogger("residue")
+
+PACKAGES = ("nltk", "textattack", "tokenizers", "torch", "transformers")
+# This many errors before any result are a broken recipe, not awkward texts.
+ERRORS_TO_GIVE_UP = 10
+
+
+def attack(
+    recipe: Recipe,
+    files: Files,
+    victim: str,
+    examples: list[dict[str, Any]],
+    seed: int,
+    device: str,
+    precision: str,
+) -> dict[str, Any]:
+    """Each example's attacked text, or its own if the attack failed, and the queries spent."""
+    model = Victim.load(victim, device, precision)
+    search = recipe.build(model, files)
+    goal = search.goal_function
+    goal.query_budget = recipe.max_queries or goal.query_budget
+    goal.batch_size = sys.maxsize  # The engine does the batching.
+    unread = MaxWordIndexModification(sys.maxsize)
+    search.pre_transformation_constraints.append(unread)
+
+    progress = Progress("texts attacked", len(examples))
+    results: list[tuple[str, int]] = []
+    errors = 0
+    for example in examples:
+        text = example["text"]
+        set_seed(keyed_integer(seed, example["id"]) % 2**32)
+        unread.max_length = _words_read(text, model)
+        goal.num_queries = 0
+        try:
+            text = _attack_one(search, text, int(example["label"]))
+        except (AssertionError, IndexError, ValueError) as error:
+            # Around Chinese, for one, TextAttack loses count of the words as it edits.
+            errors += 1
+            if errors == len(results) + 1 == ERRORS_TO_GIVE_UP:
+                raise
+            logger.warning("%s is left unchanged: TextAttack raised %r", example["id"], error)
+        search.clear_cache()
+        results.append((text, goal.num_queries))
+        progress.advance()
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    packages = PACKAGES + ("tensorflow",) * recipe.needs_tensorflow
+    return {
+        "results": results,
+        "errors": errors,
+        "precision": model.engine.search_precision,
+        "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_initialized() else None,
+        "packages": {name: metadata.version(name) for name in packages},
+    }
+
+
+def fill_cache(recipe: Recipe, files: Files) -> dict[str, Any]:
+    """Build the recipe and take one step of it, since some parts download on first use."""
+    text = AttackedText("Alice found the old film in London quite moving")
+    try:
+        search = recipe.build(_stand_in(), files)
+        for constraint in search.constraints:
+            if isinstance(constraint, SentenceEncoder):
+                constraint.encode([text.text])
+        search.get_transformations(text, original_text=text)
+    except OSError as error:
+        raise ResidueError(
+            f"TextAttack cannot download what this recipe needs ({' '.join(str(error).split())}). "
+            "textfooler, bae and bae_insert need only the model hub and data_dir, unless "
+            "`unchanged` is set"
+        ) from error
+    return {}
+
+
+def _attack_one(search: Any, text: str, label: int) -> str:
+    if AttackedText.SPLIT_TOKEN in text:
+        logger.warning("a text with %s is left unchanged", AttackedText.SPLIT_TOKEN)
+        return text  # TextAttack would drop all that follows it.
+    result = search.attack(text, label)
+    if isinstance(result, FailedAttackResult | SkippedAttackResult):
+        return text
+    return result.perturbed_result.attacked_text.text
+
+
+def _words_read(text: str, victim: Victim) -> int:
+    """How many of TextAttack's words the victim reads in full."""
+    if victim.engine.free_tokens([text])[0]:
+        return sys.maxsize
+    [read] = victim.engine.characters_read([text])
+    pairs = zip(words_from_text(text[:read]), words_from_text(text), strict=False)
+    return sum(part == whole for part, whole in pairs)
+
+
+def _stand_in() -> Victim:
+    """A recipe cannot be built without a victim, but its downloads do not depend on which."""
+    one_word = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0}, "[UNK]"))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=one_word)
+    config = transformers.BertConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=1)
+    model = transformers.BertForSequenceClassification(config)
+    return Victim(TextVictim(model, tokenizer, "cpu", "float32"))

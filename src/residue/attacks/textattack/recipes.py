@@ -1,0 +1,173 @@
+"""Attacks that TextAttack runs. Only `build` touches it, and only in its own environment."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, PositiveInt, field_validator
+
+from residue.attacks.base import Attack
+from residue.core.names import short_name
+
+if TYPE_CHECKING:
+    from residue.attacks.textattack.files import Files
+    from residue.attacks.textattack.victim import Victim
+
+TENSORFLOW_RECIPES = ("alzantot", "bae", "bert-attack", "clare", "textbugger", "textfooler")
+OTHER_RECIPES = (
+    *("a2t", "checklist", "deepwordbug", "faster-alzantot", "iga", "input-reduction"),
+    *("kuleshov", "leap", "pruthi", "pso", "pwws"),
+)
+UNUSABLE_RECIPES = {
+    "bad-characters": "has no untargeted form",
+    "hotflip": "attacks only TextAttack's own LSTM",
+    "morpheus": "attacks translation, not a classifier",
+    "seq2sick": "attacks text generation, not a classifier",
+}
+
+
+class Recipe(Attack):
+    source = "textattack"
+    needs_classes = True
+
+    max_queries: int | None = Field(None, ge=2)
+
+    @property
+    def needs_cache(self) -> bool:
+        """Whether TextAttack may want downloads of its own, which a local job then makes."""
+        raise NotImplementedError
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        return self.needs_cache
+
+    @property
+    def needs_neighbours(self) -> bool:
+        return False
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The name of each model that it reads, under its field of `Files`."""
+        return {}
+
+    @property
+    def departures(self) -> list[str]:
+        return [f"at most {self.max_queries} queries"] if self.max_queries else []
+
+    @property
+    def variant(self) -> str:
+        return ", ".join(self.departures)
+
+    def build(self, victim: "Victim", files: "Files") -> Any:
+        """The `textattack.Attack`."""
+        raise NotImplementedError
+
+
+class NamedRecipe(Recipe):
+    """A recipe as TextAttack ships it, by the name that its command line takes."""
+
+    recipe: str
+
+    @field_validator("recipe")
+    @classmethod
+    def _usable(cls, recipe: str) -> str:
+        if recipe in UNUSABLE_RECIPES:
+            raise ValueError(f"should not be one that {UNUSABLE_RECIPES[recipe]}")
+        if recipe not in (known := sorted(TENSORFLOW_RECIPES + OTHER_RECIPES)):
+            raise ValueError(f"should be one of {', '.join(known)}")
+        return recipe
+
+    @property
+    def needs_cache(self) -> bool:
+        return True
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        return self.recipe in TENSORFLOW_RECIPES
+
+    def build(self, victim: "Victim", files: "Files") -> Any:
+        from residue.attacks.textattack.builders import build_named
+
+        return build_named(self.recipe, victim)
+
+
+class _WithEncoder(Recipe):
+    """A recipe whose Universal Sentence Encoder gives way to a PyTorch one, unless `unchanged`."""
+
+    unchanged: bool = False
+    encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    similarity: float = Field(ge=-1, le=1)
+
+    @property
+    def needs_cache(self) -> bool:
+        return self.unchanged
+
+    @property
+    def models(self) -> dict[str, str]:
+        return {} if self.unchanged else {"encoder": self.encoder}
+
+    @property
+    def departures(self) -> list[str]:
+        own = f"{short_name(self.encoder)} at cosine {self.similarity:g} in place of USE"
+        return [own] * (not self.unchanged) + super().departures
+
+
+class TextFooler(_WithEncoder):
+    # The recipe allows an angle of 0.5 radians.
+    similarity: float = Field(0.878, ge=-1, le=1)
+
+    @property
+    def needs_neighbours(self) -> bool:
+        return not self.unchanged
+
+    @property
+    def departures(self) -> list[str]:
+        return ["8 neighbours in place of 50"] * (not self.unchanged) + super().departures
+
+    def build(self, victim: "Victim", files: "Files") -> Any:
+        from residue.attacks.textattack.builders import (
+            build_named,
+            build_textfooler,
+            replace_encoder,
+        )
+
+        if self.unchanged:
+            return build_named("textfooler", victim)
+        attack = build_textfooler(victim, files.need("neighbours"))
+        return replace_encoder(attack, victim, files.need("encoder"), self.similarity)
+
+
+class BAE(_WithEncoder):
+    """Garg and Ramakrishnan's BAE-R, which only replaces."""
+
+    similarity: float = Field(0.936, ge=-1, le=1)
+    language_model: str = Field("google-bert/bert-base-uncased", min_length=1)
+    window: PositiveInt | None = 40
+
+    @property
+    def models(self) -> dict[str, str]:
+        return {"language_model": self.language_model, **super().models}
+
+    @property
+    def departures(self) -> list[str]:
+        own = []
+        if (model := short_name(self.language_model)) != "bert-base-uncased":
+            own.append(f"{model} in place of BERT")
+        if self.window and not self.unchanged:
+            own.append(f"a window of {self.window} words")
+        return own + super().departures
+
+    def build(self, victim: "Victim", files: "Files") -> Any:
+        from residue.attacks.textattack.builders import build_bae, replace_encoder
+
+        if self.unchanged:
+            return build_bae(victim, files.need("language_model"), None)
+        attack = build_bae(victim, files.need("language_model"), self.window)
+        return replace_encoder(attack, victim, files.need("encoder"), self.similarity)
+
+
+class BAEInsert(BAE):
+    """BAE-R/I: at each word, replace it or insert a word on either side, whichever does most."""
+
+    def build(self, victim: "Victim", files: "Files") -> Any:
+        from residue.attacks.textattack.builders import add_insertions
+
+        return add_insertions(super().build(victim, files))

@@ -1,0 +1,66 @@
+"""Our batched engine as TextAttack's model. Its own wrapper pads every query to 512 tokens."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from textattack.models.wrappers import HuggingFaceModelWrapper
+
+from residue.core.devices import has_bfloat16
+from residue.core.errors import ResidueError, first_line
+from residue.victims.loading import load_classifier, load_tokenizer
+from residue.victims.text import TextVictim
+
+SPECIAL_TOKENS = ("bos", "cls", "eos", "mask", "pad", "sep", "unk")
+
+
+class Victim(HuggingFaceModelWrapper):
+    def __init__(self, engine: TextVictim) -> None:
+        super().__init__(engine.model, engine.tokenizer)
+        self.engine = engine
+
+    @classmethod
+    def load(cls, folder: str | Path, device: str, precision: str) -> "Victim":
+        model, missing = load_classifier(folder)
+        if missing:
+            raise ResidueError(f"{folder} is not a trained classifier: it lacks {missing[0]}")
+        return cls(TextVictim(model, load_saved_tokenizer(Path(folder)), device, precision))
+
+    def __call__(self, texts: list[str]) -> torch.Tensor:
+        """Probabilities in float64: in float32, a confident victim's candidates all tie."""
+        return torch.from_numpy(self.engine.search(texts).logits).double().softmax(1)
+
+    def load_helper(self, kind: Any, folder: Path) -> tuple[Any, Any]:
+        """Another model that the search uses, and its tokenizer, beside the victim."""
+        device = self.engine.device
+        reduced = self.engine.search_precision != "float32" and has_bfloat16(device)
+        try:
+            model, report = kind.from_pretrained(
+                folder,
+                dtype=torch.bfloat16 if reduced else torch.float32,
+                trust_remote_code=False,
+                weights_only=True,
+                output_loading_info=True,
+            )
+        except Exception as error:  # As in `victims.loading`, there is no common base.
+            cause = first_line(error)
+            raise ResidueError(f"cannot load the model {folder}: {cause}") from error
+        if missing := [name for name in report["missing_keys"] if "pooler" not in name]:
+            raise ResidueError(f"{folder} is not a trained {type(model).__name__}: no {missing[0]}")
+        return model.to(device).eval().requires_grad_(False), load_saved_tokenizer(folder)
+
+
+def load_saved_tokenizer(folder: Path) -> Any:
+    """Transformers 4 cannot read every tokenizer config of 5, but both read `tokenizer.json`."""
+    listed = folder / "tokenizer_config.json"
+    config = json.loads(listed.read_text("utf-8")) if listed.is_file() else {}
+    if "backend" not in config or not (folder / "tokenizer.json").is_file():
+        return load_tokenizer(folder)
+    keys = ["model_max_length", "truncation_side", *(f"{name}_token" for name in SPECIAL_TOKENS)]
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_file=str(folder / "tokenizer.json"),
+        model_input_names=["input_ids", "attention_mask"],
+        **{key: config[key] for key in keys if isinstance(config.get(key), str | int)},
+    )

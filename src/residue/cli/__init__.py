@@ -1,0 +1,1 @@
+"""The `residue` command: one file a subcommand."""

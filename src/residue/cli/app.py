@@ -1,0 +1,53 @@
+"""The `residue` command. Each subcommand imports what it needs, so that light ones start fast."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from residue import __version__
+from residue.cli import attack, fit, inspect, run, scan
+from residue.core.errors import ResidueError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"residue {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def residue(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Attack text classifiers, and detect the attacks."""
+
+
+app.command(cls=run.PassThrough, options_metavar="[SNAKEMAKE ARGUMENTS]")(run.run)
+for command in (inspect.inspect, attack.attack, fit.fit, scan.scan):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    logger, handler = logging.getLogger("residue"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        app(arguments, prog_name="residue")
+    except (ResidueError, OSError) as error:  # A full disk is not a bug of ours either.
+        typer.echo(f"Error: {' '.join(str(error).splitlines())}", err=True)
+        sys.exit(1)
+    finally:
+        logger.removeHandler(handler)

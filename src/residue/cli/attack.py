@@ -1,0 +1,47 @@
+"""`residue attack`."""
+
+from typing import Annotated
+
+import typer
+
+from residue.cli import options as flags
+from residue.tables.files import read_labelled
+from residue.tables.source import FileOptions
+
+
+def attack(
+    model: flags.Model,
+    data: flags.Data,
+    out: flags.CsvOut,
+    attack: Annotated[str, typer.Option(metavar="NAME", help="Which attack.")] = "saliency",
+    budget: flags.Budget = 6,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+    labels_are: flags.LabelReading = "auto",
+    seed: flags.Seed = 0,
+    device: flags.Device = "auto",
+    search_precision: flags.SearchPrecision = "auto",
+    wordnet_dir: flags.WordnetDir = None,
+) -> None:
+    """Attack a Hugging Face classifier on your own texts."""
+    from residue.attacks.base import Tools
+    from residue.attacks.search.own_texts import Result, attack_texts, choose_attack, summarise
+    from residue.tables.spreadsheet import write_csv
+    from residue.text.wordnet import WordNet
+    from residue.victims.own_model import load_own
+
+    # The cheapest checks come first, and all of them before the weights are fetched.
+    chosen = choose_attack(attack, budget)
+    flags.check_file_output("--out", out, data, ".csv")
+    flags.check_wordnet(wordnet_dir)
+    options = FileOptions(
+        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
+    )
+    labelled = read_labelled(data, options)
+    victim, classes = load_own(model, labelled, labels_are, device, search_precision)
+    with WordNet.temporary(wordnet_dir) as wordnet:
+        results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed))
+    write_csv(out, Result._fields, results)
+    typer.echo(f"{summarise(results)}\nWrote {out}")

@@ -1,0 +1,55 @@
+"""`residue fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from residue.cli import options as flags
+from residue.tables.files import read_labelled
+from residue.tables.source import FileOptions
+
+
+def fit(
+    model: flags.Model,
+    data: flags.Data,
+    out: Annotated[Path, typer.Option(metavar="GUARD", help="The folder to make.")],
+    false_alarms: Annotated[
+        float, typer.Option(metavar="RATE", help="The share of clean texts to flag.")
+    ] = 0.05,
+    budget: flags.Budget = 6,
+    max_texts: Annotated[
+        int, typer.Option(metavar="N", help="The most texts to attack and fit on.")
+    ] = 1000,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+    labels_are: flags.LabelReading = "auto",
+    seed: flags.Seed = 0,
+    device: flags.Device = "auto",
+    search_precision: flags.SearchPrecision = "auto",
+    wordnet_dir: flags.WordnetDir = None,
+) -> None:
+    """Fit a guard for your classifier, on texts that it was not trained on.
+
+    After an interruption, the same command resumes.
+    """
+    from residue.attacks.base import Tools
+    from residue.guard.fitting import make_guard
+    from residue.guard.guard import check_replaceable
+    from residue.guard.plan import plan_fit
+    from residue.text.wordnet import WordNet
+    from residue.victims.own_model import load_own
+
+    check_replaceable(out)
+    flags.check_writable("--out", out)
+    flags.check_wordnet(wordnet_dir)
+    options = FileOptions(
+        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
+    )
+    plan = plan_fit(read_labelled(data, options), false_alarms, budget, max_texts, seed)
+    victim, classes = load_own(model, plan.data, labels_are, device, search_precision)
+    with WordNet.temporary(wordnet_dir) as wordnet:
+        measured = make_guard(plan, model, classes, Tools(victim, wordnet, seed), out)
+    typer.echo(f"{measured.describe(false_alarms)}\nWrote {out}")

@@ -1,0 +1,33 @@
+"""`residue inspect`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from residue.cli import options as flags
+from residue.tables.files import read_labelled
+from residue.tables.labels import count_classes
+from residue.tables.source import FileOptions
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Labelled texts: {flags.FORMATS}.")],
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+) -> None:
+    """Show how a file is read, as JSON."""
+    options = FileOptions(
+        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
+    )
+    data = read_labelled(file, options)
+    summary = {
+        "rows": len(data.texts),
+        "text_column": data.text_column,
+        "label_column": data.label_column,
+        "classes": count_classes(data.labels),
+    }
+    typer.echo(json.dumps(summary, indent=2, ensure_ascii=False).encode())

@@ -1,0 +1,44 @@
+"""`residue scan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from residue.cli import options as flags
+from residue.tables.source import FileOptions
+
+
+def scan(
+    guard: Annotated[Path, typer.Argument(metavar="GUARD", help="A folder from `residue fit`.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Texts: {flags.FORMATS}.")],
+    out: flags.CsvOut,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="A page with suspect words marked.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where the guard's model is, if it moved.")
+    ] = None,
+    text_column: flags.TextColumn = None,
+    label_column: flags.LabelColumn = None,
+    encoding: flags.Encoding = None,
+    no_header: flags.NoHeader = False,
+    device: flags.Device = "auto",
+) -> None:
+    """Flag the texts in a file that look attacked. It needs no labels."""
+    from residue.guard import Guard
+    from residue.guard.scanning import count_rows, scan_file
+    from residue.tables.stream import stream_texts
+
+    flags.check_file_output("--out", out, file, ".csv")
+    if html:
+        flags.check_file_output("--html", html, file, ".html", ".htm")
+    options = FileOptions(
+        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
+    )
+    count = count_rows(file, options)
+    loaded = Guard.load(guard, model, device)
+    findings = scan_file(loaded, stream_texts(file, options), count, out)
+    if html:
+        findings.write_page(html, file, loaded)
+    typer.echo(f"{findings.summary(loaded)}\nWrote {out}" + f" and {html}" * bool(html))

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, stored files, settings, progress, the hub and devices."""

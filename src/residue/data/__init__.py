@@ -1,1 +1,0 @@
-"""Datasets, WordNet and users' files."""

@@ -1,0 +1,1 @@
+"""ROC curves, the bootstrap and conformal thresholds."""

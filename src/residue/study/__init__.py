@@ -1,0 +1,1 @@
+"""The paper's study: its config, plan, jobs, estimates and report."""

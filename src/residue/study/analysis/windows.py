@@ -1,0 +1,90 @@
+"""Figure 2: what the head and the detector can do with one window of components."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from residue.core.matrix import by_block
+from residue.core.progress import Progress
+from residue.detectors.base import Detector, FittingData
+from residue.detectors.features import Features, Pairs
+from residue.stats.bootstrap import Bootstrap
+from residue.stats.roc import Weighted, roc_metrics
+from residue.study.analysis.pca import Components
+from residue.study.analysis.settings import WindowSettings
+from residue.study.evaluation.estimates import Estimate, curve_point
+from residue.study.evaluation.impact import performance
+from residue.study.evaluation.protocols import paired
+from residue.study.evaluation.scoring import Trial, fitted_copy
+from residue.victims.head import Head
+from residue.victims.outputs import Outputs
+
+
+@dataclass(frozen=True)
+class Sweep:
+    points: list[dict]  # Of the curves.
+    estimates: list[Estimate]  # The AUROC of the first window, the last, and the best between them.
+
+
+def window_starts(width: int, settings: WindowSettings) -> list[int]:
+    last = max(width - settings.size, 0)
+    return [*range(0, last, settings.step), last]
+
+
+def sweep_windows(
+    detector: Detector, head: Head, trial: Trial, settings: WindowSettings, boot: Bootstrap
+) -> Sweep:
+    """For each window, keep only its components, run the head, and fit the detector anew."""
+    components = Components.fit(trial.clean_train.outputs.embeddings)
+    fitting, scored = (pairs[pairs.successful] for pairs in (trial.fitting, trial.scored))
+
+    def windowed(inputs: Features, start: int) -> Features:
+        """As the detector sees them: the centred window."""
+        kept = components.keep(inputs.outputs.embeddings, start, settings.size)
+        return Features(inputs.rows, replace(inputs.outputs, embeddings=kept))
+
+    def through_head(inputs: Features) -> Features:
+        """The head needs the mean added back."""
+        kept = inputs.outputs.embeddings
+        logits = by_block(lambda block: head((block + components.mean).astype(np.float32)), kept)
+        return Features(inputs.rows, Outputs(kept, logits))
+
+    starts = window_starts(len(components.mean), settings)
+    progress = Progress("windows", len(starts))
+    points: list[dict] = []
+    fitting_aurocs: dict[int, float] = {}
+    aurocs: dict[int, Estimate] = {}
+    for start in starts:
+        estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
+        if len(fitting) and len(scored):
+            pairs = Pairs(windowed(fitting.originals, start), windowed(fitting.attacked, start))
+            fitted = fitted_copy(detector, FittingData(pairs, pairs.originals, trial.seed))
+            sides = (
+                Weighted.once(fitted.score(side)) for side in (pairs.attacked, pairs.originals)
+            )
+            fitting_aurocs[start] = roc_metrics(*sides)["auroc"][0]
+            attacked = fitted.score(windowed(scored.attacked, start))
+            originals = fitted.score(windowed(scored.originals, start))
+            found = {
+                one.metric: one for one in paired(attacked, originals, scored.originals.ids, boot)
+            }
+            estimates += [found["best_f1"], found["auroc"]]
+            aurocs[start] = found["auroc"]
+        points += [curve_point(f"window_{one.metric}", start, one.draws) for one in estimates]
+        progress.advance()
+    return Sweep(points, _ends_and_best(aurocs, fitting_aurocs))
+
+
+def _ends_and_best(aurocs: dict[int, Estimate], fitting_aurocs: dict[int, float]) -> list[Estimate]:
+    """The best window is chosen on the fitting pairs, and never on the scored ones."""
+    names = [f"window_auroc_{place}" for place in ("first", "best", "last")]
+    if len(aurocs) < 3:
+        note = "the sweep has fewer than three windows" if aurocs else "no successful attack"
+        return [Estimate(name, note=note) for name in names]
+    first, *between, last = aurocs
+    best = max(between, key=fitting_aurocs.__getitem__)
+    chosen = zip(names, (first, best, last), strict=True)
+    return [
+        *(replace(aurocs[start], metric=name) for name, start in chosen),
+        Estimate("window_best_start", np.array([best])),
+    ]

@@ -1,0 +1,129 @@
+"""A study's estimates, as the sides of comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from residue.attacks.base import Attack, EngineAttack
+from residue.attacks.registry import ATTACKS
+from residue.study.config import plain_name
+from residue.study.evaluation.estimates import cell_name
+
+
+class Cell(NamedTuple):
+    attack: str
+    budget: float | None = None
+
+    @property
+    def name(self) -> str:
+        return cell_name(self.attack, self.budget)
+
+
+class Measured(NamedTuple):
+    draws: np.ndarray
+    n: int
+
+
+@dataclass(frozen=True)
+class Side:
+    """One quantity, for each seed that measured it. With no such seed, the note says why."""
+
+    seeds: dict[int, Measured] = field(default_factory=dict)
+    note: str = ""
+
+    def scaled(self, factor: float) -> "Side":
+        seeds = {seed: Measured(factor * draws, n) for seed, (draws, n) in self.seeds.items()}
+        return Side(seeds, self.note)
+
+
+def average(parts: Sequence[Measured]) -> Measured:
+    """Inside each resample. Parts may have been run with different numbers of them."""
+    count = min(len(part.draws) for part in parts)
+    draws = np.mean([part.draws[:count] for part in parts], axis=0)
+    return Measured(draws, min(part.n for part in parts))
+
+
+def kind_name(settings: dict[str, Any], attack: str) -> str:
+    """The registry's name for an attack of the task with these settings."""
+    return settings["attack_settings"].get(plain_name(attack), {}).get("kind", plain_name(attack))
+
+
+def attack_kind(settings: dict[str, Any], attack: str) -> type[Attack]:
+    name = kind_name(settings, attack)
+    return ATTACKS[name] if name in ATTACKS.entries else EngineAttack
+
+
+@dataclass(frozen=True)
+class Evidence:
+    estimates: pd.DataFrame  # Those of every part, with its `task` and `seed`.
+    config: dict[str, Any]
+
+    def settings(self, task: str) -> dict[str, Any]:
+        return self.config["task_settings"][task]
+
+    def is_text(self, task: str) -> bool:
+        return not self.settings(task)["vgg"]
+
+    def is_regression(self, task: str) -> bool:
+        return bool(self.settings(task)["dataset"]["grades"])
+
+    def main_cell(self, task: str) -> Cell:
+        return Cell(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
+
+    def attacks(self, task: str) -> list[str]:
+        """Those that ran in any seed."""
+        return [
+            name for name in self.estimates.attack[self.estimates.task == task].unique() if name
+        ]
+
+    def plain_attacks(self, task: str, continuous: bool) -> list[str]:
+        return [
+            name
+            for name in self.attacks(task)
+            if name == plain_name(name)
+            and attack_kind(self.settings(task), name).continuous == continuous
+        ]
+
+    def cells(self, task: str, attack: str) -> list[Cell]:
+        """An attack at each of its budgets, the smallest first."""
+        rows = self.estimates[(self.estimates.task == task) & (self.estimates.attack == attack)]
+        budgets = sorted(rows.budget.dropna().unique())
+        return [Cell(attack, budget) for budget in budgets] or [Cell(attack)]
+
+    def headline_cell(self, task: str, attack: str) -> Cell:
+        main = self.main_cell(task)
+        return main if attack == main.attack else self.cells(task, attack)[-1]
+
+    def auroc(self, task: str, cell: Cell, detector: str, fitted_on: str = "") -> Side:
+        return self.side(task, "auroc", cell, detector, "paper", fitted_on)
+
+    def side(
+        self,
+        task: str,
+        metric: str,
+        cell: Cell,
+        detector: str = "",
+        protocol: str = "",
+        fitted_on: str = "",
+    ) -> Side:
+        rows = self._rows.get((task, metric, cell.name, detector, protocol, fitted_on))
+        if not rows:
+            whose = f" of {detector}" if detector else ""
+            whose += f", fitted on {fitted_on}," if fitted_on else ""
+            return Side(note=f"this study has no {metric}{whose} for {cell.name}")
+        measured = [row for row in rows if not np.isnan(row["draws"][0])]
+        seeds = {row["seed"]: Measured(np.asarray(row["draws"]), int(row["n"])) for row in measured}
+        return Side(seeds, (measured or rows)[0]["note"])
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, ...], list[dict[Any, Any]]]:
+        rows: dict[tuple[str, ...], list[dict[Any, Any]]] = {}
+        for row in self.estimates.to_dict("records"):
+            cell = cell_name(row["attack"], row["budget"])
+            how = row["detector"], row["protocol"], row["fitted_on"]
+            rows.setdefault((row["task"], row["metric"], cell, *how), []).append(row)
+        return rows

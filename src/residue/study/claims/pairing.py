@@ -1,0 +1,48 @@
+"""Two sides in the same resamples, and the three estimates that they become."""
+
+from dataclasses import dataclass, replace
+
+from residue.study.claims.evidence import Cell, Side, average
+from residue.study.evaluation.estimates import Estimate
+
+# What each side adds to a comparison's metric. Their difference adds nothing.
+SIDES = ("_a", "_b")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metric: str
+    a: Side
+    b: Side
+    cell: Cell
+    detector: str = ""
+    fitted_on: str = ""
+
+    @property
+    def seeds(self) -> list[int]:
+        return [seed for seed in self.a.seeds if seed in self.b.seeds]
+
+    def estimates(self, of_seeds: int = 0) -> list[Estimate]:
+        """A minus B, then each side, all averaged over the seeds that have both."""
+        blank = Estimate(
+            self.metric,
+            attack=self.cell.attack,
+            budget=self.cell.budget,
+            detector=self.detector,
+            fitted_on=self.fitted_on,
+        )
+        if not self.seeds:
+            reasons = (side.note for side in (self.a, self.b) if not side.seeds)
+            return [blank.noting(next(reasons, "") or "no seed has both sides")]
+        both = [side.seeds[seed] for side in (self.a, self.b) for seed in self.seeds]
+        count = min(len(one.draws) for one in both)
+        a, b = (average([side.seeds[seed] for seed in self.seeds]) for side in (self.a, self.b))
+        fewer = f"{len(self.seeds)} of {of_seeds} seeds" if len(self.seeds) < of_seeds else ""
+        difference = replace(blank, draws=a.draws[:count] - b.draws[:count], n=min(a.n, b.n))
+        return [
+            difference.noting(self.a.note, self.b.note, fewer),
+            *(
+                replace(blank, metric=self.metric + end, draws=side.draws[:count], n=side.n)
+                for end, side in zip(SIDES, (a, b), strict=True)
+            ),
+        ]

@@ -1,0 +1,55 @@
+"""The residue detector's AUROC on an attack, read off at a given fooling rate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from residue.core.errors import NOT_APPLICABLE
+from residue.study.claims.evidence import Evidence, Measured, Side
+from residue.study.config import PAPERS_DETECTOR
+
+
+class Point(NamedTuple):
+    """An attack at one budget."""
+
+    fooled: Measured
+    auroc: Measured
+
+
+def auroc_at(evidence: Evidence, task: str, attack: str, rate: float) -> Side:
+    """For each seed whose budgets lie on both sides of `rate`."""
+    points = [
+        (evidence.side(task, "fooling_rate", cell), evidence.auroc(task, cell, PAPERS_DETECTOR))
+        for cell in evidence.cells(task, attack)
+    ]
+    curves: dict[int, list[Point]] = {}
+    for rates, aurocs in points:
+        for seed in sorted(rates.seeds.keys() & aurocs.seeds.keys()):
+            curves.setdefault(seed, []).append(Point(rates.seeds[seed], aurocs.seeds[seed]))
+    seeds = {
+        seed: _interpolate(curve, rate)
+        for seed, curve in curves.items()
+        if curve[0].fooled.draws[0] <= rate <= max(point.fooled.draws[0] for point in curve)
+    }
+    if not seeds:
+        why = f"the budgets of {attack} do not span a fooling rate of {rate:g}"
+        return Side(note=f"{NOT_APPLICABLE}: {why}")
+    return Side(seeds, next(aurocs.note for _, aurocs in points if aurocs.seeds))
+
+
+def _interpolate(curve: Sequence[Point], rate: float) -> Measured:
+    """In each draw, linearly between the first budget that reaches `rate` and the one before it.
+
+    A resample whose curve misses `rate` takes the nearest end. Leaving it out would narrow the
+    interval.
+    """
+    rates = np.stack([point.fooled.draws for point in curve])  # [budgets, draws]
+    aurocs = np.stack([point.auroc.draws for point in curve])
+    reached, each = rates >= rate, np.arange(rates.shape[1])
+    upper = np.where(reached.any(0), reached.argmax(0), rates.argmax(0))
+    lower = np.where(reached.any(0), np.maximum(upper - 1, 0), upper)
+    start, span = rates[lower, each], rates[upper, each] - rates[lower, each]
+    share = (rate - start) / np.where(span > 0, span, np.inf)
+    values = (1 - share) * aurocs[lower, each] + share * aurocs[upper, each]
+    return Measured(values, min(curve[end[0]].auroc.n for end in (lower, upper)))

@@ -1,0 +1,250 @@
+"""The study's config: its keys and their types. `config.yaml` explains each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+
+from residue.attacks.base import Attack
+from residue.attacks.registry import ATTACKS
+from residue.core.names import canonical_path
+from residue.core.registry import resolve
+from residue.core.settings import Settings
+from residue.detectors.base import Detector
+from residue.detectors.registry import DETECTORS
+from residue.study.analysis.settings import WindowSettings
+from residue.study.datasets.splits import SplitSettings
+from residue.victims.training.settings import ImageSettings, TrainingSettings
+
+AVOIDING = "_avoiding"
+ADAPTIVE = "_adaptive"
+MIXED = "_mixed"
+# The attack whose swaps count as harmless when they leave the prediction alone.
+HARMLESS = "random_synonyms"
+# The value of `vgg.weights` that asks for torchvision's download.
+IMAGENET = "imagenet"
+# The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
+PAPERS_DETECTOR = "residue"
+
+Item = TypeVar("Item")
+
+
+def _distinct(items: list[Any]) -> list[Any]:
+    if len(set(items)) < len(items):
+        raise ValueError("has a repeated entry")
+    return items
+
+
+Choices = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
+# Names become parts of paths.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+UserPath = Annotated[Path, AfterValidator(canonical_path)]
+AttackName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
+
+
+class Dataset(Settings):
+    name: Name
+    source: Literal["hub", "wordnet", "digits", "nict_jle", "files"] = "hub"
+    repository: str | None = None
+    subset: str | None = None
+    revision: str = "main"
+    url: str | None = None
+    train: UserPath | None = None
+    test: UserPath | None = None
+    text_column: str | None = None
+    image_column: str | None = None
+    label_column: str | None = None
+    encoding: str | None = None
+    no_header: bool = False
+    labels_are: Literal["auto", "names", "numbers"] = "auto"
+    classes: Choices[str] | None = None
+    grades: tuple[float, float] | None = None
+
+
+class Victim(Settings):
+    model: str = Field(min_length=1)
+    max_tokens: int = Field(512, ge=8)
+    spare_tokens: NonNegativeInt = 16
+    fine_tuned: bool = False
+
+
+class Sample(Settings):
+    train: PositiveInt | None = None
+    test: PositiveInt | None = None
+    clean_train: PositiveInt | None = None
+    tuning: PositiveInt | None = None
+    shards: PositiveInt = 1
+
+
+class Mix(Settings):
+    attacks: Choices[AttackName] | None = None
+    texts: PositiveInt = 2000
+
+
+class Adaptive(Settings):
+    detectors: Choices[str] | None = None
+    weights: Choices[PositiveFloat] = Field([0.3, 1, 3])
+    texts: PositiveInt = 300
+
+
+class Task(Settings):
+    title: str | None = None
+    dataset: Dataset
+    splits: SplitSettings = SplitSettings()
+    victim: Victim | None = None
+    vgg: ImageSettings | None = None
+    training: TrainingSettings = TrainingSettings()
+    sample: Sample = Sample()
+    attacks: Choices[AttackName] = Field(["saliency"])
+    attack_settings: dict[AttackName, dict[str, Any]] = Field({})
+    attack_samples: dict[AttackName, Sample] = Field({})
+    main_attack: str = "saliency"
+    main_budget: PositiveFloat | None = 6
+    costly_budgets: dict[AttackName, list[float]] = Field({})
+    skip_costly: list[AttackName] = Field([])
+    detectors: Choices[str] | None = None
+    attack_detectors: dict[AttackName, Choices[str]] = Field({})
+    mix: Mix = Mix()
+    adaptive: Adaptive = Adaptive()
+    time_detectors: bool = False
+    transfer: bool = True
+
+    def attack_spec(self, name: str) -> dict[str, Any]:
+        """All that a job needs to build an attack."""
+        settings = dict(self.attack_settings[plain_name(name)])
+        if is_avoiding(name):
+            settings["budgets"] = [self.headline_budget(plain_name(name))]
+        if is_adaptive(name):
+            most = self.headline_budget(plain_name(name))
+            settings["budgets"] = [budget for budget in settings["budgets"] if budget <= most]
+        return {"entry": ATTACKS.entry(settings.pop("kind")), "settings": settings}
+
+    def attack(self, name: str) -> Attack:
+        kind = self.attack_settings[plain_name(name)]["kind"]
+        return ATTACKS[kind](**self.attack_spec(name)["settings"])
+
+    def sample_of(self, name: str) -> Sample:
+        """The task's sample, cut to the attack's own. Other forms start from the plain form's."""
+        plain = plain_name(name)
+        whole = self.sample if name == plain else self.sample_of(plain)
+        own = self.attack_samples.get(name, Sample())
+        only_for_mix = None if plain in self.attacks else self.mix.texts
+        sizes = {
+            "train": min(filter(None, [own.train, whole.train, only_for_mix]), default=None),
+            "test": min(filter(None, [own.test, whole.test]), default=None),
+        }
+        return whole.model_copy(update={**own.model_dump(exclude_unset=True), **sizes})
+
+    @property
+    def plain_attacks(self) -> list[str]:
+        return [name for name in self.attacks if name == plain_name(name)]
+
+    @property
+    def mixed_attacks(self) -> list[str]:
+        """Those that the mix draws on. They run on training texts even if `attacks` lacks them."""
+        if self.vgg:
+            return []
+        usual = [self.main_attack] if self.dataset.grades else ["saliency", "neighbours"]
+        return list(dict.fromkeys([*(self.mix.attacks or usual), HARMLESS]))
+
+    @property
+    def sharded_attacks(self) -> list[str]:
+        """All whose records a job may ask for."""
+        own = [name for name in self.attacks if not is_adaptive(name)]
+        return list(dict.fromkeys([*own, *self.mixed_attacks]))
+
+    def headline_budget(self, name: str) -> float | None:
+        """The budget at which the tables show an attack."""
+        return self.main_budget if name == self.main_attack else self.attack(name).all_budgets[-1]
+
+    def compared_budgets(self, name: str) -> list[float | None]:
+        """Those at which every detector runs, and which Tables 6 and 7 show."""
+        chosen = [self.headline_budget(name), *self.costly_budgets.get(name, [])]
+        return [budget for budget in self.attack(name).all_budgets if budget in chosen]
+
+    def detected_budgets(self, name: str, detector: Detector) -> Sequence[float | None]:
+        return self.compared_budgets(name) if detector.costly else self.attack(name).all_budgets
+
+
+class JobSize(Settings):
+    partition: str | None = None
+    memory_gb: PositiveFloat = 16
+    minutes: PositiveInt = 240
+
+
+class Cluster(Settings):
+    # An account's name is often a number.
+    account: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    cpu: JobSize = JobSize()
+    gpu: JobSize = JobSize()
+
+
+class Config(Settings):
+    study: Name
+    tasks: Choices[Name]
+    seeds: Choices[Annotated[NonNegativeInt, Field(lt=2**32)]] = Field([0])
+    score_on: Literal["test", "dev"] = "test"
+    data_dir: UserPath | None = None
+    wordnet_dir: UserPath | None = None
+    model_revisions: dict[str, str] = Field({})
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    search_precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
+    threads: PositiveInt = 8
+    cluster: Cluster = Cluster()
+    checkpoint_minutes: NonNegativeFloat = 5
+    resamples: int = Field(1000, ge=100, le=10_000)
+    window: WindowSettings = WindowSettings()
+    detectors: Choices[AttackName]
+    detector_settings: dict[str, dict[str, Any]] = Field({})
+    task_settings: dict[Name, Task]
+
+    def detectors_for(self, task: Task, attack: str) -> list[str]:
+        if attack != plain_name(attack):
+            return []
+        chosen = task.attack_detectors.get(attack) or task.detectors or self.detectors
+        return [
+            name
+            for name in self.detectors
+            if (name in chosen or name == PAPERS_DETECTOR)
+            and not (attack in task.skip_costly and self.detector(name).costly)
+            and not (task.vgg and self.fits_on_mix(name))
+        ]
+
+    def evaded_detectors(self, task: Task, attack: str) -> list[str]:
+        """Those that `NAME_adaptive` is run against: by default, all that cost one pass."""
+        fitted = self.detectors_for(task, plain_name(attack))
+        cheap = [name for name in fitted if self.detector(name).takes_one_pass]
+        return [name for name in fitted if name in (task.adaptive.detectors or cheap)]
+
+    def fits_on_mix(self, name: str) -> bool:
+        return name.endswith(MIXED) or self.detector(name).probes_tokens
+
+    def detector_spec(self, name: str) -> dict[str, Any]:
+        """All that a job needs to build a detector."""
+        name = name.removesuffix(MIXED)
+        settings = dict(self.detector_settings[name])
+        return {"entry": DETECTORS.entry(settings.pop("kind", name)), "settings": settings}
+
+    def detector(self, name: str) -> Detector:
+        spec = self.detector_spec(name)
+        return resolve(spec["entry"])(**spec["settings"])
+
+
+def is_avoiding(attack: str) -> bool:
+    return attack.endswith(AVOIDING)
+
+
+def is_adaptive(attack: str) -> bool:
+    return attack.endswith(ADAPTIVE)
+
+
+def plain_name(attack: str) -> str:
+    return attack.removesuffix(AVOIDING).removesuffix(ADAPTIVE)

@@ -1,0 +1,28 @@
+"""Datasets from the Hugging Face hub."""
+
+from pathlib import Path
+
+from residue.core.atomic import atomic
+from residue.core.errors import ResidueError
+from residue.core.hub import downloading, look_up
+from residue.core.storage import SOURCE_FILE, write_json
+
+
+def download_dataset(
+    name: str, subset: str | None, revision: str, columns: dict[str, str], folder: Path
+) -> None:
+    """Write `{train,test}.parquet`, keeping `columns` and renaming each to its value there."""
+    info = look_up(name, revision, "dataset")
+
+    import datasets
+
+    with atomic(folder) as temporary:
+        for split in ("train", "test"):
+            with downloading(name):
+                rows = datasets.load_dataset(name, subset, revision=info.sha, split=split)
+            if missing := sorted(set(columns) - set(rows.column_names)):
+                raise ResidueError(f"{name} has no column {missing[0]!r}, only {rows.column_names}")
+            renamed = {old: new for old, new in columns.items() if old != new}
+            rows = rows.select_columns(list(columns)).rename_columns(renamed)
+            rows.to_parquet(temporary / f"{split}.parquet")
+        write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})

@@ -1,0 +1,130 @@
+"""A task's inputs: each with a stable id, in `train`, `dev` or `test`, in a fixed random order."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pydantic import NonNegativeInt, PositiveInt
+
+from residue.core.errors import ResidueError
+from residue.core.keyed import keyed_integer
+from residue.core.settings import Settings
+from residue.core.storage import read_source
+
+SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("split", pa.string()),
+        ("text", pa.string()),
+        # A class number, or for regression a grade.
+        ("label", pa.float64()),
+    ]
+)
+
+# Every regression is put on the scale of the paper's: from 0 to this.
+TOP_GRADE = 6
+
+
+class SplitSettings(Settings):
+    train_size: PositiveInt | None = None
+    test_size: PositiveInt | None = None
+    dev_limit: NonNegativeInt = 1000
+
+
+def read_dataset(path: Path, grades: tuple[float, float] | None = None) -> pd.DataFrame:
+    """Read one split: `text`, and `label` as a class number or, given their range, as a grade."""
+    rows = read_columns(path, {"text": "text", "label": "label"})
+    if not pd.api.types.is_string_dtype(rows.text):
+        raise ResidueError(f"{path}: the column 'text' holds {rows.text.dtype}, not text")
+    labels = _rescale(path, rows.label, *grades) if grades else class_numbers(path, rows)
+    return rows.assign(label=labels)
+
+
+def read_columns(path: Path, columns: dict[str, str]) -> pd.DataFrame:
+    """Each of `columns`, with no gaps, under its value there. It may have that name already."""
+    try:
+        rows = pd.read_parquet(path)
+    except pa.ArrowException as error:
+        raise ResidueError(f"{path} is not a Parquet file: {error}") from error
+    found = {}
+    for column, name in columns.items():
+        if (values := rows.get(column, rows.get(name))) is None:
+            raise ResidueError(f"{path} has no column {column!r}, only {list(rows.columns)}")
+        if values.isna().any():
+            raise ResidueError(f"{path}, row {values.isna().argmax() + 1}: no {name}")
+        found[name] = values
+    if rows.empty:
+        raise ResidueError(f"{path} has no rows")
+    return pd.DataFrame(found).reset_index(drop=True)
+
+
+def class_numbers(path: Path, rows: pd.DataFrame) -> pd.Series:
+    if not pd.api.types.is_integer_dtype(rows.label) or rows.label.min() < 0:
+        raise ResidueError(f"{path}: the labels must hold class numbers, from 0")
+    return rows.label
+
+
+def _rescale(path: Path, grades: pd.Series, lowest: float, highest: float) -> pd.Series:
+    outside = ~pd.to_numeric(grades, errors="coerce").between(lowest, highest)
+    if outside.any():
+        raise ResidueError(
+            f"{path}, row {outside.argmax() + 1}: the label {grades[outside].iloc[0]} is not a "
+            f"grade from {lowest:g} to {highest:g}"
+        )
+    return (grades.astype(float) - lowest) * TOP_GRADE / (highest - lowest)
+
+
+def describe_files(files: dict[str, Path]) -> dict[str, Any]:
+    """Where a dataset came from, if we know, and the hash of each split."""
+    hashes = {split: hashlib.sha256(file.read_bytes()).hexdigest() for split, file in files.items()}
+    return {**read_source(files["train"].parent), "sha256": hashes}
+
+
+def name_classes(train: pd.DataFrame, test: pd.DataFrame, names: list[str] | None) -> list[str]:
+    """The given names, checked against the labels, or else the class numbers as names."""
+    count = train.label.nunique()
+    if count < 2:
+        raise ResidueError("the training data has only one class")
+    names = names or [str(number) for number in range(count)]
+    if (highest := max(train.label.max(), test.label.max())) >= len(names):
+        raise ResidueError(
+            f"the data has the label {highest}, but its {len(names)} classes must be numbered "
+            f"from 0 to {len(names) - 1}"
+        )
+    return names
+
+
+def make_splits(train: pd.DataFrame, test: pd.DataFrame, settings: SplitSettings) -> pd.DataFrame:
+    """Sample both files, and set a tenth of the training inputs aside as `dev`.
+
+    The order depends on the ids alone. So the first n of a split are a uniform sample, a larger
+    sample holds every smaller one, and all seeds share their inputs, as the bootstrap needs.
+    """
+    train = _shuffled(train, "train").iloc[: settings.train_size]
+    test = _shuffled(test, "test").iloc[: settings.test_size]
+    dev_size = min(len(train) // 10, settings.dev_limit)
+    parts = [train.iloc[dev_size:], train.iloc[:dev_size].assign(split="dev"), test]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _shuffled(rows: pd.DataFrame, split: str) -> pd.DataFrame:
+    rows = rows.assign(id=[f"{split}-{number}" for number in range(len(rows))], split=split)
+    return rows.sort_values("id", key=lambda ids: ids.map(keyed_integer))
+
+
+def cut_texts(texts: list[str], tokenizer: Any, max_tokens: int) -> list[str]:
+    """Drop the words that the victim would never read, so that each text fits `max_tokens`."""
+    room = max_tokens - tokenizer.num_special_tokens_to_add()
+    cut = []
+    for start in range(0, len(texts), 1000):
+        chunk = texts[start : start + 1000]
+        batch = tokenizer(chunk, add_special_tokens=False, truncation=True, max_length=room + 1)
+        for text, encoding in zip(chunk, batch.encodings, strict=True):
+            if len(encoding) > room:
+                # Stop before the word that does not fit, unless it is the only one.
+                end = encoding.word_ids.index(encoding.word_ids[room]) or room
+                text = text[: encoding.offsets[end - 1][1]]
+            cut.append(text)
+    return cut

@@ -1,0 +1,106 @@
+"""Estimates with their bootstrap draws, and the rows of `metrics.csv` that they become."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from residue.stats.bootstrap import interval
+
+KEY_COLUMNS = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
+METRIC_COLUMNS = ["task", "seed", *KEY_COLUMNS, "value", "low", "high", "n", "note"]
+CURVE_COLUMNS = ["task", "seed", "attack", "budget", "curve", "x", "value", "low", "high"]
+# Tables round again, to three decimals. From four, 27/41 would be shown as 0.658 and not 0.659.
+DECIMALS = 7
+RESAMPLE_DECIMALS = 4  # They only give intervals, and are most of a part's size.
+
+SCHEMA = pa.schema(
+    [
+        *((name, pa.float64() if name == "budget" else pa.string()) for name in KEY_COLUMNS),
+        # The value, then one for each resample. They let seeds be averaged, and cells be
+        # compared, inside each resample, long after the scores are gone.
+        ("draws", pa.list_(pa.float64())),
+        ("n", pa.int64()),
+        ("note", pa.string()),
+    ]
+)
+CURVE_SCHEMA = pa.schema(
+    (name, pa.string() if name in ("attack", "curve") else pa.float64())
+    for name in CURVE_COLUMNS[2:]
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    metric: str
+    draws: np.ndarray = field(default_factory=lambda: np.array([np.nan]))
+    n: int | None = None
+    note: str = ""
+    attack: str = ""
+    budget: float | None = None
+    protocol: str = ""
+    detector: str = ""
+    fitted_on: str = ""
+
+    def noting(self, *notes: str) -> "Estimate":
+        return replace(self, note="; ".join(filter(None, dict.fromkeys([self.note, *notes]))))
+
+
+def tabulate(estimates: Iterable[Estimate]) -> pd.DataFrame:
+    rows = [{**vars(one), "draws": _rounded(one.draws.astype(float))} for one in estimates]
+    return pd.DataFrame(rows, columns=SCHEMA.names).astype({"budget": float, "n": "Int64"})
+
+
+def _rounded(draws: np.ndarray) -> np.ndarray:
+    return np.r_[draws[:1].round(DECIMALS), draws[1:].round(RESAMPLE_DECIMALS)]
+
+
+def curve_point(curve: str, x: int, draws: np.ndarray) -> dict[str, float | str]:
+    low, high = interval(draws, curve.removeprefix("window_"))
+    return {"curve": curve, "x": x, "value": draws[0], "low": low, "high": high}
+
+
+def tabulate_curves(points: Iterable[dict], attack: str, budget: float) -> pd.DataFrame:
+    rows = [{**point, "attack": attack, "budget": budget} for point in points]
+    return pd.DataFrame(rows, columns=CURVE_SCHEMA.names)
+
+
+def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
+    """A row for each task, seed and cell. A task with several seeds also gets their means."""
+    rows = estimates.to_dict("records")
+    for _, own in estimates.groupby("task", sort=False):
+        if (count := own.seed.nunique()) > 1:
+            cells = own.groupby(KEY_COLUMNS, dropna=False, sort=False)
+            rows += [_average(seeds, count) for _, seeds in cells]
+    for row in rows:
+        draws = np.asarray(row["draws"], float)
+        row["value"] = draws[0]
+        row["low"], row["high"] = interval(draws, row["metric"])
+    metrics = pd.DataFrame(rows, columns=METRIC_COLUMNS).round({"value": DECIMALS})
+    return metrics.round({"low": DECIMALS, "high": DECIMALS}).astype(
+        {"seed": "Int64", "n": "Int64"}
+    )
+
+
+def _average(seeds: pd.DataFrame, of: int) -> dict:
+    measured = seeds[[not np.isnan(draws[0]) for draws in seeds.draws]]
+    if measured.empty:
+        return {**seeds.iloc[0], "seed": None}
+    count = min(map(len, measured.draws))
+    notes = [measured.note.iloc[0]]
+    if len(measured) < of:
+        notes.append(f"{len(measured)} of {of} seeds")
+    return {
+        **measured.iloc[0],
+        "seed": None,
+        "draws": np.mean([draws[:count] for draws in measured.draws], axis=0),
+        "n": measured.n.min(),
+        "note": "; ".join(filter(None, notes)),
+    }
+
+
+def cell_name(attack: str, budget: float | None) -> str:
+    """An attack at a budget, as `fitted_on` spells it."""
+    return attack if budget is None or np.isnan(budget) else f"{attack}-{budget:g}"

@@ -1,0 +1,53 @@
+"""How a table is laid out, before it is filled from a study's results."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from residue.study.report.results import Results
+from residue.study.report.table import Cell, Table
+
+Rows = Iterator[list[Cell]]
+
+INTERVALS = "Brackets hold 95% intervals."
+BEST_F1 = (
+    "Flagging everything gives an F1 of 0.667. Brackets hold 95% intervals, which for best F1 are "
+    "approximate."
+)
+BUT_MIXES = (
+    "except that deep_residue and names that end in _mixed are fitted on a mix of attacks, budgets "
+    "and harmless swaps."
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    caption: str
+    columns: list[str]  # After the dataset's.
+    rows: Callable[[Results, str], Rows]  # Those of one task.
+
+    def fill(self, results: Results) -> Table:
+        rows = [
+            [results.title(task), *row]
+            for task in results.tasks
+            for row in self.rows(results, task)
+        ]
+        return Table(self.title, self.caption, ["Dataset", *self.columns], rows)
+
+
+@dataclass(frozen=True)
+class StudyLayout:
+    """For a table whose rows do not go task by task."""
+
+    title: str
+    caption: str
+    columns: list[str]
+    rows: Callable[[Results], Rows]
+
+    def fill(self, results: Results) -> Table:
+        return Table(self.title, self.caption, self.columns, list(self.rows(results)))
+
+
+def attack_and_budget(cell: str) -> list[Cell]:
+    attack, _, budget = cell.partition("-")
+    return [attack, budget]

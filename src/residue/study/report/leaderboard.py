@@ -1,0 +1,57 @@
+"""Every detector on each text task's main attack: what it catches, costs and withstands."""
+
+from residue.study.config import ADAPTIVE
+from residue.study.evaluation.estimates import cell_name
+from residue.study.report.layout import BUT_MIXES, INTERVALS, Layout, Rows
+from residue.study.report.results import COSTS, Results
+
+
+def _ranked(results: Results, task: str) -> Rows:
+    if results.is_images(task):
+        return
+    settings, cell = results.settings(task), results.main_cell(task)
+    adaptive_cell = cell_name(settings["main_attack"] + ADAPTIVE, settings["main_budget"])
+    aurocs = {
+        detector: results.get(task, "auroc", cell, detector, "paper")
+        for detector in results.detectors(task, cell)
+    }
+    order = sorted(
+        aurocs, key=lambda name: (aurocs[name].value is None, -(aurocs[name].value or 0))
+    )
+    for detector in order:
+        strict, usual, harmless = (
+            results.get(task, metric, cell, detector, "deployed")
+            for metric in ("tpr_at_1", "tpr_at_5", "harmless_flagged")
+        )
+        plain, adaptive = (
+            results.get(task, metric, adaptive_cell, detector)
+            for metric in ("fooling_rate_plain", "fooling_rate")
+        )
+        costs = results.costs.get((task, detector), [None] * len(COSTS))
+        yield [
+            *(detector, aurocs[detector], aurocs[detector].n),
+            *(strict, usual, usual.n),
+            *(cost and round(float(cost), 2) for cost in costs),
+            *(harmless, harmless.n),
+            *(plain, adaptive, adaptive.n),
+        ]
+
+
+LEADERBOARD = Layout(
+    "Leaderboard: Every detector on the main attack",
+    "Best AUROC first. Look for a detector that also catches much at few false alarms, costs "
+    "little, leaves harmless swaps alone and keeps the adaptive attacker's success low. Caught is "
+    "the share of the pairs' attacks flagged at that share of false alarms on the clean texts. "
+    "Relative cost is the time to predict and score, over that to predict alone. Harmless swaps "
+    "are random synonyms that leave the prediction as it was. Success is the share of the n texts "
+    "that the victim got right which then fool it and are not flagged: the adaptive attacker knows "
+    "that row's detector, and the plain one does not. Those three are at 5% false alarms. Each "
+    f"detector is fitted on the scored attack, {BUT_MIXES} The last columns are filled where a "
+    f"task sets time_detectors, and runs random_synonyms and an adaptive attack. {INTERVALS}",
+    [
+        *("Detector", "AUROC", "Pairs", "Caught at 1%", "Caught at 5%", "Clean texts"),
+        *("ms a text", "Relative cost", "Harmless flagged", "Harmless texts"),
+        *("Plain success", "Adaptive success", "n"),
+    ],
+    _ranked,
+)

@@ -1,0 +1,48 @@
+"""`report.html`: every table and figure on one page that needs no other file."""
+
+import base64
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from residue.core.atomic import write_text
+from residue.study.report.claim_tables import VERDICTS
+from residue.study.report.differences import describe_differences
+from residue.study.report.figures import FIGURES
+from residue.study.report.results import Results
+from residue.study.report.tables import TABLES
+
+TEMPLATE = Path(__file__).with_name("page.html")
+
+
+def write_page(
+    results: Results,
+    path: Path,
+    previews: Sequence[dict[str, Any]] = (),
+    examples: Sequence[dict[str, Any]] = (),
+) -> None:
+    """A published page is given no previews or examples, so that it holds nothing of a dataset."""
+    layouts = {"verdicts": VERDICTS, "leaderboard": TABLES["leaderboard"], **TABLES}
+    tables = {name: layout.fill(results) for name, layout in layouts.items()}
+    if len(results.text_tasks) == 1:
+        del tables["tableA3"]  # It would repeat Table 6.
+    shown = {name: figure for name, figure in FIGURES.items() if figure.panels(results)}
+    drawn = {name: figure.render(results, "png") for name, figure in shown.items()}
+    strips: dict[str, dict[str, Any]] = {}
+    for preview in previews:
+        strips.setdefault(preview["task"], {}).update(preview["strips"])
+    page = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
+        results=results,
+        differences=describe_differences(results),
+        tables={name: table for name, table in tables.items() if table.rows},
+        figures={
+            name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()
+        },
+        strips=strips,
+        examples=[one for one in examples if one["texts"]],
+        config=json.dumps(results.config, indent=2, ensure_ascii=False),
+    )
+    write_text(path, page + "\n")

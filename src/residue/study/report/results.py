@@ -1,0 +1,202 @@
+"""A study's `metrics.csv`, `curves.csv` and provenance: written from its parts, read by views."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from residue.attacks.base import Attack
+from residue.core.atomic import write_text
+from residue.core.names import short_name
+from residue.core.storage import read_json, read_table, write_json
+from residue.study.claims.catalogue import compare_claims
+from residue.study.claims.evidence import Evidence, attack_kind
+from residue.study.config import is_adaptive
+from residue.study.evaluation.estimates import CURVE_COLUMNS, KEY_COLUMNS, cell_name, summarise
+from residue.study.provenance import describe_study, tabulate_timings
+
+PART_FILES = ("estimates.parquet", "curves.parquet", "provenance.json")
+NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
+COSTS = ["ms_a_text", "relative_cost"]
+
+
+def assemble(parts: Sequence[Path], folder: Path) -> None:
+    """Write the four files that sum up a study."""
+    described = [read_json(part / "provenance.json") for part in parts]
+
+    def joined(file: str) -> pd.DataFrame:
+        return pd.concat(
+            read_table(part / file).assign(task=about["task"], seed=about["seed"])
+            for part, about in zip(parts, described, strict=True)
+        )
+
+    study, estimates = describe_study(described), joined("estimates.parquet")
+    comparisons = compare_claims(Evidence(estimates, study["config"]))
+    tables = {
+        "metrics": pd.concat([summarise(estimates), comparisons]),
+        "curves": joined("curves.parquet")[CURVE_COLUMNS],
+        "timings": tabulate_timings(described),
+    }
+    for name, table in tables.items():
+        text = table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
+        write_text(folder / f"{name}.csv", text)
+    write_json(folder / "provenance.json", study)
+
+
+@dataclass(frozen=True)
+class Value:
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        return read_json(self.folder / "provenance.json")
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """One row a cell: the mean of its seeds if it has several. `cell` is attack and budget."""
+        rows = self._read("metrics.csv")
+        alone = ~rows.duplicated(["task", *KEY_COLUMNS], keep=False)
+        rows = rows[alone | rows.seed.isna()].reset_index(drop=True)
+        return rows.assign(cell=list(map(cell_name, rows.attack, rows.budget)))
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Of each task's first seed: another seed's victim has other principal components."""
+        rows = self._read("curves.csv")
+        return rows[rows.seed == rows.groupby("task").seed.transform("first")]
+
+    @cached_property
+    def costs(self) -> dict[tuple[str, str], list[float | None]]:
+        """`COSTS` by task and detector: the medians of its seeds. Older studies have none."""
+        rows = self._read("timings.csv").reindex(columns=["task", "stage", "detector", *COSTS])
+        timed = rows[rows.stage == "time_detector"].groupby(["task", "detector"])[COSTS].median()
+        return {
+            (task, detector): [None if pd.isna(cost) else cost for cost in costs]
+            for (task, detector), *costs in timed.itertuples()
+        }
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.provenance["config"]
+
+    @property
+    def tasks(self) -> list[str]:
+        return self.config["tasks"]
+
+    def settings(self, task: str) -> dict[str, Any]:
+        return self.config["task_settings"][task]
+
+    def title(self, task: str) -> str:
+        return self.settings(task)["title"]
+
+    def is_regression(self, task: str) -> bool:
+        return bool(self.settings(task)["dataset"]["grades"])
+
+    def is_images(self, task: str) -> bool:
+        return bool(self.settings(task)["vgg"])
+
+    def is_fine_tuned(self, task: str) -> bool:
+        """Whether its victim came so, and the study trained nothing."""
+        return (self.settings(task)["victim"] or {}).get("fine_tuned", False)
+
+    @property
+    def text_tasks(self) -> list[str]:
+        return [task for task in self.tasks if not self.is_images(task)]
+
+    @property
+    def featured(self) -> list[str]:
+        """The text task of the paper's main text, or else the first one. Perhaps none."""
+        return ["twitter"] if "twitter" in self.text_tasks else self.text_tasks[:1]
+
+    def model_name(self, task: str) -> str:
+        if vgg := self.settings(task)["vgg"]:
+            width = f" at width {vgg['width']:g}" if vgg["width"] < 1 else ""
+            return f"VGG-16{width}, {'pretrained' if vgg['weights'] else 'from scratch'}"
+        return short_name(self.settings(task)["victim"]["model"])
+
+    def kind(self, task: str, attack: str) -> type[Attack]:
+        return attack_kind(self.settings(task), attack)
+
+    def is_variant(self, task: str, attack: str) -> bool:
+        notes = self.select(task=task, attack=attack).note
+        return bool(notes.str.contains(f"{attack} is a variant", regex=False).any())
+
+    def compared_cells(self, task: str) -> list[str]:
+        """The main attack and those on tensors, at each budget at which every detector ran."""
+        settings, cells = self.settings(task), []
+        for attack, headline in self.headline_cells(task).items():
+            if (
+                attack == settings["main_attack"]
+                or self.kind(task, attack).source == "perturbation"
+            ):
+                budgets = sorted(settings["costly_budgets"].get(attack, []))
+                cells += [*(cell_name(attack, budget) for budget in budgets), headline]
+        return list(dict.fromkeys(cells))
+
+    def impact_metric(self, task: str) -> str:
+        return "score_gain" if self.is_regression(task) else "fooling_rate"
+
+    def main_cell(self, task: str) -> str:
+        return cell_name(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
+
+    def impacts(self, task: str, metric: str) -> pd.DataFrame:
+        """Without the adaptive attacks, whose success is against one detector or another."""
+        rows = self.select(task=task, metric=metric)
+        return rows[~rows.attack.map(is_adaptive).astype(bool)]
+
+    def headline_cells(self, task: str) -> dict[str, str]:
+        """Each attack at the budget that tables show: the main one, or else its largest."""
+        rows = self.impacts(task, self.impact_metric(task)).sort_values("budget")
+        largest = dict(zip(rows.attack, rows.cell, strict=True))
+        largest[self.settings(task)["main_attack"]] = self.main_cell(task)
+        listed = self.settings(task)["attacks"]
+        order = dict.fromkeys([self.settings(task)["main_attack"], *listed, *largest])
+        return {attack: largest[attack] for attack in order if attack in largest}
+
+    def detectors(self, task: str, cell: str) -> list[str]:
+        """Those that were run on an attack, without their side scores."""
+        run = set(self.select(task=task, cell=cell, protocol="paper", fitted_on="").detector)
+        return [name for name in self.config["detectors"] if name in run]
+
+    def select(self, **columns: str) -> pd.DataFrame:
+        rows = self.metrics
+        return rows[(rows[list(columns)] == pd.Series(columns)).all(axis=1)]
+
+    def get(
+        self,
+        task: str,
+        metric: str,
+        cell: str = "",
+        detector: str = "",
+        protocol: str = "",
+        fitted_on: str = "",
+    ) -> Value:
+        return self._values.get((task, metric, cell, detector, protocol, fitted_on), Value())
+
+    @cached_property
+    def _values(self) -> dict[tuple[str, ...], Value]:
+        rows = self.metrics.astype({"n": "Int64"}).astype(object)
+        return {
+            (row.task, row.metric, row.cell, row.detector, row.protocol, row.fitted_on): Value(
+                row.value, row.low, row.high, row.n, row.note
+            )
+            for row in rows.where(rows.notna(), None).itertuples()
+        }
+
+    def _read(self, name: str) -> pd.DataFrame:
+        """Names stay text, even a task called `NA` or `2024`."""
+        rows = pd.read_csv(self.folder / name, dtype=str, keep_default_na=False)
+        numbers = [column for column in rows if column in (*NUMBERS, *COSTS)]
+        return rows.assign(**{column: pd.to_numeric(rows[column]) for column in numbers})

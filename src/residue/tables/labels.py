@@ -1,0 +1,103 @@
+"""What the labels in a user's file mean: classes by name or by number, or grades."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from residue.tables.files import Labelled
+from residue.tables.source import quote
+
+logger = logging.getLogger("residue")
+
+# Narrower than `float`, which also reads "nan", "infinity" and "1_0".
+NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+
+LabelsAre = Literal["auto", "names", "numbers"]
+
+
+@dataclass(frozen=True)
+class Classes:
+    numbers: list[int]  # One a row.
+    spellings: list[str]  # One a class: how the file writes it, or would.
+
+
+def meaning(label: str) -> str | Decimal:
+    """Equal for labels that differ only in letter case, spaces, a full stop or a number's form."""
+    label = " ".join(unicodedata.normalize("NFKC", label).split())
+    return Decimal(label) if NUMBER.fullmatch(label) else label.casefold().removesuffix(".")
+
+
+def count_classes(labels: Sequence[str]) -> dict[str, int]:
+    """Each class under its commonest spelling: numbers in order, then names."""
+    spellings: dict[str | Decimal, str] = {}
+    counts: Counter[str | Decimal] = Counter()
+    for label, count in Counter(labels).most_common():
+        spellings.setdefault(meaning(label), label)
+        counts[meaning(label)] += count
+    ordered = sorted(counts, key=lambda key: (isinstance(key, str), key))
+    return {spellings[key]: counts[key] for key in ordered}
+
+
+def read_grades(data: Labelled) -> list[float]:
+    for label, place in zip(data.labels, data.places, strict=True):
+        if not NUMBER.fullmatch(label):
+            raise data.source.fault(
+                f"the label {quote(label)} is not a number such as 3 or 2.5: correct it, or "
+                f"choose another column with {data.source.option('label_column')}",
+                place,
+            )
+    return [float(label) for label in data.labels]
+
+
+def match_classes(data: Labelled, names: Sequence[str], labels_are: LabelsAre = "auto") -> Classes:
+    """Read each label as one of `names`, or as a place among them, counted from 0."""
+    keys = [meaning(name) for name in names]
+    repeats = Counter(keys)
+    by_name = {key: number for number, key in enumerate(keys) if repeats[key] == 1}
+    by_number: dict[str | Decimal, int] = {Decimal(number): number for number in range(len(names))}
+    readings = {"names": by_name, "numbers": by_number}
+    if labels_are != "auto":
+        readings = {labels_are: readings[labels_are]}
+    elif all(by_number.get(key, number) == number for key, number in by_name.items()):
+        readings = {"either": by_name | by_number}
+
+    labels = {label: meaning(label) for label in dict.fromkeys(data.labels)}
+    found = {
+        kind: {label: reading[key] for label, key in labels.items() if key in reading}
+        for kind, reading in readings.items()
+    }
+    kind = max(found, key=lambda kind: len(found[kind]))
+    numbers = found[kind]
+    as_names, as_numbers = f"names ({quote(*names)})", f"numbers (0 to {len(names) - 1})"
+    if unknown := [label for label in labels if label not in numbers]:
+        either = f"{as_names} or their {as_numbers}"
+        allowed = {"names": as_names, "numbers": as_numbers, "auto": either}[labels_are]
+        cause = "the name of several classes" if repeats[labels[unknown[0]]] > 1 else "unknown"
+        raise data.source.fault(
+            f"the label {quote(unknown[0])} is {cause}: use the classes' {allowed}, or choose "
+            f"another column with {data.source.option('label_column')}",
+            data.places[data.labels.index(unknown[0])],
+        )
+    if any(len(other) == len(labels) and other != numbers for other in found.values()):
+        raise data.source.fault(
+            f"the labels could be the classes' {as_names} or their {as_numbers}, which differ: "
+            f"set {data.source.option('labels_are')} to names or numbers"
+        )
+    if len(found) > 1:
+        logger.warning("%s: read the labels as the classes' %s", data.source.path, kind)
+
+    if kind == "numbers" or (kind == "either" and all(key in by_number for key in labels.values())):
+        point = ".0" if all(label.endswith(".0") for label in labels) else ""
+        spellings = [f"{number}{point}" for number in range(len(names))]
+    else:
+        cases = (str, str.lower, str.upper, str.capitalize)
+        fits = (c for c in cases if all(c(names[n]) == label for label, n in numbers.items()))
+        spellings = list(map(next(fits, str), names))
+    for label in count_classes(data.labels):
+        spellings[numbers[label]] = label
+    return Classes([numbers[label] for label in data.labels], spellings)

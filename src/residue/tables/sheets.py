@@ -1,0 +1,95 @@
+"""XLSX: which sheet holds the data, and where on it the table is."""
+
+import logging
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from residue.tables.header import SAMPLE_ROWS, Header, Row, find_header, known_names, read_header
+from residue.tables.source import Source, Table, quote
+
+if TYPE_CHECKING:
+    from residue.tables.workbook import Sheet
+
+logger = logging.getLogger("residue")
+
+MAX_CELLS = 50_000_000  # Rows times columns, of those that are not empty.
+
+
+def read_xlsx(source: Source) -> Table:
+    from residue.tables.workbook import read_sheets
+
+    source.check_size(source.path.stat().st_size)  # Even when streamed, since it is held whole.
+    sheet = _choose_sheet(read_sheets(source), source)
+    sample, start = _top(sheet, source)
+    first = 0 if source.options.no_header else start
+    columns = sorted({at for cells in islice(sheet.rows.values(), first, None) for at in cells})
+    if len(columns) * len(sheet.rows) > MAX_CELLS:
+        cause = f"its rows times its columns are more than the limit of {MAX_CELLS:,}: split it"
+        raise source.fault(cause, f"sheet {quote(sheet.name)}")
+
+    # A title may stand in a column that the table does not use.
+    sample = sample[:first] + list(islice(_rows(sheet, columns), first, SAMPLE_ROWS))
+    header = read_header(sample, start, len(columns), source)
+    skip = 0 if source.options.no_header else start + 1
+    if header.label_at is None:
+        header.check(())
+    else:
+        at = columns[header.label_at]
+        header.check(
+            {cells[at] for cells in islice(sheet.rows.values(), skip, None) if at in cells}
+        )
+    body = _body(islice(_rows(sheet, columns), skip, None), header)
+    return Table(header.names, header.text_at, header.label_at, body)
+
+
+def _choose_sheet(sheets: list["Sheet"], source: Source) -> "Sheet":
+    """The visible one that looks most like data. Each of the others gets a note."""
+    if not sheets:
+        raise source.fault("it has no rows")
+    likeness = {sheet.name: _likeness(sheet, source) for sheet in sheets}
+    visible = [sheet for sheet in sheets if not sheet.hidden]
+    best = max((likeness[sheet.name] for sheet in visible), default=(False, -1, False))
+    likeliest = max(likeness, key=likeness.__getitem__)
+    if not visible or (likeness[likeliest][0] and not best[0]):
+        raise source.fault(f"the data is on the hidden sheet {quote(likeliest)}: unhide it")
+    chosen = [sheet for sheet in visible if likeness[sheet.name] == best]
+    if len(chosen) > 1:
+        raise source.fault(
+            f"the sheets {quote(*(sheet.name for sheet in chosen))} could each be the data: hide "
+            f"or delete all but one, or pick one by a column with {source.option('text_column')}"
+        )
+    for sheet in sheets:
+        if sheet is not chosen[0]:
+            logger.warning(
+                "%s: read the sheet %s, and skipped the %ssheet %s (%d row%s)",
+                *(source.path, quote(chosen[0].name), "hidden " * sheet.hidden, quote(sheet.name)),
+                *(len(sheet.rows), "s" * (len(sheet.rows) > 1)),
+            )
+    return chosen[0]
+
+
+def _likeness(sheet: "Sheet", source: Source) -> tuple[bool, int, bool]:
+    """Whether it has rows below a known name, how many names are known, and several columns."""
+    sample, start = _top(sheet, source)
+    known = known_names(sample[start], source)
+    return known > 0 and len(sample) > start + 1, known, sample[start].filled > 1
+
+
+def _top(sheet: "Sheet", source: Source) -> tuple[list[Row], int]:
+    """The first rows, and which of them is the first below any title."""
+    columns = sorted({at for cells in islice(sheet.rows.values(), SAMPLE_ROWS) for at in cells})
+    sample = list(islice(_rows(sheet, columns), SAMPLE_ROWS))
+    return sample, find_header(sample, source)
+
+
+def _rows(sheet: "Sheet", columns: list[int]) -> Iterator[Row]:
+    unit = f"sheet {quote(sheet.name)}, row"
+    for number, cells in sheet.rows.items():
+        yield Row(number, [cells.get(at, "") for at in columns], " ".join(cells.values()), unit)
+
+
+def _body(rows: Iterator[Row], header: Header) -> Iterator[tuple[str, list[str]]]:
+    for row in rows:
+        header.refuse_repeat(row)
+        yield row.place, row.cells

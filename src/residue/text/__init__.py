@@ -1,0 +1,1 @@
+"""Words, the edits that attacks make to them, and WordNet."""

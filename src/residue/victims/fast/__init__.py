@@ -1,0 +1,1 @@
+"""Quicker ways to run a model of the BERT family during a search."""

@@ -1,0 +1,77 @@
+"""Linear maps at each precision of the search. All take and give [rows, features]."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+from residue.core.devices import has_vnni
+
+Linear = Callable[[Tensor], Tensor]
+MakeLinear = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
+
+LEVELS = 127
+# Without VNNI, two byte products are summed in 16 bits, which weights of 8 bits would overflow.
+NARROW_LEVELS = 63
+INPUT_ZERO = 128
+USUAL_ROWS = 512
+
+
+def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
+    """On AMD's processors, oneDNN is over twice as fast as PyTorch's own choice."""
+    if not torch.backends.mkldnn.is_available():
+        return lambda inputs: linear(inputs, weight, bias)
+    return _onednn_linear(weight, bias)
+
+
+def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
+    """Its outputs stay in bfloat16, until they are added to the float32 stream."""
+    weight, bias = weight.bfloat16(), bias.bfloat16()
+    if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+        return lambda inputs: linear(inputs.bfloat16(), weight, bias)
+    return _onednn_linear(weight, bias)
+
+
+def _onednn_linear(weight: Tensor, bias: Tensor) -> Linear:
+    # Otherwise oneDNN lays the weight out anew in every call.
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(
+        inputs.to(bias.dtype), packed, bias, "none", [], ""
+    )
+
+
+def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
+    """Each row of inputs has a scale of its own, so no text's result depends on its batch."""
+    weight_scale = _row_scale(weight, LEVELS if has_vnni() else NARROW_LEVELS)
+    packed = torch.ops.onednn.qlinear_prepack(
+        (weight / weight_scale).round().to(torch.int8), [USUAL_ROWS, weight.shape[1]]
+    )
+    weight_scale = weight_scale.flatten()
+    weight_zero = torch.zeros(len(weight), dtype=torch.long)
+
+    def apply(inputs: Tensor) -> Tensor:
+        scale = _row_scale(inputs, LEVELS)
+        # PyTorch converts to signed bytes five times as fast. Flipping the top bit adds 128.
+        levels = (inputs * scale.reciprocal()).round_().to(torch.int8).view(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            *(levels.bitwise_xor_(INPUT_ZERO), 1.0, INPUT_ZERO),
+            *(packed, weight_scale, weight_zero, None),
+            *(1.0, 0, torch.float32),  # The output is not quantised,
+            *("none", [], ""),  # and no activation is fused to it.
+        )
+        return torch.addcmul(bias, product, scale, out=product)
+
+    return apply
+
+
+def _row_scale(matrix: Tensor, levels: int) -> Tensor:
+    largest = torch.maximum(matrix.amax(1, keepdim=True), -matrix.amin(1, keepdim=True))
+    return largest.clamp_min(1e-12) / levels
+
+
+LINEAR_MAPS: dict[str, MakeLinear] = {
+    "float32": float32_linear,
+    "bfloat16": bfloat16_linear,
+    "int8": int8_linear,
+}
