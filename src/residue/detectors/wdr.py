@@ -36,9 +36,9 @@ class WDR(Detector):
                 [
                     apply_edits(text, [Edit(word.start, word.end, blank)])
                     for word in find_words(text)
-                    if word.start < read
+                    if word.start < last and word.end > first
                 ]
-                for text, read in zip(some, victim.characters_read(some), strict=True)
+                for text, (first, last) in zip(some, victim.spans_read(some), strict=True)
             ]
             counts = [len(own) for own in forms]
             logits = victim.search([form for own in forms for form in own]).logits

@@ -130,10 +130,15 @@ class TextVictim:
         room = self.max_tokens - self.tokenizer.num_special_tokens_to_add()
         return (room - self.count_tokens(texts)).clip(0)
 
-    def characters_read(self, texts: Sequence[str]) -> list[int]:
-        """Where in each text the last token that the victim reads ends."""
+    def spans_read(self, texts: Sequence[str]) -> list[tuple[int, int]]:
+        """Where the characters that the victim reads start and end, whichever side it cuts."""
+        spans = []
         tokens = self._tokenise(texts, return_offsets_mapping=True)
-        return [int(np.max(text["offset_mapping"], initial=0)) for text in tokens]
+        for text, own in zip(texts, tokens, strict=True):
+            read = [span for span in own["offset_mapping"] if span[1]]  # Special tokens have none.
+            may_be_cut = read and len(own["input_ids"]) == self.max_tokens
+            spans.append((read[0][0], read[-1][1]) if may_be_cut else (0, len(text)))
+        return spans
 
     def _gradients(
         self, texts: Sequence[str], labels: Sequence[float]

@@ -45,13 +45,13 @@ class PWWS(EngineAttack):
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         left_alone = {word.lower() for word in self.stop_words}
-        limits = tools.victim.characters_read([example.text for example in examples])
+        limits = tools.victim.spans_read([example.text for example in examples])
         searches = []
-        for example, read in zip(examples, limits, strict=True):
+        for example, (start, end) in zip(examples, limits, strict=True):
             swaps = {
                 word: _swaps(word, tools.wordnet)
                 for word in find_words(example.text)
-                if word.end <= read and word.text.lower() not in left_alone
+                if start <= word.start and word.end <= end and word.text.lower() not in left_alone
             }
             memo = _Memo(example, SURE_LEAD[tools.victim.search_precision], tools.adapting)
             searches.append(self._search(memo, {word: own for word, own in swaps.items() if own}))

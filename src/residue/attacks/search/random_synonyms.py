@@ -18,7 +18,7 @@ class RandomSynonyms(EngineAttack):
     synonyms: PositiveInt = 10
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        ends = tools.victim.characters_read([example.text for example in examples])
+        ends = [end for _, end in tools.victim.spans_read([one.text for one in examples])]
         return [self._search(*pair, tools) for pair in zip(examples, ends, strict=True)]
 
     def _search(self, example: Example, end: int, tools: Tools) -> Search:

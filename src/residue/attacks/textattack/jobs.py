@@ -112,7 +112,7 @@ def _words_read(text: str, victim: Victim) -> int:
     """How many of TextAttack's words the victim reads in full."""
     if victim.engine.free_tokens([text])[0]:
         return sys.maxsize
-    [read] = victim.engine.characters_read([text])
+    [(_, read)] = victim.engine.spans_read([text])
     pairs = zip(words_from_text(text[:read]), words_from_text(text), strict=False)
     return sum(part == whole for part, whole in pairs)
 
