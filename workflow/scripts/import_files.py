@@ -11,7 +11,7 @@ with running(snakemake):
     dataset = snakemake.params.dataset
     splits, classes = import_files(
         {split: Path(snakemake.input[split]) for split in ("train", "test")},
-        FileOptions(**{key: dataset[key] for key in FileOptions.model_fields}),
+        FileOptions(**{key: dataset[key] for key in FileOptions.model_fields if key in dataset}),
         f"task_settings.{snakemake.wildcards.task}.dataset",
         class_names(model) if (model := snakemake.input.model) else dataset["classes"],
         dataset["grades"],

@@ -9,16 +9,14 @@ from residue.tables.files import read_labelled
 from residue.tables.source import FileOptions
 
 
+@flags.with_file_flags
 def attack(
     model: flags.Model,
     data: flags.Data,
     out: flags.CsvOut,
     attack: Annotated[str, typer.Option(metavar="NAME", help="Which attack.")] = "saliency",
     budget: flags.Budget = 6,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    encoding: flags.Encoding = None,
-    no_header: flags.NoHeader = False,
+    options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
     seed: flags.Seed = 0,
     device: flags.Device = "auto",
@@ -36,9 +34,6 @@ def attack(
     chosen = choose_attack(attack, budget)
     flags.check_file_output("--out", out, data, ".csv")
     flags.check_wordnet(wordnet_dir)
-    options = FileOptions(
-        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
-    )
     labelled = read_labelled(data, options)
     victim, classes = load_own(model, labelled, labels_are, device, search_precision)
     with WordNet.temporary(wordnet_dir) as wordnet:

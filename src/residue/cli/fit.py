@@ -10,6 +10,7 @@ from residue.tables.files import read_labelled
 from residue.tables.source import FileOptions
 
 
+@flags.with_file_flags
 def fit(
     model: flags.Model,
     data: flags.Data,
@@ -21,10 +22,7 @@ def fit(
     max_texts: Annotated[
         int, typer.Option(metavar="N", help="The most texts to attack and fit on.")
     ] = 1000,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    encoding: flags.Encoding = None,
-    no_header: flags.NoHeader = False,
+    options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
     seed: flags.Seed = 0,
     device: flags.Device = "auto",
@@ -42,12 +40,9 @@ def fit(
     from residue.text.wordnet import WordNet
     from residue.victims.own_model import load_own
 
-    check_replaceable(out)
     flags.check_writable("--out", out)
+    check_replaceable(out)
     flags.check_wordnet(wordnet_dir)
-    options = FileOptions(
-        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
-    )
     plan = plan_fit(read_labelled(data, options), false_alarms, budget, max_texts, seed)
     victim, classes = load_own(model, plan.data, labels_are, device, search_precision)
     with WordNet.temporary(wordnet_dir) as wordnet:

@@ -12,17 +12,12 @@ from residue.tables.labels import count_classes
 from residue.tables.source import FileOptions
 
 
+@flags.with_file_flags
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Labelled texts: {flags.FORMATS}.")],
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    encoding: flags.Encoding = None,
-    no_header: flags.NoHeader = False,
+    options: FileOptions = flags.FILE_FLAGS,
 ) -> None:
     """Show how a file is read, as JSON."""
-    options = FileOptions(
-        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
-    )
     data = read_labelled(file, options)
     summary = {
         "rows": len(data.texts),

@@ -9,6 +9,7 @@ from residue.cli import options as flags
 from residue.tables.source import FileOptions
 
 
+@flags.with_file_flags
 def scan(
     guard: Annotated[Path, typer.Argument(metavar="GUARD", help="A folder from `residue fit`.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Texts: {flags.FORMATS}.")],
@@ -19,10 +20,7 @@ def scan(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where the guard's model is, if it moved.")
     ] = None,
-    text_column: flags.TextColumn = None,
-    label_column: flags.LabelColumn = None,
-    encoding: flags.Encoding = None,
-    no_header: flags.NoHeader = False,
+    options: FileOptions = flags.FILE_FLAGS,
     device: flags.Device = "auto",
 ) -> None:
     """Flag the texts in a file that look attacked. It needs no labels."""
@@ -33,9 +31,6 @@ def scan(
     flags.check_file_output("--out", out, file, ".csv")
     if html:
         flags.check_file_output("--html", html, file, ".html", ".htm")
-    options = FileOptions(
-        text_column=text_column, label_column=label_column, encoding=encoding, no_header=no_header
-    )
     count = count_rows(file, options)
     loaded = Guard.load(guard, model, device)
     findings = scan_file(loaded, stream_texts(file, options), count, out)

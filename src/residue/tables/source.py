@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, Literal, TextIO, cast
 
 from residue.core.errors import ResidueError
 from residue.core.settings import Settings
@@ -23,6 +23,7 @@ class FileOptions(Settings):
     label_column: str | None = None
     encoding: str | None = None
     no_header: bool = False
+    quotes: Literal["auto", "csv", "literal"] = "auto"
 
 
 class Unusable(str):
