@@ -27,6 +27,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
@@ -38,7 +39,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 $(VENV)/installed: $(BIN)/uv pyproject.toml envs/core.txt envs/dev.txt
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e '.[study]'
 	touch $@
 
 # Writes to list 1 what sources 3 add to list 2. uv keeps only the pins that it finds in its output file.
@@ -51,8 +52,8 @@ endef
 # After a change to pyproject.toml; ARGS=--upgrade moves to the newest releases. The conda file
 # repeats the list because Snakemake copies it elsewhere, where `-r core.txt` finds nothing.
 pins: $(BIN)/uv
-	$(UV_COMPILE) $(ARGS) pyproject.toml -o envs/core.txt
-	$(call pin_extras,envs/dev.txt,envs/core.txt,pyproject.toml --extra dev)
+	$(UV_COMPILE) $(ARGS) pyproject.toml --extra study -o envs/core.txt
+	$(call pin_extras,envs/dev.txt,envs/core.txt,pyproject.toml --all-extras)
 	printf '%s\n' '# Written by `make pins` from core.txt.' 'channels: [conda-forge]' 'dependencies:' \
 		'  - python=3.11' '  - pip' '  - pip:' > envs/core.yaml
 	sed 's/^/      - /' envs/core.txt >> envs/core.yaml

@@ -82,6 +82,7 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
+      - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
       - pyarrow==27.0.0
@@ -90,6 +91,7 @@ dependencies:
       - pygments==2.21.1
       - pyparsing==3.3.4
       - pyreadline3==3.5.6 ; sys_platform == 'win32'
+      - python-calamine==0.11.0
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0
@@ -101,6 +103,7 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
+      - sentencepiece==0.2.3
       - setuptools==84.2.1
       - shellingham==1.5.4
       - smart-open==7.7.1
