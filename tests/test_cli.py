@@ -4,20 +4,20 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import torch
 import transformers
+from scipy.stats import binomtest
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
 
 from residue.attacks.base import Attack
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.own_texts import Result, summarise
+from residue.stats.shares import share
 from residue.tables.spreadsheet import defuse
-from residue.text.wordnet import WordNet
 from residue.victims.text import TextVictim
 
 COLUMNS = "text,label,adversarial_text,prediction,adversarial_prediction,edits,queries"
@@ -28,8 +28,7 @@ class Foreign(Attack):
 
 
 @pytest.fixture
-def attack(residue, classifier_folder, wordnet, monkeypatch):
-    monkeypatch.setattr(WordNet, "temporary", lambda _: nullcontext(wordnet))
+def attack(residue, classifier_folder):
     usual = ["--model", classifier_folder, "--data", "data.csv", "--out", "out.csv"]
     return lambda *more: residue("attack", *usual, "--search-precision", "float32", *more)
 
@@ -165,3 +164,9 @@ def test_a_cached_model_works_without_the_hub(attack, classifier_folder):
     (cached / "refs/main").write_text(commit)
     assert attack("--model", "someone/model")[0] == 0
     assert len(read_output()) == 6
+
+
+@pytest.mark.parametrize(("count", "total"), [(0, 1), (1, 1), (0, 7), (3, 7), (999, 1000)])
+def test_the_interval_is_scipys_at_the_ends_too(count, total):
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    assert share(count, total).endswith(f" {low:.1%} to {high:.1%})")

@@ -124,7 +124,7 @@ def test_glosses_are_balanced_and_the_splits_share_no_text(wordnet):
     assert len(set(train.label.value_counts())) == len(set(test.label.value_counts())) == 1
     assert not set(train.text) & set(test.text)
     lookup = dict(zip(*pd.concat([train, test]).to_numpy().T, strict=True))
-    animals = [one.definition().strip() for one in wordnet.reader.synset("dog.n.01").hyponyms()]
+    animals = list(wordnet.definitions("noun.animal"))
     assert {CLASSES[lookup[text]] for text in animals if text in lookup} == {"animal"}
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from residue import Guard, ResidueError
 from residue.cli.app import main
 from residue.guard import attacking, page, scanning
 from residue.stats import conformal
-from residue.text.wordnet import WordNet
 
 ROWS = make_rows(150, seed=7).drop_duplicates("text")
 ROWS["label"] = [CLASSES[label].title() for label in ROWS.label]
@@ -24,15 +22,8 @@ QUICK = ["--budget", "3", "--search-precision", "float32"]
 NEW = [*make_rows(6, seed=8).text, "the old film made me dolorous", "the big car left me wrothful"]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def prepared_wordnet(wordnet):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(WordNet, "temporary", lambda _: nullcontext(wordnet))
-        yield
-
-
 @pytest.fixture(scope="module")
-def home(tmp_path_factory, prepared_wordnet):
+def home(tmp_path_factory):
     """A folder with a model, its labelled texts and its guard."""
     folder = tmp_path_factory.mktemp("guard")
     save_trained_classifier(folder / "model")

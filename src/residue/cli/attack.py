@@ -33,10 +33,9 @@ def attack(
     # The cheapest checks come first, and all of them before the weights are fetched.
     chosen = choose_attack(attack, budget)
     flags.check_file_output("--out", out, data, ".csv")
-    flags.check_wordnet(wordnet_dir)
+    wordnet = WordNet(wordnet_dir)
     labelled = read_labelled(data, options)
     victim, classes = load_own(model, labelled, labels_are, device, search_precision)
-    with WordNet.temporary(wordnet_dir) as wordnet:
-        results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed))
+    results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed))
     write_csv(out, Result._fields, results)
     typer.echo(f"{summarise(results)}\nWrote {out}")

@@ -42,9 +42,8 @@ def fit(
 
     flags.check_writable("--out", out)
     check_replaceable(out)
-    flags.check_wordnet(wordnet_dir)
+    wordnet = WordNet(wordnet_dir)
     plan = plan_fit(read_labelled(data, options), false_alarms, budget, max_texts, seed)
     victim, classes = load_own(model, plan.data, labels_are, device, search_precision)
-    with WordNet.temporary(wordnet_dir) as wordnet:
-        measured = make_guard(plan, model, classes, Tools(victim, wordnet, seed), out)
+    measured = make_guard(plan, model, classes, Tools(victim, wordnet, seed), out)
     typer.echo(f"{measured.describe(false_alarms)}\nWrote {out}")

@@ -14,7 +14,6 @@ from residue.tables.labels import LabelsAre
 from residue.tables.source import FileOptions
 
 FORMATS = "CSV, TSV, JSONL, Parquet or XLSX"
-WORDNET_FILES = ("lexnames", "index.noun", "data.noun", "noun.exc")
 
 Model = Annotated[str, typer.Option(metavar="NAME", help="A hub name or a folder.")]
 Data = Annotated[Path, typer.Option(metavar="FILE", help=f"Labelled texts: {FORMATS}.")]
@@ -94,9 +93,3 @@ def check_writable(flag: str, out: Path) -> None:
     folder = next((parent for parent in real.parents if parent.exists()), real)
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise ResidueError(f"{flag} {out}: {folder} is not a folder that you can write to")
-
-
-def check_wordnet(folder: Path | None) -> None:
-    if folder and not all((folder / name).is_file() for name in WORDNET_FILES):
-        needed = ", ".join(WORDNET_FILES)
-        raise ResidueError(f"--wordnet-dir {folder} must hold WordNet's files, as {needed}")

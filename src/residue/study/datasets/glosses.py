@@ -11,12 +11,11 @@ TEST_SHARE = 0.2
 
 def make_glosses(wordnet: WordNet) -> dict[str, pd.DataFrame]:
     """`train` and `test`, with equally many distinct definitions of each class."""
-    labels = {f"noun.{name}": number for number, name in enumerate(CLASSES)}
     rows = pd.DataFrame(
         [
-            (synset.definition().strip(), labels[synset.lexname()])
-            for synset in wordnet.reader.all_synsets("n")
-            if synset.lexname() in labels
+            (definition, label)
+            for label, name in enumerate(CLASSES)
+            for definition in wordnet.definitions(f"noun.{name}")
         ],
         columns=["text", "label"],
     )
