@@ -10,6 +10,7 @@ import typer
 from residue import __version__
 from residue.cli import attack, fit, inspect, run, scan
 from residue.core.errors import ResidueError
+from residue.core.scratch import unwinding_on_signals
 
 app = typer.Typer(
     add_completion=False,
@@ -45,7 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        app(arguments, prog_name="residue")
+        with unwinding_on_signals():
+            app(arguments, prog_name="residue")
     except (ResidueError, OSError) as error:  # A full disk is not a bug of ours either.
         typer.echo(f"Error: {' '.join(str(error).splitlines())}", err=True)
         sys.exit(1)

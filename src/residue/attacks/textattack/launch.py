@@ -3,7 +3,6 @@
 import logging
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -18,6 +17,7 @@ from residue.attacks.textattack.environment import python_of
 from residue.attacks.textattack.files import Files
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
+from residue.core.scratch import scratch_folder
 from residue.core.storage import read_json, write_json
 from residue.text.diffs import make_record
 
@@ -57,7 +57,7 @@ def fill_cache(environment: str | Path, spec: Mapping[str, Any], files: Files, o
 @contextmanager
 def variables(files: Files, online: bool = False) -> Iterator[dict[str, str]]:
     """The environment variables under which TextAttack finds `files`, and Python finds Residue."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         # The folder around an installed Residue holds transformers 5, so link the package alone.
         Path(scratch, "code").mkdir()
         Path(scratch, "code/residue").symlink_to(Path(__file__).resolve().parents[2])
@@ -92,7 +92,7 @@ def _call(
 ) -> dict[str, Any]:
     if not (python := python_of(environment)).exists():
         raise ResidueError(f"{environment} has no working Python: delete it, and it is built anew")
-    with tempfile.TemporaryDirectory() as scratch, variables(files, job == "fill_cache") as env:
+    with scratch_folder() as scratch, variables(files, job == "fill_cache") as env:
         if (device := arguments.get("device", "cpu")) != "auto":
             env["TA_DEVICE"] = device
         asked, answered = Path(scratch, "asked.json"), Path(scratch, "answered.json")
