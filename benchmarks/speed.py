@@ -16,7 +16,6 @@ import numpy as np
 import torch
 from matrix_rate import matrix_rate, operations
 
-from residue.attacks.search.pwws import FUNCTION_WORDS
 from residue.attacks.textattack.environment import (
     build_environment,
     environment_name,
@@ -31,6 +30,7 @@ from residue.core.storage import read_table
 from residue.study.datasets.samples import sample_inputs
 from residue.study.machine import describe_hardware
 from residue.text.wordnet import prepare_wordnet
+from residue.text.words import FUNCTION_WORDS
 from residue.victims.text import TextVictim
 
 HERE = Path(__file__).parent

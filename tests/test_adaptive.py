@@ -38,7 +38,7 @@ def test_knowing_the_detector_gets_more_attacks_past_it(victim, wordnet, example
     assert found.plain.tolist() == slips(plain.query("budget == 3").text.tolist(), labels).tolist()
     passed = found.text.notna().to_numpy()
     assert slips(found.text[passed].tolist(), labels[passed]).all()
-    assert passed[found.plain].all()
+    assert found.plain.any() and passed[found.plain].all()
     assert (found.weight > 0).sum() >= 3
 
 

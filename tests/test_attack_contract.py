@@ -11,7 +11,8 @@ from residue.attacks.records import SCHEMA
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
 from residue.core.storage import read_table, write_table
-from residue.text.edits import Edit, find_words
+from residue.extend import EngineAttack, Proposal, find_words, substitute
+from residue.text.edits import Edit
 from residue.victims.text import TextVictim
 
 NAMES = [name for name in ATTACKS.entries if ATTACKS[name].source == "engine"]
@@ -43,6 +44,7 @@ def test_each_input_and_budget_has_one_record_that_can_be_stored(run, tmp_path):
 
 
 def test_edits_keep_to_the_budget_and_explain_the_text(run):
+    assert run[-1].edits.map(len).sum() > len(TEXTS)
     for record in run[-1].itertuples():
         text = original = TEXTS[record.id]
         spans = {(word.start, word.end) for word in find_words(original)} | {(len(text), len(text))}
@@ -56,16 +58,67 @@ def test_edits_keep_to_the_budget_and_explain_the_text(run):
         assert record.changed == (text != original)
 
 
-def test_no_edit_lies_where_the_victim_does_not_read(run, victim):
-    text = TEXTS["too long"]
-    spans = victim.tokenizer(text, truncation=True, return_offsets_mapping=True).offset_mapping
-    edits = run[-1].query("id == 'too long'").edits.iloc[-1]
-    assert all(edit["end"] <= spans[-2][1] < len(text) for edit in edits)
+class FirstAndLast(EngineAttack):
+    """A user's own attack that takes no notice of the victim's limit."""
+
+    def searches(self, examples, tools):
+        return [self._search(find_words(example.text)) for example in examples]
+
+    def _search(self, words):
+        yield from ()
+        edits = tuple(substitute(word, "auto") for word in (words[0], words[-1]))
+        return dict.fromkeys(self.budgets, Proposal(edits, 0))
+
+
+def attack_texts(attack, texts, victim, wordnet):
+    """For each text, the characters that each edit replaces."""
+    labels = victim.outputs(texts).predictions
+    examples = [Example(str(row), text, labels[row]) for row, text in enumerate(texts)]
+    tools = Tools(victim, wordnet)
+    learned = attack.learn([*examples, Example("short", "the old car", 0)], tools)
+    records = run_attack(attack, examples, replace(tools, learned=learned))
+    return [
+        [text[edit["start"] : edit["end"]] for edit in edits]
+        for text, edits in zip(texts, records.edits, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("name", [*NAMES, "own"])
+def test_only_what_the_victim_reads_is_edited(name, side, classifier_folder, wordnet):
+    victim = TextVictim.load(classifier_folder, "cpu", "float32")
+    victim.tokenizer.truncation_side = side
+    # Each half is as long as the victim's limit, and holds words that the other lacks.
+    halves = {"right": ["old", "sad", "film"], "left": ["big", "happy", "house"]}
+    text = " ".join(
+        " ".join([*words, *["."] * 28, *words, *["."] * 28]) for words in halves.values()
+    )
+    attack = FirstAndLast if name == "own" else ATTACKS[name]
+    [replaced] = attack_texts(attack(budgets=[3]), [text], victim, wordnet)
+    if "concatenation" in name:
+        assert replaced == [""] * (3 if side == "left" else 0)
+    else:
+        assert replaced
+        assert set(replaced) <= set(halves[side])
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if "concatenation" not in name])
+def test_only_prose_is_edited(name, classifier_folder, wordnet):
+    victim = TextVictim.load(classifier_folder, "cpu", "float32")
+    victim.tokenizer.add_tokens(["STOP", "carpet"])
+    victim.tokenizer.add_special_tokens({"extra_special_tokens": ["turn"]})
+    victim.model.resize_token_embeddings(len(victim.tokenizer), mean_resizing=False)
+    kept = "@sad big.org/car [MASK] STOP turn 5 miles ca n't 电影"
+    words = ["old", "house", "carpet", "ha\u00adppy", "film", "meal"]
+    texts = [form for word in words for form in (f"{word} {kept}", f"{kept} {word}")]
+    replaced = attack_texts(ATTACKS[name](budgets=[3]), texts, victim, wordnet)
+    assert {word for own in replaced for word in own} == set(words)
 
 
 def test_order_and_company_change_nothing(run):
     attack, examples, tools, records = run
     some = run_attack(attack, examples[::-2], tools).set_index(["id", "budget"]).text
+    assert len(some) >= len(records) / 2
     assert some.tolist() == records.set_index(["id", "budget"]).text[some.index].tolist()
 
 
@@ -74,7 +127,8 @@ def test_a_detector_that_flags_everything_stops_the_attack(name, victim, wordnet
     def flags(outputs):
         return np.ones(len(outputs), bool)
 
-    assert not run_attack(*prepared(name, victim, wordnet, flags), flags).changed.any()
+    records = run_attack(*prepared(name, victim, wordnet, flags), flags)
+    assert records.changed.tolist() == [False] * len(TEXTS) * len(BUDGETS)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -39,14 +39,16 @@ def attacked(attack, victim, wordnet, examples=EXAMPLES, flags=None):
     return run_attack(attack, examples, tools, flags)
 
 
-def test_the_vocabulary_is_the_commonest_alphabetic_words():
-    attack = Concatenation(vocabulary=3)
-    assert attack.common_words(["b a C c 7 7 7 7", "c d b it's it's it's"]) == ["c", "b", "a"]
+def test_the_vocabulary_is_the_commonest_editable_words(victim, wordnet):
+    texts = ["big auto Car car 7 7 7 @us @us @us 电影 电影 电影", "car meal big it's it's it's"]
+    examples = [Example(text, text, 0) for text in texts]
+    words = Concatenation(vocabulary=3).common_words(examples, Tools(victim, wordnet))
+    assert words == ["car", "big", "auto"]
 
 
 def test_concatenation_matches_a_naive_loop(victim, wordnet):
     attack = Concatenation(budgets=[1, 2], vocabulary=12, shortlist=None)
-    words = attack.common_words(example.text for example in EXAMPLES)
+    words = attack.common_words(EXAMPLES, Tools(victim, wordnet))
     expected = [
         one.text + greedy_phrase(victim, [one], words, length)
         for one in EXAMPLES
@@ -57,7 +59,7 @@ def test_concatenation_matches_a_naive_loop(victim, wordnet):
 
 def test_the_universal_phrase_matches_a_naive_loop_on_the_first_texts(victim, wordnet):
     attack = UniversalConcatenation(budgets=[2], vocabulary=12, shortlist=None, texts=4)
-    words = attack.common_words(example.text for example in EXAMPLES)
+    words = attack.common_words(EXAMPLES, Tools(victim, wordnet))
     phrase = greedy_phrase(victim, EXAMPLES[:4], words, 2)
     assert attacked(attack, victim, wordnet).text.tolist() == [
         one.text + phrase for one in EXAMPLES
@@ -74,7 +76,7 @@ def strongest_on_four_texts(victim, words, label, count):
 
 def test_a_shortlist_holds_the_words_that_moved_the_first_texts_most(victim, wordnet):
     attack = Concatenation(budgets=[2], shortlist=3)
-    words = attack.common_words(example.text for example in EXAMPLES)
+    words = attack.common_words(EXAMPLES, Tools(victim, wordnet))
     for one, record in zip(EXAMPLES, attacked(attack, victim, wordnet).itertuples(), strict=True):
         best = strongest_on_four_texts(victim, words, one.label, 3)
         assert record.text == one.text + greedy_phrase(victim, [one], best, 2)
@@ -83,7 +85,7 @@ def test_a_shortlist_holds_the_words_that_moved_the_first_texts_most(victim, wor
 
 def test_the_universal_phrase_comes_from_the_shortlist_of_its_texts(victim, wordnet):
     attack = UniversalConcatenation(budgets=[2], shortlist=2, texts=1)
-    words = attack.common_words(example.text for example in EXAMPLES)
+    words = attack.common_words(EXAMPLES, Tools(victim, wordnet))
     best = strongest_on_four_texts(victim, words, EXAMPLES[0].label, 2)
     phrase = attack.learn(EXAMPLES, Tools(victim, wordnet))["phrase"]
     assert phrase == greedy_phrase(victim, EXAMPLES[:1], best, 2).split()
@@ -94,6 +96,13 @@ def test_only_words_that_the_victim_would_read_are_appended(kind, victim, wordne
     nearly_full = Example("a", " ".join(["car"] * 60), 0)  # 62 tokens fit.
     records = attacked(kind(budgets=[3]), victim, wordnet, [nearly_full])
     assert len(records.edits[0]) == 2
+
+
+@pytest.mark.parametrize("kind", [Concatenation, UniversalConcatenation])
+def test_texts_with_no_room_teach_nothing(kind, victim, wordnet):
+    attack, tools = kind(budgets=[2], shortlist=3), Tools(victim, wordnet)
+    full = [Example(str(number), "the " * 70, 0) for number in range(4)]
+    assert attack.learn([*full, *EXAMPLES], tools) == attack.learn(EXAMPLES, tools)
 
 
 @pytest.mark.parametrize(("flagged", "length"), [(2, 1), (3, 0)])
@@ -112,7 +121,7 @@ def test_a_universal_word_is_rejected_when_half_of_the_texts_are_flagged(
 )
 def test_a_flagged_shortlist_gives_way_to_weaker_words(kind, settings, victim, wordnet):
     attack, one = kind(budgets=[1], shortlist=2, **settings), EXAMPLES[0]
-    words = attack.common_words(example.text for example in EXAMPLES)
+    words = attack.common_words(EXAMPLES, Tools(victim, wordnet))
     weakest = strongest_on_four_texts(victim, words, one.label, len(words))[0]
     passing = victim.search([f"{example.text} {weakest}" for example in EXAMPLES]).embeddings
 

@@ -20,7 +20,7 @@ from tiny_recipes import (
 
 from residue.attacks.base import Example, Tools
 from residue.attacks.registry import ATTACKS
-from residue.attacks.search.pwws import FUNCTION_WORDS, PWWS
+from residue.attacks.search.pwws import PWWS
 from residue.attacks.search.runner import run_attack
 from residue.attacks.textattack import recipes as textattack
 from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
@@ -29,6 +29,7 @@ from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe, variables
 from residue.text.diffs import find_edits
 from residue.text.edits import Edit, apply_edits
+from residue.text.words import FUNCTION_WORDS
 from residue.victims.text import TextVictim
 
 pytestmark = pytest.mark.textattack
@@ -39,6 +40,10 @@ SHORT = MANY[:10]
 # Sentence similarity is checked from 15 words up.
 LONG = [" and ".join(SHORT[at : at + 3]) + " ." for at in range(4)]
 AWKWARD = [*AWKWARD_TEXTS.values(), "happy <SPLIT> film", "the " * 62 + "big house"]
+NOT_PROSE = "@sad big.org/car [MASK] 5 miles ca n't"
+UNREAD = "big house " * 5 + ". " * 62
+LEFT = [UNREAD + text for text in SHORT]
+MIXED = [f"{NOT_PROSE} {text}" for text in SHORT]
 RECIPES = {
     "textfooler": ("textfooler", {}),
     "bae": ("bae", {"max_queries": 150}),
@@ -85,11 +90,18 @@ def as_predicted(victim, texts, shift=0):
 
 
 @pytest.fixture(scope="module")
-def answers(tmp_path_factory, stubborn, victim, families, files):
-    def attack(recipe, texts, seed=0, shift=0, precision="float32", **paths):
-        examples = [asdict(example) for example in as_predicted(victim, texts, shift)]
+def answers(tmp_path_factory, stubborn, families, files):
+    cuts_left = save_classifier(tmp_path_factory.mktemp("left"))
+    config = cuts_left / "tokenizer_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"truncation_side": "left"}))
+
+    def attack(recipe, texts, seed=0, shift=0, precision="float32", folder=stubborn, **paths):
+        examples = [
+            asdict(example)
+            for example in as_predicted(TextVictim.load(folder, "cpu"), texts, shift)
+        ]
         given = files.model_dump(mode="json") | paths
-        rest = {"victim": str(stubborn), "seed": seed, "device": "cpu", "precision": precision}
+        rest = {"victim": str(folder), "seed": seed, "device": "cpu", "precision": precision}
         return "attack", {"spec": spec(*recipe), "files": given, "examples": examples, **rest}
 
     def masked(text, places, window):
@@ -104,6 +116,8 @@ def answers(tmp_path_factory, stubborn, victim, families, files):
             for family, folder in families.items()
         },
         "pwws": attack(("textattack", {"recipe": "pwws"}), MANY),
+        "mixed": attack(RECIPES["deepwordbug"], MIXED),
+        "left": attack(RECIPES["deepwordbug"], LEFT, folder=cuts_left),
         "other seed": attack(RECIPES["deepwordbug"], SHORT, seed=1),
         "wrong": attack(RECIPES["textfooler"], SHORT, shift=1),
         "two queries": attack(("textfooler", {"max_queries": 2}), SHORT),
@@ -172,6 +186,14 @@ def test_awkward_texts_stop_no_shard_and_unread_words_cost_nothing(answers, name
     assert answer["errors"] <= 1  # TextAttack can trip over the text with Chinese in it.
     assert texts_of(answer)[-2:] == AWKWARD[-2:]
     assert answer["results"][-1][1] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "start"), [("mixed", MIXED, NOT_PROSE), ("left", LEFT, UNREAD)]
+)
+def test_a_recipe_edits_only_prose_that_the_victim_reads(answers, name, texts, start):
+    assert changes(answers[name], texts)
+    assert all(text.startswith(start) for text in texts_of(answers[name]))
 
 
 def test_textfooler_takes_neighbours_of_the_same_part_of_speech(answers):

@@ -49,6 +49,7 @@ def test_one_batched_run_matches_a_naive_loop_at_every_budget(victim, wordnet, s
 
 def test_a_smaller_budget_is_a_prefix_of_a_larger(victim, wordnet):
     records = run_attack(Saliency(), EXAMPLES, Tools(victim, wordnet))
+    assert records.edits.map(len).max() > 2
     for _, own in records.groupby("id"):
         last = own.edits.iloc[-1]
         assert all(edits == last[: len(edits)] for edits in own.edits)

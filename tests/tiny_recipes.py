@@ -8,9 +8,9 @@ import transformers
 from filelock import FileLock
 from tiny import ADJECTIVES, MOODS, NOUNS, make_tokenizer, save_classifier
 
-from residue.attacks.search.pwws import FUNCTION_WORDS
 from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.attacks.textattack.environment import build_environment, environment_name, pinned_lists
+from residue.text.words import FUNCTION_WORDS
 
 ROOT = Path(__file__).parents[1]
 

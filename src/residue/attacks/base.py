@@ -8,7 +8,9 @@ import numpy as np
 from pydantic import Field, PositiveInt, field_validator
 
 from residue.core.settings import Settings
+from residue.text.editable import editable_words
 from residue.text.edits import Edit
+from residue.text.words import Word
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +40,32 @@ class Tools:
     avoiding: bool = False  # Whether a reply may disallow a candidate. The runner sets this.
     # Whether the loss holds a detector's score too. A flip is then no reason to stop.
     adapting: bool = False
+
+    def editable_words(self, examples: Sequence[Example]) -> list[list[Word]]:
+        return words_to_edit(self.victim, [example.text for example in examples])
+
+
+def words_to_edit(victim: "TextVictim", texts: Sequence[str]) -> list[list[Word]]:
+    """Each text's editable words that the victim reads in full, less the tokens added to it."""
+    tokens = added_tokens(victim)
+    return [
+        [word for word in editable_words(text, tokens) if start <= word.start and word.end <= end]
+        for text, (start, end) in zip(texts, victim.spans_read(texts), strict=True)
+    ]
+
+
+def added_tokens(victim: "TextVictim") -> list[str]:
+    """Without the ordinary words that an owner may add to a vocabulary."""
+    special = set(victim.tokenizer.all_special_tokens)
+    added = victim.tokenizer.added_tokens_decoder.values()
+    return sorted(
+        special
+        | {
+            t.content
+            for t in added
+            if t.special or not (t.content.isalpha() and t.content.islower())
+        }
+    )
 
 
 # Says which candidates a detector would flag.

@@ -16,7 +16,8 @@ from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
 from residue.detectors.features import Features
 from residue.detectors.mix import Mix
-from residue.text.edits import Edit, Word, edited_spans, find_words
+from residue.text.edits import Edit, edited_spans
+from residue.text.words import Word, all_words
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Reading:
         """The likeliest word, and then any others that are more likely edits than not."""
         starts, ends = np.array(self.spans).reshape(-1, 2).T
         read, odds = ends.max(initial=0), {}
-        for word in find_words(text):
+        for word in all_words(text):
             if word.start >= read:
                 break
             if (own := (starts < word.end) & (ends > word.start)).any():

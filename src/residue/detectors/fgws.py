@@ -11,7 +11,8 @@ from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
 from residue.detectors.features import Features
 from residue.stats.roc import best_column
-from residue.text.edits import apply_edits, count_words, find_words, substitute
+from residue.text.edits import apply_edits, substitute
+from residue.text.words import all_words, count_words
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def replace_rare_words(
 ) -> list[str]:
     """For each limit, the text with every rarer word as its commonest synonym, if commoner."""
     edits = []
-    for word in find_words(text):
+    for word in all_words(text):
         count = counts[word.text.lower()]
         best = max(synonyms(word.text), key=counts.__getitem__, default="")
         if counts[best] > count:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from residue.core.storage import read_table
-from residue.text.edits import count_words
 from residue.text.wordnet import WordNet
+from residue.text.words import count_words
 
 
 @dataclass(frozen=True)

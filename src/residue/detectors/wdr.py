@@ -10,7 +10,8 @@ from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
 from residue.detectors.features import Features
 from residue.detectors.trees import fit_trees, tree_scores
-from residue.text.edits import Edit, apply_edits, find_words
+from residue.text.edits import Edit, apply_edits
+from residue.text.words import all_words
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
@@ -35,7 +36,7 @@ class WDR(Detector):
             forms = [
                 [
                     apply_edits(text, [Edit(word.start, word.end, blank)])
-                    for word in find_words(text)
+                    for word in all_words(text)
                     if word.start < last and word.end > first
                 ]
                 for text, (first, last) in zip(some, victim.spans_read(some), strict=True)

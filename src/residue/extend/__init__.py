@@ -3,7 +3,9 @@
 from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
 from residue.detectors.base import CannotFit, Detector, FittingData
 from residue.detectors.features import Features
-from residue.text.edits import Edit, Word, apply_edits, find_words, substitute
+from residue.text.editable import editable_words as find_words
+from residue.text.edits import Edit, apply_edits, substitute
+from residue.text.words import Word, all_words
 
 __all__ = [
     "CannotFit",
@@ -18,6 +20,7 @@ __all__ = [
     "Search",
     "Tools",
     "Word",
+    "all_words",
     "apply_edits",
     "find_words",
     "substitute",

@@ -14,7 +14,7 @@ from residue.core.storage import read_json, write_json
 from residue.detectors.deep_residue import DeepResidue, Reading
 from residue.guard.identity import is_same
 from residue.tables.source import MAX_CHARACTERS
-from residue.text.edits import Word
+from residue.text.words import Word
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from difflib import SequenceMatcher
 from typing import Any
 
-from residue.text.edits import Edit, Word, find_words
+from residue.text.edits import Edit
+from residue.text.words import Word, all_words
 
 
 def make_record(identifier: str, original: str, text: str, queries: int | None) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def align(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 def _tokens(text: str) -> list[Word]:
     """Words and punctuation, so that insertions on both sides of a full stop stay two edits."""
-    words = find_words(text)
+    words = all_words(text)
     inside = {at for word in words for at in range(word.start, word.end)}
     signs = (Word(*sign.span(), sign[0]) for sign in re.finditer(r"\S", text))
     return sorted([*words, *(s for s in signs if s.start not in inside)], key=lambda w: w.start)

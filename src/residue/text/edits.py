@@ -1,21 +1,9 @@
-"""Whole words, and edits that leave every other character of a text as it was."""
+"""Edits that leave every other character of a text as it was."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-# Accents may be characters of their own. "don't" and "well-known" are each one word.
-_LETTERS = r"[\w\u0300-\u036f]+"
-_MARKUP = r"</?[A-Za-z]+\s*/?>|&#?\w+;"
-_WORD = re.compile(rf"{_MARKUP}|({_LETTERS}(?:['\u2019-]{_LETTERS})*)")
-
-
-@dataclass(frozen=True)
-class Word:
-    start: int
-    end: int
-    text: str
+from residue.text.words import Word
 
 
 @dataclass(frozen=True)
@@ -25,15 +13,6 @@ class Edit:
     start: int
     end: int
     new: str
-
-
-def find_words(text: str) -> list[Word]:
-    """The words in order. The letters in markup, such as IMDB's `<br />`, are not words."""
-    return [Word(*found.span(), found[0]) for found in _WORD.finditer(text) if found[1]]
-
-
-def count_words(texts: Iterable[str]) -> Counter[str]:
-    return Counter(word.text.lower() for text in texts for word in find_words(text))
 
 
 def substitute(word: Word, new: str) -> Edit:

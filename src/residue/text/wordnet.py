@@ -12,6 +12,7 @@ from pathlib import Path
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
+from residue.text.words import visible
 
 NLTK_CORPUS = "corpora/wordnet"
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
@@ -66,13 +67,13 @@ class WordNet:
 
     def synonyms(self, word: str) -> tuple[str, ...]:
         """The distinct one-word, alphabetic synonyms, in lower case and in WordNet's order."""
-        word = word.lower()
+        word = visible(word).lower()
         names = (name.lower() for sense in self.senses(word) for name in sense.names)
         return tuple(dict.fromkeys(name for name in names if name.isalpha() and name != word))
 
     def one_word_lemmas(self, word: str) -> tuple[str, ...]:
         """TextAttack's wider set, sorted: with digits, hyphens and WordNet's own capitals."""
-        names = {name for sense in self.senses(word) for name in sense.names} - {word}
+        names = {name for sense in self.senses(word) for name in sense.names} - {visible(word)}
         return tuple(sorted(name for name in names if "_" not in name and _is_one_word(name)))
 
     def base_forms(self, word: str, part: str) -> list[str]:
@@ -96,7 +97,7 @@ class WordNet:
     def _find_senses(self, word: str) -> tuple[Sense, ...]:
         senses = []
         for part, name in PARTS.items():
-            for form in self.base_forms(word.lower(), part):
+            for form in self.base_forms(visible(word).lower(), part):
                 fields = self._lines(f"index.{name}")[form].split()
                 senses += [self.sense((part, offset)) for offset in fields[-int(fields[1]) :]]
         return tuple(senses)

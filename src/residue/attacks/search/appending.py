@@ -1,13 +1,15 @@
 """What both forms of Equation 9 share: the words to choose from, and how one is appended."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from pydantic import PositiveInt
 
 from residue.attacks.base import EngineAttack, Example, Tools
 from residue.core.progress import Progress
-from residue.text.edits import Edit, apply_edits, count_words
+from residue.text.edits import Edit, apply_edits
 from residue.victims.outputs import Outputs
 
 SURVEYED_TEXTS = 4
@@ -23,9 +25,9 @@ class AppendingAttack(EngineAttack):
     def appended_words(self) -> int:
         return max(self.budgets)
 
-    def common_words(self, texts: Iterable[str]) -> list[str]:
-        """The commonest alphabetic words, in lower case. Ties go by the alphabet."""
-        counts = count_words(texts)
+    def common_words(self, examples: Sequence[Example], tools: Tools) -> list[str]:
+        """The commonest editable words without a hyphen, in lower case. Ties go by the alphabet."""
+        counts = Counter(word.plain for words in tools.editable_words(examples) for word in words)
         ranked = sorted(filter(str.isalpha, counts), key=lambda word: (-counts[word], word))
         return ranked[: self.vocabulary]
 
@@ -34,8 +36,8 @@ class AppendingAttack(EngineAttack):
 
         It is measured, since a confident victim's gradient says little of what a word will do.
         """
-        texts = [example.text for example in examples[:SURVEYED_TEXTS]]
-        if len(words[: self.shortlist]) == len(words):
+        texts = [example.text for example in with_room(examples, tools)[:SURVEYED_TEXTS]]
+        if not texts or len(words[: self.shortlist]) == len(words):
             return np.zeros((len(words), 1))
         logits, progress = [], Progress("texts surveyed", len(texts))
         for text in texts:
@@ -53,7 +55,7 @@ class AppendingAttack(EngineAttack):
         A search goes on to the next list when it can use no word of one. The strongest words are
         those that a detector sees best, so stopping at them would flatter it.
         """
-        if self.shortlist is None or len(words) <= self.shortlist:
+        if self.shortlist is None or not shifts.any():
             return [words]
         shifted = Outputs(np.empty((len(words), 0)), shifts)
         gains = np.mean([shifted.loss(label) for label in labels], axis=0)
@@ -62,6 +64,17 @@ class AppendingAttack(EngineAttack):
             [words[at] for at in np.sort(ranked[start : start + self.shortlist])]
             for start in range(0, len(words), self.shortlist)
         ]
+
+
+def room(examples: Sequence[Example], tools: Tools) -> np.ndarray:
+    """How many appended tokens the victim would read. One that cuts on the left makes room."""
+    cuts_left = tools.victim.tokenizer.truncation_side == "left"
+    return tools.victim.free_tokens(["" if cuts_left else one.text for one in examples])
+
+
+def with_room(examples: Sequence[Example], tools: Tools) -> list[Example]:
+    """Those that can show what an appended word does."""
+    return list(compress(examples, room(examples, tools)))
 
 
 def append(text: str, words: Sequence[str]) -> tuple[Edit, ...]:

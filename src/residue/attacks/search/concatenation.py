@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from residue.attacks.base import Example, Flags, Proposal, Search, Tools
-from residue.attacks.search.appending import AppendingAttack, append
+from residue.attacks.search.appending import AppendingAttack, append, room
 from residue.text.edits import apply_edits
 
 
@@ -14,14 +14,14 @@ class Concatenation(AppendingAttack):
     def learn(
         self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
     ) -> dict[str, Any]:
-        words = self.common_words(example.text for example in examples)
+        words = self.common_words(examples, tools)
         return {"words": words, "shifts": self.survey(examples, words, tools).tolist()}
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         victim, words = tools.victim, tools.learned["words"]
         shifts = np.array(tools.learned["shifts"])
         costs = dict(zip(words, victim.count_tokens([f" {word}" for word in words]), strict=True))
-        frees = victim.free_tokens([example.text for example in examples])
+        frees = room(examples, tools)
         shortlists = {
             label: self.shortlists(words, shifts, [label])
             for label in {example.label for example in examples}

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from pydantic import PositiveInt
 
 from residue.attacks.base import EngineAttack, Example, Proposal, Search, Tools
-from residue.attacks.search.pwws import FUNCTION_WORDS
-from residue.attacks.search.saliency import rank_words
-from residue.text.edits import Edit, Word, apply_edits, substitute
+from residue.attacks.search.saliency import by_gradient
+from residue.text.edits import Edit, apply_edits, substitute
+from residue.text.words import FUNCTION_WORDS, Word
 
 if TYPE_CHECKING:
     from residue.victims.vocabulary import Vocabulary
@@ -27,19 +27,16 @@ class Neighbours(EngineAttack):
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         from residue.victims.vocabulary import vocabulary_of
 
-        gradients = tools.victim.gradients(
-            [example.text for example in examples], [example.label for example in examples]
-        )
         vocabulary = vocabulary_of(tools.victim)
         return [
-            self._search(example, rank_words(example.text, gradient), vocabulary, tools.adapting)
-            for example, gradient in zip(examples, gradients, strict=True)
+            self._search(example, ranked, vocabulary, tools.adapting)
+            for example, ranked in zip(examples, by_gradient(examples, tools), strict=True)
         ]
 
     def _search(
         self, example: Example, ranked: list[Word], vocabulary: "Vocabulary", adapting: bool
     ) -> Search:
-        words = [w for w in ranked if w.text.isalpha() and w.text.lower() not in FUNCTION_WORDS]
+        words = [w for w in ranked if w.plain.isalpha() and w.plain not in FUNCTION_WORDS]
         reply = yield [example.text]
         loss, logits = reply.loss[0], reply.logits[0]
         edits: tuple[Edit, ...] = ()
@@ -47,7 +44,7 @@ class Neighbours(EngineAttack):
         for word in words[: max(self.budgets)]:
             if logits.argmax() != example.label and not adapting:
                 break
-            nearby = vocabulary.nearest(word.text, self.synonyms)
+            nearby = vocabulary.nearest(word.plain, self.synonyms)
             options = [(*edits, substitute(word, other)) for other in nearby]
             reply = yield [apply_edits(example.text, option) for option in options]
             best, best_loss = reply.best()

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from residue.attacks.base import EngineAttack, Exactly, Example, Proposal, Reply, Search, Tools
-from residue.text.edits import Edit, Word, apply_edits, find_words, substitute
+from residue.text.edits import Edit, apply_edits, substitute
+from residue.text.words import FUNCTION_WORDS, Word
 
 if TYPE_CHECKING:
     from residue.text.wordnet import WordNet
@@ -15,25 +16,6 @@ if TYPE_CHECKING:
 UNKNOWN = "[UNK]"
 # By how far a wrong logit must lead, at each precision, for the flip to need no check in float32.
 SURE_LEAD = {"float32": 0, "bfloat16": 0.25, "int8": 2}
-
-_FUNCTION_WORDS = {
-    "determiners": "a an the this that these those each every either neither some any no all both "
-    "another other such few many much more most less several",
-    "pronouns": "i me my mine myself we us our ours ourselves you your yours yourself yourselves "
-    "he him his himself she her hers herself it its itself they them their theirs themselves "
-    "who whom whose which what",
-    "prepositions": "about above across after against along among around at before behind below "
-    "between beyond by down during for from in into of off on onto out over per since through "
-    "to toward towards under until up upon via with within without",
-    "conjunctions": "and or but nor so yet if because although though while whereas unless "
-    "whether as than when where why how",
-    "auxiliaries": "am is are was were be been being have has had having do does did doing "
-    "can cannot could may might must shall should will would",
-    "adverbs": "not never also too very just only then there here",
-    # What is left of a contraction in a text without apostrophes.
-    "clitics": "s t d m ll re ve don",
-}
-FUNCTION_WORDS = sorted(" ".join(_FUNCTION_WORDS.values()).split())
 
 
 class PWWS(EngineAttack):
@@ -45,14 +27,9 @@ class PWWS(EngineAttack):
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         left_alone = {word.lower() for word in self.stop_words}
-        limits = tools.victim.spans_read([example.text for example in examples])
         searches = []
-        for example, (start, end) in zip(examples, limits, strict=True):
-            swaps = {
-                word: _swaps(word, tools.wordnet)
-                for word in find_words(example.text)
-                if start <= word.start and word.end <= end and word.text.lower() not in left_alone
-            }
+        for example, words in zip(examples, tools.editable_words(examples), strict=True):
+            swaps = {w: _swaps(w, tools.wordnet) for w in words if w.plain not in left_alone}
             memo = _Memo(example, SURE_LEAD[tools.victim.search_precision], tools.adapting)
             searches.append(self._search(memo, {word: own for word, own in swaps.items() if own}))
         return searches

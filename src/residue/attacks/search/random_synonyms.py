@@ -7,7 +7,8 @@ from pydantic import PositiveInt
 
 from residue.attacks.base import EngineAttack, Example, Proposal, Search, Tools
 from residue.core.keyed import keyed_integer
-from residue.text.edits import Edit, apply_edits, find_words, substitute
+from residue.text.edits import Edit, apply_edits, substitute
+from residue.text.words import Word
 
 
 class RandomSynonyms(EngineAttack):
@@ -18,12 +19,11 @@ class RandomSynonyms(EngineAttack):
     synonyms: PositiveInt = 10
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        ends = [end for _, end in tools.victim.spans_read([one.text for one in examples])]
-        return [self._search(*pair, tools) for pair in zip(examples, ends, strict=True)]
+        words = tools.editable_words(examples)
+        return [self._search(*pair, tools) for pair in zip(examples, words, strict=True)]
 
-    def _search(self, example: Example, end: int, tools: Tools) -> Search:
+    def _search(self, example: Example, words: list[Word], tools: Tools) -> Search:
         draw = random.Random(keyed_integer("random_synonyms", tools.seed, example.id))
-        words = [word for word in find_words(example.text) if word.end <= end]
         words = [word for word in words if tools.wordnet.synonyms(word.text)]
         draw.shuffle(words)
         edits: tuple[Edit, ...] = ()

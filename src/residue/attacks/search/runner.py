@@ -44,8 +44,9 @@ def run_attack(
     answer = partial(_answer, examples=examples, flags=flags, reshape=reshape)
     progress = progress or Progress("texts attacked", len(examples))
     found = dict(_interleave(attack, examples, tools, answer, progress))
+    spans = tools.victim.spans_read([example.text for example in examples])
     records = [
-        _record(example, budget, found[row][budget])
+        _record(example, spans[row], budget, found[row][budget])
         for row, example in enumerate(examples)
         for budget in attack.budgets
     ]
@@ -110,14 +111,24 @@ def _answer(
     return dict(zip(asked, map(Reply, *columns), strict=True))
 
 
-def _record(example: Example, budget: int, proposal: Proposal) -> dict[str, Any]:
+def _record(
+    example: Example, read: tuple[int, int], budget: int, proposal: Proposal
+) -> dict[str, Any]:
     if len(proposal.edits) > budget:
         raise ValueError(f"{len(proposal.edits)} edits of {example.id} exceed the budget {budget}")
+    # A user's own attack may not know where the victim cuts a text.
+    (start, end), text = read, example.text
+    edits = [
+        edit
+        for edit in proposal.edits
+        if (edit.end > start or not text[:start].strip())
+        and (edit.start < end or not text[end:].strip())
+    ]
     return {
         "id": example.id,
         "budget": float(budget),
-        "changed": bool(proposal.edits),
-        "text": apply_edits(example.text, proposal.edits),
-        "edits": [asdict(edit) for edit in proposal.edits],
+        "changed": bool(edits),
+        "text": apply_edits(text, edits),
+        "edits": [asdict(edit) for edit in edits],
         "queries": proposal.queries,
     }

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from residue.attacks.base import EngineAttack, Example, Proposal, Search, Tools
-from residue.text.edits import Edit, Word, apply_edits, find_words, substitute
+from residue.text.edits import Edit, apply_edits, substitute
+from residue.text.words import Word
 
 if TYPE_CHECKING:
     from residue.victims.text import TokenGradients
@@ -22,12 +23,9 @@ class Saliency(EngineAttack):
     synonyms: PositiveInt = 10
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        gradients = tools.victim.gradients(
-            [example.text for example in examples], [example.label for example in examples]
-        )
+        ranked = by_gradient(examples, tools)
         return [
-            self._search(example.text, rank_words(example.text, gradient), tools)
-            for example, gradient in zip(examples, gradients, strict=True)
+            self._search(one.text, own, tools) for one, own in zip(examples, ranked, strict=True)
         ]
 
     def _search(self, text: str, ranked: list[Word], tools: Tools) -> Search:
@@ -52,9 +50,15 @@ class Saliency(EngineAttack):
         return self.at_each_budget(steps)
 
 
-def rank_words(text: str, gradients: "TokenGradients") -> list[Word]:
-    """The words that the victim read in full, by the norm of the gradient over all their tokens."""
+def by_gradient(examples: Sequence[Example], tools: Tools) -> list[list[Word]]:
+    gradients = tools.victim.gradients(
+        [example.text for example in examples], [example.label for example in examples]
+    )
+    return list(map(rank_words, tools.editable_words(examples), gradients))
+
+
+def rank_words(words: list[Word], gradients: "TokenGradients") -> list[Word]:
+    """By the norm of the gradient over all their tokens."""
     starts, ends = gradients.spans.T
-    words = [word for word in find_words(text) if word.end <= ends.max(initial=0)]
     squares = gradients.norms.astype(np.float64) ** 2
     return sorted(words, key=lambda word: -squares[(starts < word.end) & (ends > word.start)].sum())

@@ -7,7 +7,13 @@ import numpy as np
 from pydantic import PositiveInt
 
 from residue.attacks.base import Example, Flags, Proposal, Search, Tools
-from residue.attacks.search.appending import SURVEYED_TEXTS, AppendingAttack, append
+from residue.attacks.search.appending import (
+    SURVEYED_TEXTS,
+    AppendingAttack,
+    append,
+    room,
+    with_room,
+)
 from residue.core.progress import Progress
 from residue.text.edits import apply_edits
 from residue.victims.outputs import Outputs
@@ -25,7 +31,9 @@ class UniversalConcatenation(AppendingAttack):
         self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
     ) -> dict[str, Any]:
         """Each word gives the highest mean score, or for classes the highest mean cross-entropy."""
-        victim, words = tools.victim, self.common_words(example.text for example in examples)
+        victim, words = tools.victim, self.common_words(examples, tools)
+        if not (examples := with_room(examples, tools)):
+            return {"phrase": []}
         texts = [example.text for example in examples[: self.texts]]
         labels = [example.label for example in examples[: self.texts]]
         shortlists = self.shortlists(words, self.survey(examples, words, tools), labels)
@@ -66,7 +74,7 @@ class UniversalConcatenation(AppendingAttack):
         costs = tools.victim.count_tokens([f" {word}" for word in phrase]).cumsum()
         return [
             self._search(text, phrase[: np.count_nonzero(costs <= free)])
-            for text, free in zip(texts, tools.victim.free_tokens(texts), strict=True)
+            for text, free in zip(texts, room(examples, tools), strict=True)
         ]
 
     def _search(self, text: str, phrase: list[str]) -> Search:

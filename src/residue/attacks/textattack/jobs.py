@@ -10,11 +10,12 @@ import tokenizers
 import torch
 import transformers
 from textattack.attack_results import FailedAttackResult, SkippedAttackResult
-from textattack.constraints.pre_transformation import MaxWordIndexModification
+from textattack.constraints import PreTransformationConstraint
 from textattack.constraints.semantics.sentence_encoders import SentenceEncoder
 from textattack.shared import AttackedText
-from textattack.shared.utils import set_seed, words_from_text
+from textattack.shared.utils import set_seed
 
+from residue.attacks.base import words_to_edit
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.recipes import Recipe
 from residue.attacks.textattack.victim import Victim
@@ -28,6 +29,24 @@ logger = logging.getLogger("residue")
 PACKAGES = ("nltk", "textattack", "tokenizers", "torch", "transformers")
 # This many errors before any result are a broken recipe, not awkward texts.
 ERRORS_TO_GIVE_UP = 10
+
+
+class OnlyEditableWords(PreTransformationConstraint):
+    """Allows those of TextAttack's words that are, whole, words that our own attacks may edit."""
+
+    def __init__(self, victim: TextVictim) -> None:
+        self.victim = victim
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        text = current_text.text
+        spans = {(word.start, word.end) for word in words_to_edit(self.victim, [text])[0]}
+        allowed, end = set(), 0
+        for number, word in enumerate(current_text.words):
+            start = text.index(word, end)  # As TextAttack finds the word that it replaces.
+            end = start + len(word)
+            if (start, end) in spans:
+                allowed.add(number)
+        return allowed
 
 
 def attack(
@@ -45,8 +64,7 @@ def attack(
     goal = search.goal_function
     goal.query_budget = recipe.max_queries or goal.query_budget
     goal.batch_size = sys.maxsize  # The engine does the batching.
-    unread = MaxWordIndexModification(sys.maxsize)
-    search.pre_transformation_constraints.append(unread)
+    search.pre_transformation_constraints.append(OnlyEditableWords(model.engine))
 
     progress = Progress("texts attacked", len(examples))
     results: list[tuple[str, int]] = []
@@ -54,7 +72,6 @@ def attack(
     for example in examples:
         text = example["text"]
         set_seed(keyed_integer(seed, example["id"]) % 2**32)
-        unread.max_length = _words_read(text, model)
         goal.num_queries = 0
         try:
             text = _attack_one(search, text, int(example["label"]))
@@ -106,15 +123,6 @@ def _attack_one(search: Any, text: str, label: int) -> str:
     if isinstance(result, FailedAttackResult | SkippedAttackResult):
         return text
     return result.perturbed_result.attacked_text.text
-
-
-def _words_read(text: str, victim: Victim) -> int:
-    """How many of TextAttack's words the victim reads in full."""
-    if victim.engine.free_tokens([text])[0]:
-        return sys.maxsize
-    [(_, read)] = victim.engine.spans_read([text])
-    pairs = zip(words_from_text(text[:read]), words_from_text(text), strict=False)
-    return sum(part == whole for part, whole in pairs)
 
 
 def _stand_in() -> Victim:
