@@ -89,6 +89,14 @@ def test_a_label_may_be_spelled_as_a_spreadsheet_would(tmp_path, label):
     assert [(one.label, one.queries) for one in read(tmp_path / "log.csv")] == [(2, None)]
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_logs_that_were_joined_and_saved_by_excel_are_read(tmp_path, encoding):
+    content = "My run\n" + (HEADER + "café,pub,1,Successful\n") * 2
+    (tmp_path / "log.csv").write_text(content, encoding)
+    entries = read(tmp_path / "log.csv")
+    assert [(one.line, one.original) for one in entries] == [(3, "café"), (5, "café")]
+
+
 def test_a_lone_log_is_halved_and_no_text_straddles_the_line(tmp_path):
     rows = made_up_rows(60)
     inputs, records = import_log("x", write_log(tmp_path / "a.csv", rows * 2), None, CLASSES)
@@ -128,11 +136,10 @@ def test_with_two_logs_one_is_fitted_on_and_the_other_scored(tmp_path):
         (HEADER + 'a,b,1,Successful\n"a","b\n', "line 3: 2 cells"),
         (HEADER + "[[[[Premise]]]]: a<SPLIT>[[[[Hypothesis]]]]: b,c,1,Failed\n", "several inputs"),
         (HEADER + "Question: a<SPLIT>Sentence: b,c,1,Failed\n", "line 2: .* several inputs"),
-        (HEADER + "caf\xe9,b,1,Successful\n", "line 2: this is not UTF-8"),
     ],
 )
 def test_a_bad_log_gets_one_line_that_names_the_place(tmp_path, content, fault):
-    (tmp_path / "log.csv").write_bytes(content.encode("latin-1"))
+    (tmp_path / "log.csv").write_bytes(content.encode())
     with pytest.raises(ResidueError, match=rf"^\S*log.csv.*{fault}[^\n]*$"):
         read(tmp_path / "log.csv")
 

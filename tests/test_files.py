@@ -1,5 +1,6 @@
 import csv
 import json
+from unittest import mock
 
 import pandas as pd
 import pyarrow as pa
@@ -9,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from residue.core.errors import ResidueError
-from residue.tables import source
+from residue.tables import formats, quoting, source
 from residue.tables.files import read_labelled
 from residue.tables.source import FileOptions
+from residue.tables.stream import stream_texts
 
 ROWS = [("A warm, fine film", "good"), ("NA", "bad"), ("007", "good"), ("two\nlines; café", "bad")]
 BODY = '"A warm, fine film",good\nNA,bad\n007,good\n"two\nlines; café",bad\n'
@@ -41,7 +43,7 @@ SAME_AS_CLEAN = {
     "empty rows": "\n,\n" + CLEAN.replace("NA,", ' , \n\n"",""\nNA,') + ",\n,,,\n",
     "title": "My reviews\n\n" + CLEAN,
     "padded title": "My reviews,\n,\n" + CLEAN,
-    "title with commas": "Reviews, sorted, 2024\nBy,Ann\n" + CLEAN,
+    "title with commas": "Reviews, sorted, 2024\nBy Ann\n" + CLEAN,
     "header case and spaces": " Text , LABEL\n" + BODY,
     "Review and Liked": "Review,Liked\n" + BODY,
     "text and category": "text,category\n" + BODY,
@@ -51,6 +53,10 @@ SAME_AS_CLEAN = {
     "spaces around labels": CLEAN.replace(",good", ", good "),
     "index": pd.DataFrame(ROWS, columns=["text", "mood"]).to_csv(),
     "semicolons": "sep=;\n" + TABLE.to_csv(sep=";", index=False),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16": TABLE.to_csv(sep="\t", index=False, lineterminator="\r\n").encode("utf-16"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
+    "last cells left out": "text,label,note\n" + BODY.replace("NA,bad", "NA,bad,checked"),
     "tabs": TABLE.to_csv(sep="\t", index=False),
 }
 
@@ -105,20 +111,20 @@ FAULTS = [
     (BODY, {}, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
     ("review,good\nnice,good\n", {}, "line 1: this looks like data.*--no-header"),
     ("review, good\nnice, good\n", {}, "line 1: this looks like data, not a header"),
-    ("nice,good\ntext,label\nfine,good\n", {}, "line 1: this looks like data, not a title"),
+    ("nice,good\ntext,label\nfine,good\n", {}, "columns are 'nice', 'good'"),
     (CLEAN + CLEAN, {}, "line 7: the header is repeated"),
-    (CLEAN.encode("cp1252"), {}, "line 6: this is not UTF-8.*--encoding"),
-    (CLEAN.encode("utf-16"), {}, "line 1: this is not UTF-8.*--encoding"),
-    (CLEAN.encode("utf-16-le").replace(b"\xe9", b"e"), {}, "line 1: this is not UTF-8"),
+    (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "line 6: this is not utf-8.*--encoding"),
+    (CLEAN, {"encoding": "utf-16"}, "line 1: this is not utf-16.*--encoding"),
+    (bytes(range(256)), {}, "not a text file"),
     (CLEAN, {"encoding": "klingon"}, "--encoding: 'klingon' is unknown"),
-    (CLEAN + "so, so,good\n", {}, "line 7: 3 cells, where line 1 has 2"),
-    (CLEAN + "broken\nline,good\n", {}, "line 7: 1 cell, where line 1 has 2"),
-    ("Title\na b,1\nc d,0\n", {"no_header": True}, "line 1: 1 cell, where line 2 has 2"),
+    (CLEAN + "so, so,good\n", {}, "line 7: 3 cells, where the table has 2"),
+    (CLEAN + "broken\nline,good\n", {}, "line 7: 1 cell, where the table has 2"),
+    ("Title\na b,1\nc d,0\n", {"no_header": True}, "line 1: 1 cell, where the table has 2"),
     (CLEAN + "fine, \n", {}, "line 7: the label in 'label' is missing.*--label-column"),
-    (CLEAN + '"open,good\nmid,bad\nshut",bad\n', {}, "line 7: a quote that opens here"),
-    ('label,text\n1,"open\n0,shut"\n0,fine\n', {}, "line 2: a quote that opens here"),
-    ('text\tlabel\n"open\t0.25\nshut"\t0.5\n', {}, "line 2: a quote that opens here"),
-    ("a,b,c\nx,y,z\n", {}, "--text-column and --label-column. The columns are 'a', 'b', 'c'"),
+    (CLEAN + '"open,good\na 7" b,bad\n"open,bad\nshut",bad\n', {}, "line 9: the quote that opens"),
+    (CLEAN, {"text_column": "3"}, "--text-column is '3', which is no column"),
+    ('text\tlabel\n"open\t0.25\nshut"\t0.5\n', {}, "line 2: the quote .* --quotes to csv"),
+    ("a,b,c\nx,y,z\n", {}, "--text-column and --label-column, .* The columns are 'a', 'b', 'c'"),
     ("text,rating,sentiment\nx,1,2\n", {}, "where the labels are: set --label-column"),
     ("id,text\n1,x\n", {}, "where the labels are"),
     ("text,text,label\nx,y,1\n", {}, "where the texts are"),
@@ -147,7 +153,7 @@ def test_a_fault_gets_one_line_with_its_cause_and_place(read, content, options, 
 
 def test_messages_can_name_config_keys(tmp_path):
     (tmp_path / "a.csv").write_text("text,a,b\nx,y,z\n")
-    with pytest.raises(ResidueError, match=r"set task\.dataset\.label_column\. .*\.no_header"):
+    with pytest.raises(ResidueError, match=r"set task\.dataset\.label_column, .*\.no_header"):
         read_labelled(tmp_path / "a.csv", config_key="task.dataset")
 
 
@@ -160,9 +166,6 @@ def test_files_beyond_the_limits_are_refused(read, tmp_path, monkeypatch):
     )
     with pytest.raises(ResidueError, match="limit of 1 MB"):
         read_labelled(tmp_path / "a.parquet")
-    monkeypatch.setattr(source, "MAX_ROWS", 3)
-    with pytest.raises(ResidueError, match="limit of 3 rows"):
-        read(CLEAN)
 
 
 def test_jsonl_keeps_the_spelling_of_numbers(read):
@@ -192,14 +195,122 @@ def test_parquet_skips_only_rows_that_are_wholly_empty(tmp_path):
         min_size=1,
         max_size=8,
     ),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    style=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
-def test_what_other_libraries_write_is_read_back(tmp_path_factory, rows, quoting):
+def test_what_other_libraries_write_is_read_back(tmp_path_factory, rows, style):
     folder = tmp_path_factory.mktemp("round-trip")
     table = pd.DataFrame(rows, columns=["text", "label"])
     for name, delimiter in {"a.csv": ",", "b.csv": ";", "c.tsv": "\t"}.items():
-        table.to_csv(folder / name, sep=delimiter, quoting=quoting, index=name == "b.csv")
+        table.to_csv(folder / name, sep=delimiter, quoting=style, index=name == "b.csv")
     table.to_parquet(folder / "d.parquet")
     (folder / "e.jsonl").write_text("\n".join(map(json.dumps, table.to_dict("records"))))
     for path in folder.iterdir():
-        assert pairs(read_labelled(path)) == rows
+        options = FileOptions(quotes="csv" if path.suffix == ".tsv" else "auto")
+        assert pairs(read_labelled(path, options)) == rows
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.text('a ,"', min_size=1, max_size=5), min_size=1, max_size=6))
+def test_plain_lines_are_never_merged_without_a_word(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "plain.tsv"
+    path.write_text("label\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
+    assert read_labelled(path, FileOptions(quotes="literal")).texts == texts
+    with mock.patch.object(quoting.logger, "warning") as note:
+        try:
+            said = len(read_labelled(path).texts) == len(texts) or note.called
+        except ResidueError as error:
+            said = "--quotes" in str(error)
+    assert said
+
+
+def test_quotes_that_no_writer_would_make_show_that_all_are_text(read, caplog):
+    texts = ['"Bold start', "middle", 'a 30"', '"Whole, and ""quoted"""', 'the "end" came']
+    assert read("text\tlabel\n" + "".join(f"{text}\t1\n" for text in texts)).texts == texts
+    assert "line 2: read quotes as part of the text" in caplog.text
+
+
+def test_where_both_readings_fit_a_flag_chooses(read):
+    content = 'label\ttext\n1\t"Bold start\n0\ta 30"\n'
+    assert read(content, quotes="csv").texts == ["Bold start\n0\ta 30"]
+    assert read(content, quotes="literal").texts == ['"Bold start', 'a 30"']
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_valid_csv_is_read_though_a_cell_s_lines_look_like_rows(read, caplog, delimiter):
+    content = 'text,label\n"from 1,1\nto 2,0\nat last",1\nfine,0\n'.replace(",", delimiter)
+    assert read(content).texts == [f"from 1{delimiter}1\nto 2{delimiter}0\nat last", "fine"]
+    assert "line 2: read several lines as one text" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("text", ["déjà vu", "café €3", "it\u2019s", "£5", "Größe", "não é"])
+def test_the_shortest_files_are_decoded_rightly(read, text, encoding):
+    assert read(f"text,label\r\n{text},1\r\n".encode(encoding)).texts == [text]
+
+
+def test_a_late_letter_is_read_as_utf_8_or_refused_and_never_garbled(read, monkeypatch):
+    monkeypatch.setattr(source, "ENCODING_BYTES", 100)
+    content = "text,label\n" + "plain,1\n" * 50 + "café,0\n"
+    assert read(content).texts[-1] == "café"
+    with pytest.raises(ResidueError, match=r"line 52: this is not utf-8.*--encoding"):
+        read(content.encode("cp1252"))
+    content = "text,label\n" + "电" * 50 + ",1\n"  # The sample ends within a character.
+    assert read(content).texts == ["电" * 50]
+
+
+def test_a_named_encoding_wins_and_a_code_page_is_reported(read, caplog):
+    content = "text,label\nфильм,1\n".encode("cp1251")
+    assert (read(content, encoding="cp1251").texts, caplog.text) == (["фильм"], "")
+    read(content)
+    assert "read as Windows-1252 text (if that is wrong, set --encoding)" in caplog.text
+
+
+def test_a_column_can_be_chosen_by_its_number(read):
+    assert pairs(read("text,text,label\na,b,1\n", text_column="2")) == [("b", "1")]
+    assert pairs(read("2,1\na,b\n", text_column="2", label_column="1")) == [("a", "b")]
+
+
+def save(table, path):
+    {
+        ".csv": lambda: table.to_csv(path, index=False),
+        ".jsonl": lambda: table.to_json(path, orient="records", lines=True),
+        ".parquet": lambda: table.to_parquet(path),
+        ".xlsx": lambda: table.to_excel(path, index=False),
+    }[path.suffix]()
+    return path
+
+
+SUFFIXES = [".csv", ".jsonl", ".parquet", ".xlsx"]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    "names", ["text text_pair", "question sentence", "premise hypothesis", "Sentence1 Sentence2"]
+)
+def test_sentence_pairs_are_refused_unless_the_text_is_named(tmp_path, suffix, names):
+    first, second = names.split()
+    table = pd.DataFrame({first: ["It rains"], second: ["We get wet"], "label": [1]})
+    path = save(table, tmp_path / f"a{suffix}")
+    for read in (read_labelled, stream_texts):
+        with pytest.raises(ResidueError, match=f"pairs .'{first}', '{second}'.*--text-column"):
+            read(path)
+    assert read_labelled(path, FileOptions(text_column=second)).texts == ["We get wet"]
+
+
+@pytest.mark.parametrize(
+    "other", ["adversarial_text,a b", "title,a b", "note,a b", "user,A B", "query,NONE", "q1,4"]
+)
+def test_another_column_of_words_makes_no_pair(read, other):
+    name, cell = other.split(",")
+    assert read(f"{name},text,label\n{cell},c d,1\n").texts == ["c d"]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_too_many_rows_are_refused_before_any_is_kept(tmp_path, monkeypatch, suffix):
+    path = save(TABLE, tmp_path / f"a{suffix}")
+    monkeypatch.setattr(source, "MAX_ROWS", 4)
+    assert pairs(read_labelled(path)) == ROWS
+    monkeypatch.setattr(source, "MAX_ROWS", 3)
+    monkeypatch.delattr(formats, "choose_columns")
+    with pytest.raises(ResidueError, match="limit of 3 rows"):
+        read_labelled(path)

@@ -33,6 +33,10 @@ def test_spellings_of_one_class_are_counted_together():
         (["0", "1"], STARS, "auto", [0, 1], ["0", "1", "2"]),
         (["1", "2"], STARS, "names", [0, 1], STARS),
         (["1", "2"], STARS, "numbers", [1, 2], ["0", "1", "2"]),
+        (["1,0", "0,0"], MOODS, "auto", [1, 0], ["0,0", "1,0", "2,0"]),
+        (["TRUE"], ["no", "yes"], "auto", [1], ["FALSE", "TRUE"]),
+        (["False", "True"], ["no", "yes"], "auto", [0, 1], ["False", "True"]),
+        (["false", "true"], ["TRUE", "FALSE"], "auto", [1, 0], ["true", "false"]),
         (["1", "-1"], ["-1", "1"], "auto", [1, 0], ["-1", "1"]),
     ],
 )
@@ -45,6 +49,8 @@ def test_labels_are_names_or_numbers(labels, names, labels_are, numbers, spellin
     ("labels", "names", "message"),
     [
         (["positive", "great"], MOODS, "line 3: the label 'great' is unknown.*'NEUTRAL'.*0 to 2"),
+        (["true"], MOODS, "'true' is unknown"),
+        (["true", "false"], ["1", "0"], "set --labels-are"),
         (["3"], MOODS, "'3' is unknown"),
         (["-1"], MOODS, "'-1' is unknown"),
         (["0.5"], MOODS, "'0.5' is unknown"),
@@ -60,7 +66,7 @@ def test_a_label_is_never_guessed(labels, names, message):
 
 
 def test_grades_are_plain_numbers():
-    assert read_grades(labelled(["3", "-.5", "1e-1"])) == [3, -0.5, 0.1]
-    for label in ["2,5", "nan", "B1"]:
+    assert read_grades(labelled(["3", "-.5", "1e-1", "2,5", "0,125"])) == [3, -0.5, 0.1, 2.5, 0.125]
+    for label in ["2,500", "nan", "B1"]:
         with pytest.raises(ResidueError, match=f"line 3: the label '{label}' is not a number"):
             read_grades(labelled(["3", label]))

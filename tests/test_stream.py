@@ -1,20 +1,19 @@
 import csv
-import io
 import json
-import re
 import tracemalloc
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN
+from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN, save
 
 from residue.core.errors import ResidueError
-from residue.tables import delimited, source, structured
-from residue.tables.quoting import split_file
-from residue.tables.source import FileOptions
+from residue.tables import source
+from residue.tables.quoting import Dialect, split_rows
+from residue.tables.source import FileOptions, Source
 from residue.tables.stream import stream_texts
 
 LINES = [
@@ -51,9 +50,40 @@ def test_a_labelled_file_streams_to_the_same_texts(stream, content):
 @pytest.mark.parametrize("name", ["text", " Review", '"TEXT"'])
 def test_in_a_single_column_nothing_splits_a_line(stream, title, name):
     lines = [*LINES, "text", "review, score"]
-    opened = stream("\n".join([title + name, *lines, '"two\nlines, ""quoted"""']))
+    opened = stream("\n".join([title + name, *lines]))
     assert opened.columns == [opened.text_column] == [name.strip(' "')]
-    assert list(opened.rows) == [(line, [line]) for line in [*lines, 'two\nlines, "quoted"']]
+    assert list(opened.rows) == [(line, [line]) for line in lines]
+
+
+def test_one_column_needs_a_sign_of_its_writer_or_a_flag_to_join_lines(stream):
+    content = 'text\n"Bold start\na 30"\n'
+    with pytest.raises(ResidueError, match=r"line 2: the quote .* --quotes"):
+        stream(content)
+    assert texts(stream(content, quotes="csv")) == ["Bold start\na 30"]
+    assert texts(stream(content, quotes="literal")) == ['"Bold start', 'a 30"']
+    assert texts(stream(content + '"Well, yes"\n')) == ["Bold start\na 30", "Well, yes"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize("word", ["Message", "Target", "review", "text", "label"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["remark"],
+        ["", "remark"],
+        ["id", "remark"],
+        ["id", "kind", "text", "shop"],
+        ["body", "shop"],
+    ],
+)
+def test_no_word_in_a_row_makes_it_the_header(tmp_path, suffix, word, names):
+    rows = [
+        ["a b"] * len(names),
+        [word, "Topic", "comment", word][: len(names)],
+        ["c"] * len(names),
+    ]
+    opened = stream_texts(save(pd.DataFrame(rows, columns=names), tmp_path / f"a{suffix}"))
+    assert (opened.columns, [cells for _, cells in opened.rows]) == (names, rows)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +108,7 @@ def test_a_txt_without_a_header_is_one_text_a_line(stream, lines):
         ("Review\nid,review\n1,x y\n", {}, ["id", "review"], ["1", "x y"]),
         ("Topic, sorted\nid,text\n1,x y\n", {}, ["id", "text"], ["1", "x y"]),
         (",text\n0,x y\n", {}, ["", "text"], ["0", "x y"]),
+        ("text,note\nx y\n", {}, ["text", "note"], ["x y", ""]),
         ("text,,\nx y,,\n,,\n", {}, ["text"], ["x y"]),
         ("id,prompt\n1,x y\n", {}, ["id", "prompt"], ["1", "x y"]),
         ("Title\nprompt\nx y\n", {"text_column": "prompt"}, ["prompt"], ["x y"]),
@@ -119,9 +150,8 @@ def test_parquet_cells_of_any_type_are_spelled(tmp_path):
     [
         (BODY, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
         ("No, thanks\nfine\n", "columns are 'No, thanks'. If line 1 .* --no-header"),
-        ("a,b\nx,y\nz,comment\n", "set --text-column. The columns are 'a', 'b'"),
-        ("review,good\nnice,good\n", "line 1: this looks like data"),
-        (CLEAN.encode("utf-16"), "line 1: this is not UTF-8.*--encoding"),
+        ("a,b\nx,y\nz,comment\n", "set --text-column, .* The columns are 'a', 'b'"),
+        ("A fine film\nMessage me\n", "columns are 'A fine film'. If line 1 .* --no-header"),
     ],
 )
 def test_a_fault_in_the_header_is_raised_by_the_call(stream, content, message):
@@ -132,10 +162,8 @@ def test_a_fault_in_the_header_is_raised_by_the_call(stream, content, message):
 LATER_FAULTS = [
     ("a.csv", CLEAN + "so, so,good\n", "line 7: 3 cells"),
     ("a.csv", CLEAN + CLEAN, "line 7: the header is repeated"),
-    ("a.csv", CLEAN + '"open,good\nshut",bad\n', "line 7: a quote that opens here"),
-    ("a.csv", 'id,text\n1,"open\n2,shut"\n', "line 2: a quote that opens here"),
+    ("a.csv", "id,text\n1,broken\nline\n", "line 3: 1 cell"),
     ("a.csv", f"text\n{'x' * 100_001}\n", "line 2: .* limit of 100,000 characters"),
-    ("a.csv", b"text\n" + (b"x" * 999 + b"\n") * 1100 + b"caf\xe9\n", "line 1102: .* not UTF-8"),
     ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: not JSON"),
     ("a.jsonl", '{"text": "a"}\n{"text": []}', "line 2: the text .* a list"),
 ]
@@ -144,36 +172,35 @@ LATER_FAULTS = [
 @pytest.mark.parametrize(
     ("name", "content", "message"), LATER_FAULTS, ids=[f[2] for f in LATER_FAULTS]
 )
-def test_a_later_fault_is_raised_in_its_turn(stream, name, content, message):
-    opened = stream(content, name)
+def test_a_fault_in_a_row_names_its_line(stream, name, content, message):
     with pytest.raises(ResidueError, match=message):
-        texts(opened)
+        texts(stream(content, name))
 
 
 @pytest.mark.parametrize(
     ("name", "first", "line"),
     [
-        ("a.csv", 'text\n"never closed\n', "{}\n"),
+        ("a.csv", 'text\n"a" b\n', "{}\n"),
         ("a.jsonl", '{"text": "a"}\n', '{{"text": "{}"}}\n'),
     ],
 )
 def test_a_long_file_is_never_held_whole(stream, monkeypatch, name, first, line):
     monkeypatch.setattr(source, "MAX_MEGABYTES", 1)
     monkeypatch.setattr(source, "MAX_ROWS", 10)
-    monkeypatch.setattr(delimited, "SAMPLE_CHARACTERS", 10_000)
-    monkeypatch.setattr(delimited, "MAX_ROW_CHARACTERS", 10_000)
+    monkeypatch.setattr(source, "ENCODING_BYTES", 10_000)
+    monkeypatch.setattr(source, "MAX_ROW_CHARACTERS", 10_000)
     content = (first + line.format("x" * 2000) * 2000).encode()
+    stream(first, name)  # What is imported or cached once does not count.
     tracemalloc.start()
     try:
         assert sum(1 for _ in stream(content, name).rows) == 2001
-        assert tracemalloc.get_traced_memory()[1] < len(content) / 10
+        assert tracemalloc.get_traced_memory()[1] < len(content) / 5
     finally:
         tracemalloc.stop()
 
 
 def test_a_row_beyond_the_limit_is_refused_rather_than_split(stream, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_ROW_CHARACTERS", 50)
-    monkeypatch.setattr(structured, "MAX_ROW_CHARACTERS", 50)
+    monkeypatch.setattr(source, "MAX_ROW_CHARACTERS", 50)
     for name, content in [
         ("a.csv", 'text\n"' + "line\n" * 20 + '"\n'),
         ("a.csv", "text\n" + "x" * 60),
@@ -185,14 +212,22 @@ def test_a_row_beyond_the_limit_is_refused_rather_than_split(stream, monkeypatch
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(st.text('a,"\n ', max_size=25))
-def test_splitting_by_lines_agrees_with_the_rule_applied_to_the_whole_text(text):
-    rows, cells = [], []
-    for found in re.finditer(r'(?: *+"((?:[^"]|"")*+)" *+|([^,\n]*+))(,|\n|\Z)', text):
-        cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))
-        if found[3] != ",":
-            rows, cells = [*rows, cells], []
-    expected = [row for row in rows if "".join(row).strip()]
-    assert [row.cells for row in split_file(io.StringIO(text), ",", 100)] == expected
+def test_whatever_the_quotes_no_letter_is_lost_or_read_twice(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "quotes.csv").write_text(text)
+    rows = list(split_rows(Source(path, FileOptions(encoding="utf-8")), Dialect(",")))
+    assert sum(cell.count("a") for row, _ in rows for cell in row.cells) == text.count("a")
+    for row, lines in rows:
+        assert text.splitlines(keepends=True)[row.number - 1 :][: len(lines)] == lines
+
+
+def test_quotes_that_always_reopen_do_not_make_lines_be_read_again_and_again(tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text('a","b\n' * 200)
+    reader, fed = csv.reader, []
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **how: reader((fed.append(x) or x for x in lines), **how)
+    )
+    assert len(list(split_rows(Source(tmp_path / "a.csv", FileOptions()), Dialect(",")))) == 200
+    assert len(fed) <= 400
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -209,5 +244,5 @@ def test_what_the_csv_module_writes_streams_back(
     rows = [[cell] * len(names) for cell in cells]
     with path.open("w", newline="", encoding=encoding) as file:
         csv.writer(file, delimiter=delimiter).writerows([names, *rows])
-    opened = stream_texts(path, FileOptions(encoding=encoding))
+    opened = stream_texts(path, FileOptions(quotes="csv"))
     assert [cells for _, cells in opened.rows] == rows

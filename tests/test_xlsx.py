@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from test_files import CLEAN, ROWS, pairs
 
 from residue.core.errors import ResidueError
-from residue.tables import sheets, source
+from residue.tables import source
 from residue.tables.files import read_labelled
 from residue.tables.source import FileOptions
 from residue.tables.stream import stream_texts
@@ -90,6 +90,7 @@ SAME_AS_CLEAN = {
     "empty rows": workbook(data=[*TABLE[:2], [], [" ", ""], *TABLE[2:]]),
     "index": workbook(data=[[None, "Review", "Mood"], *([n, *row] for n, row in enumerate(ROWS))]),
     "note far away": workbook(data=TABLE, change=lambda s: s.cell(3, 16384, "check")),
+    "space in the last cell": workbook(data=TABLE, change=lambda s: s.cell(99_999, 16384, " ")),
     "bad cells elsewhere": workbook(
         data=[[*HEADER, "a", "b"], *([*r, "=1", "#N/A"] for r in ROWS)]
     ),
@@ -159,6 +160,8 @@ FAULTS = [
     (workbook(data=[*TABLE, ["=A2", "=B2"]]), "row 6: the text .* never computed"),
     (with_cell("<c><f>C2</f><v>0</v></c>"), "row 2: the text .* never computed"),
     (workbook(data=[]), "no rows"),
+    (with_cell('<c r="C2"><v>1</v></c>'), "cells are out of order"),
+    (edited(workbook(data=TABLE), {SHEET: lambda part: part.replace('r="3"', 'r="9"')}), "order"),
     (CLEAN.encode(), "not an XLSX workbook: if it is a CSV"),
     (bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504), "password, or is an old .xls"),
     (workbook(data=TABLE)[:-200], "cannot read it as XLSX .*zip"),
@@ -178,11 +181,14 @@ def test_a_fault_gets_one_line_with_its_cause_and_place(save, content, message):
 def test_workbooks_beyond_the_limits_are_refused(save, monkeypatch, read):
     monkeypatch.setattr(source, "MAX_MEGABYTES", 1)
     packed = edited(workbook(data=TABLE), {SHEET: lambda part: part + " " * 10**6})
-    repeated = with_cell('<c t="s"><v>0</v></c>' * 40, f"<t>{'x' * 30_000}</t>")
+    many = '<c t="s"><v>0</v></c>' * 40 + "</row><row>"
+    repeated = edited(
+        with_cell(many, f"<t>{'x' * 30_000}</t>"), {SHEET: lambda part: part.replace("B2", "B3")}
+    )
     for content in (packed, repeated):
         with pytest.raises(ResidueError, match="limit of 1 MB"):
             read(save(content))
-    monkeypatch.setattr(sheets, "MAX_CELLS", 9)
+    monkeypatch.setattr("residue.tables.workbook.MAX_CELLS", 9)
     with pytest.raises(ResidueError, match="limit of 9"):
         read(save(workbook(data=TABLE)))
 

@@ -1,9 +1,10 @@
 """Which column holds the texts, and which the labels."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from residue.tables.source import Source, quote
+from residue.tables.source import Grid, Row, Source, quote
 
 # The usual names. One from the first set wins over any from the second.
 USUAL_NAMES = {
@@ -19,60 +20,104 @@ USUAL_NAMES = {
     ),
 }
 _INDEX = re.compile(r"|#|(\w+ )?id|idx|index|row|no\.?|nr\.?|unnamed: \d+|(index )?level \d+")
+# Names for one text of a pair. The second kind also serve for categories, so their cells decide.
+_PAIRED = re.compile(
+    r"(text|sentence|sent) ?([12ab]|pair)|(first|second) (text|sentence)"
+    r"|premise|hypothesis|paraphrase"
+)
+_PAIRED_IF_PROSE = re.compile(
+    r"(question|answer|query|context|passage|paragraph|claim|evidence|prompt|response|sentence"
+    r"|document|text|s|q)( text| ?[12])?"
+)
+# Chinese and Japanese have no spaces.
+_WORDS = re.compile(r"\S +\S|[\u3040-\u9fff]{5}")
 
 
 def plain(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(name.replace("_", " ").strip(' "').casefold().split())
 
 
-def matches(names: Sequence[str], role: str, source: Source) -> list[int]:
-    """The columns whose names fit the role best."""
+def matches(names: Sequence[str], role: str, source: Source) -> tuple[int, list[int]]:
+    """How surely a name fits the role, from 0 to 2, and the columns whose names fit it best."""
     asked = getattr(source.options, role)
     if asked in names:
-        return [column for column, name in enumerate(names) if name == asked]
-    for wanted in USUAL_NAMES[role] if asked is None else [{plain(asked)}]:
+        return 2, [column for column, name in enumerate(names) if name == asked]
+    for rank, wanted in enumerate(USUAL_NAMES[role] if asked is None else [{plain(asked)}]):
         if found := [column for column, name in enumerate(names) if plain(name) in wanted]:
-            return found
-    return []
+            return 2 - rank, found
+    return 0, []
 
 
-def contents(names: Sequence[str]) -> list[int]:
-    """The columns that are not an index or an id."""
-    return [column for column, name in enumerate(names) if not _INDEX.fullmatch(plain(name))]
+def fit(names: Sequence[str], source: Source) -> int:
+    """How surely these are the names of columns, from 0 to 4."""
+    return sum(matches(names, role, source)[0] for role in USUAL_NAMES)
 
 
-def choose_columns(
-    names: Sequence[str], source: Source, advice: str = "", likely: Sequence[int] | None = None
-) -> tuple[int, int | None]:
-    """The text's and the label's. Where no name is known, the text's is among the `likely`."""
-    listing = f"The columns are {quote(*names)}{advice}"
-    found = {role: matches(names, role, source) for role in USUAL_NAMES}
-    asked = [role for role in found if getattr(source.options, role) is not None]
-    for role in asked:
+def prose(sample: Sequence[Row]) -> list[int]:
+    """The columns in which most cells have several words."""
+    wordy = Counter(at for row in sample for at, c in enumerate(row.cells) if _WORDS.search(c))
+    return sorted(column for column, count in wordy.items() if count > len(sample) / 2)
+
+
+def choose_columns(grid: Grid, sample: Sequence[Row], source: Source) -> tuple[int, int | None]:
+    """The text's and the label's. Only a streamed file may lack the label's."""
+    names, listing = grid.names, f"The columns are {quote(*grid.names)}"
+    if grid.header:
+        listing += f". If {grid.header.place} is not a header, set {source.option('no_header')}"
+    found = {role: matches(names, role, source)[1] for role in USUAL_NAMES}
+    asked = {role: name for role in found if (name := getattr(source.options, role)) is not None}
+    for role, name in asked.items():
+        found[role] = found[role] or [at for at in range(len(names)) if name == str(at + 1)]
         if not found[role]:
-            name = quote(getattr(source.options, role))
-            raise source.fault(f"{source.option(role)} is {name}, which is no column. {listing}")
-    if not any(found.values()):
-        found["text_column"] = list(contents(names) if likely is None else likely)
+            cause = f"{source.option(role)} is {quote(name)}, which is no column"
+            raise source.fault(f"{cause}. {listing}")
+    if len(asked) == 1:
+        [role], [other] = asked, found.keys() - asked
+        found[other] = [column for column in found[other] if column not in found[role]]
 
-    pairs = [("text_column", "label_column"), ("label_column", "text_column")]
-    for role, other in pairs:
-        if other in asked and role not in asked:
-            found[role] = [column for column in found[role] if column not in found[other]]
-    # Once one is known, a single column beside it can only be the other.
-    for role, other in pairs:
-        rest = [column for column in contents(names) if column not in found[other][:1]]
-        if not found[role] and len(found[other]) == len(rest) == 1:
-            found[role] = rest
+    texts, labels = found.values()
+    rest = [at for at, name in enumerate(names) if not _INDEX.fullmatch(plain(name))]
+    rest = [at for at in rest if at not in labels]
+    if "text_column" not in asked:
+        _refuse_pairs(names, rest, texts, sample, source)
+    if not texts and source.options.no_header and not labels:
+        texts = prose(sample) if len(names) > 1 else [0]
+    elif not texts and (labels or len(names) > 1 or not grid.header or is_name(names[0])):
+        texts = rest
+    if not labels and len(texts) == 1 and not source.streamed:
+        labels = [at for at in rest if at not in texts]
 
-    needed = ["text_column"] if source.streamed else list(found)
-    if unclear := [role for role in needed if len(found[role]) != 1]:
+    needed = {"text_column": texts} | ({} if source.streamed else {"label_column": labels})
+    if unclear := [role for role in needed if len(needed[role]) != 1]:
         what = " and ".join(role.replace("_column", "s") for role in unclear)
         options = " and ".join(map(source.option, unclear))
-        raise source.fault(f"cannot tell where the {what} are: set {options}. {listing}")
-    [text], labels = found.values()
-    label = labels[0] if len(labels) == 1 else None
-    if text == label:
+        advice = f"set {options}, by name or number"
+        raise source.fault(f"cannot tell where the {what} are: {advice}. {listing}")
+    if texts == labels:
         options = " and ".join(map(source.option, found))
         raise source.fault(f"{options} name the same column. {listing}")
-    return text, label
+    return texts[0], labels[0] if len(labels) == 1 else None
+
+
+def is_name(cell: str) -> bool:
+    """Whether a cell with nothing beside it is a header, rather than a title or the first text."""
+    return cell.strip().isidentifier() and not _WORDS.search(cell)
+
+
+def _refuse_pairs(
+    names: Sequence[str], rest: list[int], texts: list[int], sample: Sequence[Row], source: Source
+) -> None:
+    """A model that was trained on pairs would answer for one text alone too, and wrongly."""
+    wordy = prose(sample)
+    paired = [
+        at
+        for at, name in enumerate(map(plain, names))
+        if _PAIRED.fullmatch(name) or (at in wordy and _PAIRED_IF_PROSE.fullmatch(name))
+    ]
+    both = dict.fromkeys(names[at] for at in rest if at in paired + texts[:1])
+    if len(both) > 1:
+        raise source.fault(
+            f"it holds sentence pairs ({quote(*both)}), and Residue gives a model one text at a "
+            f"time. If your model reads one of them alone, name it with "
+            f"{source.option('text_column')}"
+        )

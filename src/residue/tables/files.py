@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from residue.tables.formats import checked, open_table
-from residue.tables.source import FileOptions, Source
+from residue.tables.formats import checked, open_grid
+from residue.tables.source import MISSING, FileOptions, Source
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,14 @@ def read_labelled(
 ) -> Labelled:
     """Messages name flags, or else the keys under `config_key`."""
     source = Source(Path(path), options or FileOptions(), config_key)
-    table = open_table(source)
-    text_at, label_at = table.text_at, table.label_at
+    grid, text_at, label_at = open_grid(source)
     assert label_at is not None
-    data = Labelled(source, table.names[text_at], table.names[label_at], [], [], [])
-    for place, cells in table.rows:
-        label = cells[label_at] if (cells[label_at] or "").strip() else None
-        data.texts.append(checked(cells[text_at], "text", data.text_column, place, source))
-        data.labels.append(checked(label, "label", data.label_column, place, source).strip())
-        data.places.append(place)
-        source.check_size(rows=len(data.places))
+    data = Labelled(source, grid.names[text_at], grid.names[label_at], [], [], [])
+    for row in grid.rows:
+        label = row.cells[label_at] if row.cells[label_at].strip() else MISSING
+        data.texts.append(checked(row.cells[text_at], "text", data.text_column, row, source))
+        data.labels.append(checked(label, "label", data.label_column, row, source).strip())
+        data.places.append(row.place)
     if not data.places:
         raise source.fault("it has no rows of data")
     return data

@@ -1,14 +1,17 @@
 """Open a user's file with its format's reader, and hold every format to the same rules."""
 
 import logging
+import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 
-from residue.tables.delimited import read_delimited
+from residue.tables.columns import choose_columns, fit
+from residue.tables.delimited import read_delimited, wrong_width
+from residue.tables.header import SAMPLE_ROWS
 from residue.tables.sheets import read_xlsx
-from residue.tables.source import MAX_CHARACTERS, Source, Table, Unusable, quote
+from residue.tables.source import MAX_CHARACTERS, Grid, Row, Source, Unusable, quote
 from residue.tables.structured import read_jsonl, read_parquet
 
 logger = logging.getLogger("residue")
@@ -26,50 +29,61 @@ READERS = {
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def open_table(source: Source) -> Table:
-    with _reading(source):
-        if not source.path.is_file():
-            raise source.fault("not a file" if source.path.exists() else "no such file")
-        reader = READERS.get(source.path.suffix.lower())
-        if reader is None:
-            raise source.fault(f"unknown kind of file: save it as one of {', '.join(READERS)}")
-        if not source.streamed:
-            source.check_size(source.path.stat().st_size)
-        table = reader(source)
-    return replace(table, rows=_noting_empty_texts(table, source))
+def open_grid(source: Source) -> tuple[Grid, int, int | None]:
+    """Rows of one length, and the columns of the texts and of any labels."""
+    check_file(source)
+    reader = READERS.get(source.path.suffix.lower())
+    if reader is None:
+        raise source.fault(f"unknown kind of file: save it as one of {', '.join(READERS)}")
+    grid = reader(source)
+    sample = list(islice(grid.rows, SAMPLE_ROWS))
+    columns = choose_columns(grid, sample, source)
+    rows = _whole_rows(replace(grid, rows=chain(sample, grid.rows)), *columns, source)
+    return replace(grid, rows=rows), *columns
 
 
-def checked(cell: str | None, what: str, column: str, place: str, source: Source) -> str:
+def check_file(source: Source) -> None:
+    if not source.path.is_file():
+        raise source.fault("not a file" if source.path.exists() else "no such file")
+    if not os.access(source.path, os.R_OK):
+        raise source.fault("you have no permission to read it")
+    if not source.streamed:
+        source.check_size(source.path.stat().st_size)
+
+
+def checked(cell: str, what: str, column: str, row: Row, source: Source) -> str:
     """The cell, if it can be a text or a label."""
-    if cell is None:
-        cause = "is missing: fill it in, delete the row,"
-    elif isinstance(cell, Unusable):
-        cause = f"{cell.cause},"
+    if isinstance(cell, Unusable):
+        cause = cell.cause
     elif len(cell) > MAX_CHARACTERS:
-        cause = f"is longer than the limit of {MAX_CHARACTERS:,} characters: shorten it,"
+        cause = f"is longer than the limit of {MAX_CHARACTERS:,} characters: shorten it"
     elif _HALF_CHARACTER.search(cell):
-        cause = "holds half of a character (a lone surrogate): delete that,"
+        cause = "holds half of a character (a lone surrogate): delete that"
     else:
         return cell
     other = f"or choose another column with {source.option(f'{what}_column')}"
-    raise source.fault(f"the {what} in {quote(column)} {cause} {other}", place)
+    raise source.fault(f"the {what} in {quote(column)} {cause}, {other}", row.place)
 
 
-def _noting_empty_texts(table: Table, source: Source) -> Iterator[tuple[str, Sequence[str | None]]]:
-    """An empty text is a fair input, but may also be a spreadsheet's row of totals."""
+def _whole_rows(grid: Grid, text_at: int, label_at: int | None, source: Source) -> Iterator[Row]:
+    """Cells that nothing reads may be left off the end of a row."""
+    names, header, needed = grid.names, grid.header, max(text_at, label_at or 0) + 1
+    doubtful = header and fit(names, source) < 2
     first, count = "", 0
-    with _reading(source):
-        for place, cells in table.rows:
-            if not (cells[table.text_at] or "").strip():
-                first, count = first or place, count + 1
-            yield place, cells
+    for row in grid.rows:
+        if len(row.cells) < needed:
+            raise wrong_width(row, len(names), source)
+        # In a single column, the header's word may also be a text.
+        if header and len(names) > 1 and row.cells == header.cells[: len(names)]:
+            raise source.fault("the header is repeated here: delete it", row.place)
+        if header and doubtful and label_at is not None and row.cells[label_at] == names[label_at]:
+            advice = f"set {source.option('no_header')}, or else {source.option('label_column')}"
+            raise source.fault(f"this looks like data, not a header: {advice}", header.place)
+        if not row.cells[text_at].strip():  # A fair input, but perhaps a row of totals.
+            first, count = first or row.place, count + 1
+        row.cells.extend([""] * (len(names) - len(row.cells)))
+        yield row
     if count:
         logger.warning("%s, %s: kept an empty text (%d in all)", source.path, first, count)
-
-
-@contextmanager
-def _reading(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise source.fault(f"cannot read it ({error.strerror or error})") from None
+    if header and not fit(names, source):
+        logger.warning("%s, %s: took %s for the header", source.path, header.place, quote(*names))

@@ -16,6 +16,9 @@ logger = logging.getLogger("residue")
 
 # Narrower than `float`, which also reads "nan", "infinity" and "1_0".
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+# In 1,250 it may set off thousands, so that stays a name.
+_DECIMAL_COMMA = re.compile(r"[+-]?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))([eE][+-]?[0-9]{1,2})?")
+_TRUTHS: dict[str | Decimal, Decimal] = {"false": Decimal(0), "true": Decimal(1)}
 
 LabelsAre = Literal["auto", "names", "numbers"]
 
@@ -29,6 +32,8 @@ class Classes:
 def meaning(label: str) -> str | Decimal:
     """Equal for labels that differ only in letter case, spaces, a full stop or a number's form."""
     label = " ".join(unicodedata.normalize("NFKC", label).split())
+    if _DECIMAL_COMMA.fullmatch(label):
+        label = label.replace(",", ".")
     return Decimal(label) if NUMBER.fullmatch(label) else label.casefold().removesuffix(".")
 
 
@@ -45,13 +50,13 @@ def count_classes(labels: Sequence[str]) -> dict[str, int]:
 
 def read_grades(data: Labelled) -> list[float]:
     for label, place in zip(data.labels, data.places, strict=True):
-        if not NUMBER.fullmatch(label):
+        if isinstance(meaning(label), str):
             raise data.source.fault(
                 f"the label {quote(label)} is not a number such as 3 or 2.5: correct it, or "
                 f"choose another column with {data.source.option('label_column')}",
                 place,
             )
-    return [float(label) for label in data.labels]
+    return [float(meaning(label)) for label in data.labels]
 
 
 def match_classes(data: Labelled, names: Sequence[str], labels_are: LabelsAre = "auto") -> Classes:
@@ -67,6 +72,9 @@ def match_classes(data: Labelled, names: Sequence[str], labels_are: LabelsAre = 
         readings = {"either": by_name | by_number}
 
     labels = {label: meaning(label) for label in dict.fromkeys(data.labels)}
+    truths = len(names) == 2 and _TRUTHS.keys().isdisjoint(keys)
+    if truths := truths and all(key in _TRUTHS for key in labels.values()):
+        labels = {label: _TRUTHS[key] for label, key in labels.items()}
     found = {
         kind: {label: reading[key] for label, key in labels.items() if key in reading}
         for kind, reading in readings.items()
@@ -91,13 +99,13 @@ def match_classes(data: Labelled, names: Sequence[str], labels_are: LabelsAre = 
     if len(found) > 1:
         logger.warning("%s: read the labels as the classes' %s", data.source.path, kind)
 
+    spellings = list(names)
     if kind == "numbers" or (kind == "either" and all(key in by_number for key in labels.values())):
-        point = ".0" if all(label.endswith(".0") for label in labels) else ""
-        spellings = [f"{number}{point}" for number in range(len(names))]
-    else:
-        cases = (str, str.lower, str.upper, str.capitalize)
-        fits = (c for c in cases if all(c(names[n]) == label for label, n in numbers.items()))
-        spellings = list(map(next(fits, str), names))
+        point = next((end for end in (".0", ",0") if all(x.endswith(end) for x in labels)), "")
+        spellings = ["false", "true"] if truths else [f"{n}{point}" for n in range(len(names))]
+    cases = (str, str.lower, str.upper, str.capitalize)
+    fits = (c for c in cases if all(c(spellings[n]) == label for label, n in numbers.items()))
+    spellings = list(map(next(fits, str), spellings))
     for label in count_classes(data.labels):
         spellings[numbers[label]] = label
     return Classes([numbers[label] for label in data.labels], spellings)

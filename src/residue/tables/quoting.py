@@ -1,97 +1,104 @@
-"""Split delimited text into rows and cells, in linear time and holding one row at a time.
+"""Split delimited text into rows, and tell whether its double quotes enclose cells or are text."""
 
-The `csv` module either drops a stray quote or lets it swallow the rows below, so cells are split
-here: a quote opens a cell only if the quote that closes it also ends the cell.
-"""
-
+import csv
+import logging
 import re
+from collections import deque
 from collections.abc import Iterator
-from typing import TextIO
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
-from residue.tables.header import Row
-from residue.tables.source import RowTooLongError
+from residue.tables.source import MAX_ROW_CHARACTERS, Row, Source
 
-ONE_COLUMN = "\n"  # As a delimiter, it never splits a line.
+logger = logging.getLogger("residue")
 
-_OPENING = re.compile(' *+"')
-_INSIDE = re.compile('(?:[^"]++|"")*+')
+ONE_COLUMN = "\uffff"  # It is no character, so as a delimiter it splits no line.
 
-
-def read_line(file: TextIO, number: int, limit: int) -> str:
-    line = file.readline(limit + 1)
-    if len(line) > limit:
-        raise RowTooLongError(number)
-    return line
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
 
-def split_file(file: TextIO, delimiter: str, limit: int, quotes: bool = True) -> Iterator[Row]:
-    """The rows that have a filled cell. None may be longer than `limit` characters."""
-    closing = re.compile(rf'" *+(?=[{delimiter}\n]|\Z)')
-    number = 1
-    while line := read_line(file, number, limit):
-        if quotes and '"' in line:
-            cells, raw = _split_quoted(line, file, delimiter, closing, number, limit)
-        else:
-            raw = line.removesuffix("\n")
-            cells = raw.split(delimiter)
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quotes: bool = True  # Whether they enclose cells.
+    spaced: bool = False  # Typed as "1, a text", where the space is no content.
+
+    def split(self, line: str) -> list[str]:
+        """With quotes as text."""
+        cells = line.removesuffix("\n").split(self.delimiter)
+        return [cell.lstrip(" ") for cell in cells] if self.spaced else cells
+
+
+def split_rows(source: Source, dialect: Dialect, start: int = 1) -> Iterator[tuple[Row, list[str]]]:
+    """From the line `start`, the rows that have a filled cell, each with its lines."""
+    lines, again, number = islice(source.lines(), start - 1, None), deque[str](), start
+    delimiter = dialect.delimiter
+    reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=dialect.spaced, strict=True)
+    loose = re.compile(rf'(?: *+"((?:[^"]|"")*+)" *+|([^{delimiter}]*+)){delimiter}')
+
+    def run_on(taken: list[str]) -> Iterator[str]:
+        """Lines that a stray quote gave back are not run through again, so time stays linear."""
+        yield taken[0]
+        size = len(taken[0])
+        while not again and (line := next(lines, "")):
+            source.check_length(size := size + len(line), number)
+            taken.append(line)
+            yield line
+
+    while line := again.popleft() if again else next(lines, ""):
+        taken, cells = [line], dialect.split(line)
+        if dialect.quotes and '"' in line:
+            try:
+                cells = next(reader(run_on(taken)))
+            except csv.Error:  # Then the line is a row, and only quotes around a whole cell count.
+                again.extend(taken[1:])
+                taken, found = [line], loose.findall(line.removesuffix("\n") + delimiter)
+                cells = [enclosed.replace('""', '"') + bare for enclosed, bare in found]
         if any(map(str.strip, cells)):
-            yield Row(number, cells, raw)
-        number += raw.count("\n") + 1
+            yield Row(number, cells), taken
+        number += len(taken)
 
 
-def _split_quoted(
-    line: str, file: TextIO, delimiter: str, closing: re.Pattern[str], number: int, limit: int
-) -> tuple[list[str], str]:
-    """The cells and the whole of the row that starts with `line`."""
-    cells, lines, size, at = [], [line], len(line), 0
-    while True:
-        cell = None
-        if opening := _OPENING.match(line, at):
-            end = _end_of_quotes(line, opening.end())
-            if closed := closing.match(line, end):
-                cell, at = line[opening.end() : end], closed.end()
-            elif end == len(line) and (more := _run_on(file, closing, number, limit, size)):
-                start, line = line[opening.end() :], more
-                lines.append(line)
-                size += len(line)
-                end = _end_of_quotes(line)
-                closed = closing.match(line, end)
-                assert closed
-                cell, at = start + line[:end], closed.end()
-        if cell is None:
-            end = line.find(delimiter, at)
-            end = len(line) - line.endswith("\n") if end < 0 else end
-            cells.append(line[at:end])
-            at = end
-        else:
-            cells.append(cell.replace('""', '"'))
-        if line[at : at + 1] in ("", "\n"):
-            return cells, "".join(lines).removesuffix("\n")
-        at += 1
+def settle_quotes(source: Source, dialect: Dialect, start: int, width: int) -> Dialect:
+    """Read the table, from its first line at `start`, and let its rows show how it was written.
 
-
-def _run_on(file: TextIO, closing: re.Pattern[str], number: int, limit: int, size: int) -> str:
-    """The lines up to the one that closes an open cell. If the quote was stray, reads none.
-
-    It stops at the next lone quote, where the next search would start, so no line is read thrice.
+    Two stray quotes on different lines are well-formed CSV, and would merge all between them.
     """
-    mark, lines, count = file.tell(), [], 0
-    while line := read_line(file, number + (count := count + 1), limit):
-        size += len(line)
-        if size <= limit:
-            lines.append(line)
-        if '"' in line and (end := _end_of_quotes(line)) < len(line):
-            if not closing.match(line, end):
-                break
-            if size > limit:
-                raise RowTooLongError(number)
-            return "".join(lines)
-    file.seek(mark)
-    return ""
+    stray = False  # Some quote is where no CSV writer puts one.
+    written = False  # Some quotes are as a CSV writer would have needed them.
+    misfit = False  # Some row would not fit the table if its quotes were text.
+    differs = joined = doubtful = ""  # Where quotes first enclose a cell, lines, and whole rows.
+    for count, (row, lines) in enumerate(split_rows(source, dialect, start)):
+        if not source.streamed:
+            source.check_size(rows=count + source.options.no_header)  # Before any row is kept.
+        if '"' not in lines[0]:
+            continue
+        raw, plain = "".join(lines), [dialect.split(line) for line in lines if line.strip()]
+        inner = [cell.replace('"', '""') for cell in row.cells if '"' in cell]
+        stray |= any(f'"{cell}"' not in raw for cell in inner)
+        written |= bool(inner) or (len(lines) == 1 and "," in raw)
+        fits = all(len(cells) in (width, len(row.cells)) for cells in plain)
+        if plain != [row.cells]:
+            differs = differs or row.place
+            # No name is meant with its quotes.
+            misfit |= not fits or (count == 0 and not source.options.no_header)
+        if len(lines) > 1:
+            joined, doubtful = joined or row.place, doubtful or row.place * fits
+    if source.options.quotes != "auto" or not differs:
+        return dialect
 
-
-def _end_of_quotes(line: str, start: int = 0) -> int:
-    """Where the next quote stands that is not doubled, or else the line's length."""
-    inside = _INSIDE.match(line, start)
-    assert inside
-    return inside.end()
+    flag, note = source.option("quotes"), "%s, %s: read %s (if that is wrong, set %s to %s)"
+    if stray and not misfit:
+        logger.warning(note, source.path, differs, "quotes as part of the text", flag, "csv")
+        return replace(dialect, quotes=False)
+    # Prose between commas or semicolons is always quoted. Between tabs, or alone, it need not be.
+    if doubtful and (stray or not (written or misfit or dialect.delimiter in ",;")):
+        raise source.fault(
+            "the quote that opens here may enclose a text of several lines, or be a stray one that "
+            f"would merge rows: set {flag} to csv for one text, or to literal for a row a line",
+            doubtful,
+        )
+    if place := doubtful or joined * stray:
+        logger.warning(note, source.path, place, "several lines as one text", flag, "literal")
+    return dialect

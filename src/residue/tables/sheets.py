@@ -5,42 +5,28 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from residue.tables.header import SAMPLE_ROWS, Header, Row, find_header, known_names, read_header
-from residue.tables.source import Source, Table, quote
+from residue.tables.columns import USUAL_NAMES, matches
+from residue.tables.header import SAMPLE_ROWS, filled, find_header, make_grid
+from residue.tables.source import Grid, Row, Source, quote
 
 if TYPE_CHECKING:
     from residue.tables.workbook import Sheet
 
 logger = logging.getLogger("residue")
 
-MAX_CELLS = 50_000_000  # Rows times columns, of those that are not empty.
 
-
-def read_xlsx(source: Source) -> Table:
-    from residue.tables.workbook import read_sheets
+def read_xlsx(source: Source) -> Grid:
+    from residue.tables.workbook import check_cells, read_sheets
 
     source.check_size(source.path.stat().st_size)  # Even when streamed, since it is held whole.
     sheet = _choose_sheet(read_sheets(source), source)
     sample, start = _top(sheet, source)
-    first = 0 if source.options.no_header else start
-    columns = sorted({at for cells in islice(sheet.rows.values(), first, None) for at in cells})
-    if len(columns) * len(sheet.rows) > MAX_CELLS:
-        cause = f"its rows times its columns are more than the limit of {MAX_CELLS:,}: split it"
-        raise source.fault(cause, f"sheet {quote(sheet.name)}")
-
+    start = 0 if source.options.no_header else start
     # A title may stand in a column that the table does not use.
-    sample = sample[:first] + list(islice(_rows(sheet, columns), first, SAMPLE_ROWS))
-    header = read_header(sample, start, len(columns), source)
-    skip = 0 if source.options.no_header else start + 1
-    if header.label_at is None:
-        header.check(())
-    else:
-        at = columns[header.label_at]
-        header.check(
-            {cells[at] for cells in islice(sheet.rows.values(), skip, None) if at in cells}
-        )
-    body = _body(islice(_rows(sheet, columns), skip, None), header)
-    return Table(header.names, header.text_at, header.label_at, body)
+    columns = sorted({at for cells in islice(sheet.rows.values(), start, None) for at in cells})
+    check_cells(len(columns) * len(sheet.rows), sheet.name, source)
+    rows = islice(_rows(sheet, columns), start, None)
+    return make_grid(sample[:start], rows, len(columns), source)
 
 
 def _choose_sheet(sheets: list["Sheet"], source: Source) -> "Sheet":
@@ -72,8 +58,8 @@ def _choose_sheet(sheets: list["Sheet"], source: Source) -> "Sheet":
 def _likeness(sheet: "Sheet", source: Source) -> tuple[bool, int, bool]:
     """Whether it has rows below a known name, how many names are known, and several columns."""
     sample, start = _top(sheet, source)
-    known = known_names(sample[start], source)
-    return known > 0 and len(sample) > start + 1, known, sample[start].filled > 1
+    known = sum(bool(matches(sample[start].cells, role, source)[0]) for role in USUAL_NAMES)
+    return known > 0 and len(sample) > start + 1, known, filled(sample[start]) > 1
 
 
 def _top(sheet: "Sheet", source: Source) -> tuple[list[Row], int]:
@@ -86,10 +72,4 @@ def _top(sheet: "Sheet", source: Source) -> tuple[list[Row], int]:
 def _rows(sheet: "Sheet", columns: list[int]) -> Iterator[Row]:
     unit = f"sheet {quote(sheet.name)}, row"
     for number, cells in sheet.rows.items():
-        yield Row(number, [cells.get(at, "") for at in columns], " ".join(cells.values()), unit)
-
-
-def _body(rows: Iterator[Row], header: Header) -> Iterator[tuple[str, list[str]]]:
-    for row in rows:
-        header.refuse_repeat(row)
-        yield row.place, row.cells
+        yield Row(number, [cells.get(at, "") for at in columns], unit)

@@ -1,19 +1,26 @@
 """A user's file, how to read it, and messages that name the place and the option that helps."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, Literal, TextIO, cast
+from typing import Literal, NamedTuple
 
 from residue.core.errors import ResidueError
 from residue.core.settings import Settings
+
+logger = logging.getLogger("residue")
 
 MAX_MEGABYTES = 256
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 16_384
 MAX_CHARACTERS = 100_000
 MAX_ROW_CHARACTERS = 10_000_000
+
+ENCODING_BYTES = 16_000_000  # The encoding is found from this much of a file.
+# What Excel saves. Offered other code pages too, chardet misreads short Western files.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 class FileOptions(Settings):
@@ -37,18 +44,31 @@ class Unusable(str):
         return cell
 
 
-class RowTooLongError(Exception):
-    """Its argument is the line on which the row starts."""
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    unit: str = "line"
+
+    @property
+    def place(self) -> str:
+        return f"{self.unit} {self.number}"
+
+    @property
+    def width(self) -> int:
+        """Its cells up to the last that is filled."""
+        return max(column for column, cell in enumerate(self.cells, 1) if cell.strip())
 
 
 @dataclass(frozen=True)
-class Table:
-    """What a format's reader found. Only a streamed file may lack a column of labels."""
+class Grid:
+    """What a format's reader found. No row is wholly empty, or longer than `names`."""
 
     names: list[str]
-    text_at: int
-    label_at: int | None
-    rows: Iterator[tuple[str, Sequence[str | None]]]  # A place and its cells. None is missing.
+    rows: Iterator[Row]
+    header: Row | None = None  # If a row gave the names.
+
+
+MISSING = Unusable("", "is missing: fill it in, delete the row")
 
 
 @dataclass(frozen=True)
@@ -70,47 +90,47 @@ class Source:
         if rows > MAX_ROWS:
             raise self.fault(f"it holds more than the limit of {MAX_ROWS:,} rows: split it")
 
-    def decode(self) -> str:
-        with self.open() as file:
-            return file.read()
+    @cached_property
+    def encoding(self) -> str:
+        if self.options.encoding:
+            return self.options.encoding
+        import chardet
 
-    @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        """The file after any byte-order mark, with every kind of line end as LF."""
-        encoding = self.options.encoding or "utf-8"
-        wrong = (
-            f"this is not {self.options.encoding or 'UTF-8'} text: name its encoding with "
-            f"{self.option('encoding')}, such as cp1252 or utf-16"
-        )
-        try:
-            file = self.path.open(encoding=encoding)
-        except LookupError:
-            raise ResidueError(f"{self.option('encoding')}: {encoding!r} is unknown") from None
-        with file:
-            try:
-                start = file.read(4)
-                # Read a byte at a time, UTF-16 gives no error, but a NUL beside each letter.
-                if "\0" in start:
-                    raise self.fault(wrong, "line 1")
-                file.seek(0)
-                file.read(start.startswith("\ufeff"))
-                yield file
-            except UnicodeDecodeError as error:
-                offset = cast(BinaryIO, file.buffer).tell() - len(error.object) + error.start
-                raise self.fault(wrong, f"line {self._line_at(offset)}") from None
-            except UnicodeError:
-                raise self.fault(wrong, "line 1") from None
-            except RowTooLongError as error:
-                raise self.fault(
-                    f"this row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters: "
-                    "shorten it, or look for a stray quote or missing line ends",
-                    f"line {error.args[0]}",
-                ) from None
-
-    def _line_at(self, offset: int) -> int:
         with self.path.open("rb") as file:
-            blocks = (file.read(min(2**20, offset - at)) for at in range(0, offset, 2**20))
-            return 1 + sum(block.count(b"\n") for block in blocks)
+            head = file.read(ENCODING_BYTES + 1)
+        found = chardet.detect(head, max_bytes=ENCODING_BYTES, include_encodings=ENCODINGS)
+        name = found["encoding"]
+        if name is None:
+            raise self.fault("this is not a text file: is it a workbook under another suffix?")
+        if name == "Windows-1252":
+            advice = f"if that is wrong, set {self.option('encoding')}"
+            logger.warning("%s: read as %s text (%s)", self.path, name, advice)
+        return "utf-8" if name == "ascii" else name
+
+    def lines(self) -> Iterator[str]:
+        """After any byte-order mark, and with every kind of line end as LF."""
+        number = 0
+        try:
+            with self.path.open(encoding=self.encoding, errors="surrogateescape") as file:
+                while line := file.readline(MAX_ROW_CHARACTERS + 1):
+                    self.check_length(len(line), number := number + 1)
+                    if not line.isascii():
+                        line.encode()  # Fails on a byte that was escaped, and we know its line.
+                    yield line if number > 1 else line.removeprefix("\ufeff")
+        except LookupError:
+            raise ResidueError(f"{self.option('encoding')}: {self.encoding!r} is unknown") from None
+        except UnicodeError:
+            advice = f"name its encoding with {self.option('encoding')}, such as cp1252"
+            cause = f"this is not {self.encoding} text: {advice}"
+            raise self.fault(cause, f"line {number or 1}") from None
+
+    def check_length(self, characters: int, line: int) -> None:
+        if characters > MAX_ROW_CHARACTERS:
+            raise self.fault(
+                f"this row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters: shorten "
+                f"it, or if a stray quote opens it, set {self.option('quotes')} to literal",
+                f"line {line}",
+            )
 
 
 def quote(*values: str, limit: int = 30) -> str:

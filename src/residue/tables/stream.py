@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from residue.tables.formats import checked, open_table
-from residue.tables.source import FileOptions, Source, Table
+from residue.tables.formats import checked, open_grid
+from residue.tables.source import FileOptions, Source
 
 
 @dataclass(frozen=True)
@@ -16,18 +16,17 @@ class Stream:
 
 
 def stream_texts(path: str | Path, options: FileOptions | None = None) -> Stream:
-    """Faults in the header are raised here, and later ones while iterating."""
+    """A fault in a row may be raised only while iterating."""
     source = Source(Path(path), options or FileOptions(), streamed=True)
-    table = open_table(source)
-    columns = list(map(_writable, table.names))
-    return Stream(columns, columns[table.text_at], _rows(table, source))
+    grid, at, _ = open_grid(source)
+    columns = list(map(_writable, grid.names))
 
+    def rows() -> Iterator[tuple[str, list[str]]]:
+        for row in grid.rows:
+            text = checked(row.cells[at] or "", "text", columns[at], row, source)
+            yield text, list(map(_writable, row.cells))
 
-def _rows(table: Table, source: Source) -> Iterator[tuple[str, list[str]]]:
-    column = table.names[table.text_at]
-    for place, cells in table.rows:
-        text = checked(cells[table.text_at] or "", "text", column, place, source)
-        yield text, [_writable(cell or "") for cell in cells]
+    return Stream(columns, columns[at], rows())
 
 
 def _writable(cell: str) -> str:

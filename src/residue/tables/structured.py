@@ -1,93 +1,58 @@
 """JSONL and Parquet, whose cells have types. Numbers and truth values become their spelling."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import Any
 
-from residue.core.errors import ResidueError, first_line
-from residue.tables.columns import choose_columns
-from residue.tables.quoting import read_line
-from residue.tables.source import MAX_COLUMNS, MAX_ROW_CHARACTERS, Source, Table, Unusable
+from residue.core.errors import first_line
+from residue.tables.source import MAX_COLUMNS, MISSING, Grid, Row, Source, Unusable
 
 # Numbers stay as they were written, and NaN is how Python writes a missing value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
-def read_jsonl(source: Source) -> Table:
+def read_jsonl(source: Source) -> Grid:
     """Reads the file twice, since any line may bring a new key."""
     keys: dict[str, Any] = {}
-    fault = None
-    try:
-        for place, record, _ in _records(source):
-            keys.update(dict.fromkeys(record))
-            if len(keys) > MAX_COLUMNS:
-                raise source.fault(f"it has more than the limit of {MAX_COLUMNS:,} keys", place)
-    except ResidueError as error:
-        if not source.streamed or len(keys) > MAX_COLUMNS:
-            raise
-        fault = error  # The rows come to it in their turn.
-    if not keys:
-        raise fault or source.fault("it has no rows")
-    names = list(keys)
-    try:
-        text_at, label_at = choose_columns(names, source)
-    except ResidueError as error:
-        raise fault or error from None
-    return Table(names, text_at, label_at, _jsonl_rows(names, source))
+    for count, (number, record) in enumerate(_records(source), 1):
+        keys |= record
+        if len(keys) > MAX_COLUMNS:
+            cause = f"it has more than the limit of {MAX_COLUMNS:,} keys"
+            raise source.fault(cause, f"line {number}")
+        if not source.streamed:
+            source.check_size(rows=count)
+    if not (names := list(keys)):
+        raise source.fault("it has no rows")
+    rows = (Row(at, [_spell(one.get(name)) for name in names]) for at, one in _records(source))
+    return Grid(names, rows)
 
 
-def _records(source: Source) -> Iterator[tuple[str, dict[str, Any], str]]:
-    advice, rows = "JSONL has one whole object {...} on each line", 0
-    with source.open() as file:
-        for number in count(1):
-            if not (line := read_line(file, number, MAX_ROW_CHARACTERS)):
-                return
-            place, line = (
-                f"line {number}",
-                line.removeprefix("\ufeff"),
-            )  # Joined files have several.
-            if not line.strip():
-                continue
-            try:
-                record = _DECODER.decode(line.removesuffix("\n"))
-            except json.JSONDecodeError as error:
-                cause = f"not JSON at character {error.colno} ({error.msg}). {advice}"
-                raise source.fault(cause, place) from None
-            except RecursionError:
-                raise source.fault("the JSON is nested too deeply", place) from None
+def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    advice = "JSONL has one whole object {...} on each line"
+    for number, line in enumerate(source.lines(), 1):
+        line = line.removeprefix("\ufeff").rstrip()  # Joined files have several marks.
+        try:
+            record = _DECODER.decode(line or "{}")
             if not isinstance(record, dict):
-                raise source.fault(f"not an object. {advice}", place)
-            if not source.streamed:
-                source.check_size(rows=(rows := rows + (not all(map(_is_empty, record.values())))))
-            yield place, record, line
-
-
-def _jsonl_rows(names: list[str], source: Source) -> Iterator[tuple[str, list[str | None]]]:
-    for place, record, line in _records(source):
-        if all(map(_is_empty, record.values())):
-            continue
-        if nested := [name for name, cell in record.items() if isinstance(cell, list | dict)]:
-            try:
+                raise source.fault(f"not an object. {advice}", f"line {number}")
+            if nested := [name for name, cell in record.items() if isinstance(cell, list | dict)]:
                 typed = json.loads(line)  # Inside these, a number must stay a number.
-                record |= {name: _nested(typed[name]) for name in nested}
-            except (ValueError, RecursionError) as error:
-                raise source.fault(f"cannot read the JSON ({first_line(error)})", place) from None
-        cells = map(record.get, names)
-        yield place, [str(cell).lower() if isinstance(cell, bool) else cell for cell in cells]
+                record |= {name: _spell(typed[name]) for name in nested}
+        except (ValueError, RecursionError) as error:
+            cause = first_line(error).replace("line 1 column", "character").partition(" (char")[0]
+            raise source.fault(f"not JSON ({cause}). {advice}", f"line {number}") from None
+        if any(cell is not None and str(cell).strip() for cell in record.values()):
+            yield number, record
 
 
-def read_parquet(source: Source) -> Table:
+def read_parquet(source: Source) -> Grid:
     with _open_parquet(source) as file:
         if not source.streamed:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
             source.check_size(size, file.metadata.num_rows)
-        names = file.schema_arrow.names
-    text_at, label_at = choose_columns(names, source)
-    wanted = range(len(names)) if source.streamed else (text_at, label_at)
-    return Table(names, text_at, label_at, _parquet_rows(wanted, source))
+        return Grid(file.schema_arrow.names, _parquet_rows(source))
 
 
 @contextmanager
@@ -103,53 +68,38 @@ def _open_parquet(source: Source) -> Iterator[Any]:
         raise source.fault(f"cannot read it as Parquet ({first_line(error)})") from None
 
 
-def _parquet_rows(
-    wanted: Sequence[int | None], source: Source
-) -> Iterator[tuple[str, Sequence[str | None]]]:
-    """Only the `wanted` columns are spelled."""
+def _parquet_rows(source: Source) -> Iterator[Row]:
     size = number = 0
     with _open_parquet(source) as file:
-        for batch in file.iter_batches(1024, use_threads=False):
+        for batch in file.iter_batches(256, use_threads=False):
             if not source.streamed:  # A value that is stored once may be repeated in every row.
                 source.check_size(size := size + batch.nbytes)
-            columns = [
-                _strings(column) if at in wanted else [None] * len(column)
-                for at, column in enumerate(batch.columns)
-            ]
-            for at, cells in enumerate(zip(*columns, strict=True)):
+            for cells in zip(*map(_strings, batch.columns), strict=True):
                 number += 1
-                rest = (column[at].as_py() for column in batch.columns)
-                if not (all(map(_is_empty, cells)) and all(map(_is_empty, rest))):
-                    yield f"row {number}", cells
+                if any(map(str.strip, cells)):
+                    yield Row(number, list(cells), "row")
 
 
-def _strings(column: Any) -> list[str | None]:
+def _strings(column: Any) -> list[str]:
     import pyarrow as pa
 
     try:
-        spelled = column.cast(pa.large_string()).to_pylist()
+        cells = column.cast(pa.large_string()).to_pylist()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return [_spell(cell) for cell in column.to_pylist()]
+        cells = column.to_pylist()
     missing = column.is_null(nan_is_null=True).to_pylist()
-    return [None if gap else cell for cell, gap in zip(spelled, missing, strict=True)]
+    return [MISSING if gap else _spell(cell) for cell, gap in zip(cells, missing, strict=True)]
 
 
-def _spell(cell: object) -> str | None:
-    """A cell of a column that Arrow cannot turn into strings."""
+def _spell(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, bytes):
         try:
             return cell.decode()
         except UnicodeError:
             return Unusable(cell.hex(), "is not UTF-8 text: store it as a string")
     if isinstance(cell, list | dict):
-        return _nested(cell)
-    return None if cell is None else str(cell)
-
-
-def _nested(cell: object) -> Unusable:
-    spelling = json.dumps(cell, ensure_ascii=False, default=_spell)
-    return Unusable(spelling, "is a list or an object: give a single value")
-
-
-def _is_empty(cell: object) -> bool:
-    return not cell.strip() if isinstance(cell, str) else cell is None or cell != cell  # NaN
+        spelling = json.dumps(cell, ensure_ascii=False, default=_spell)
+        return Unusable(spelling, "is a list or an object: give a single value")
+    return MISSING if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell)

@@ -1,10 +1,8 @@
 """Read TextAttack's CSV logs. Its releases order the columns differently, so go by their names."""
 
-import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +11,10 @@ from residue.attacks import records
 from residue.core.keyed import keyed_integer
 from residue.study.datasets import splits
 from residue.tables.columns import plain
-from residue.tables.delimited import DELIMITERS, SAMPLE_CHARACTERS, SAMPLE_ROWS, Row, split_rows
-from residue.tables.source import FileOptions, Source, quote
+from residue.tables.delimited import read_delimited
+from residue.tables.formats import check_file
+from residue.tables.source import FileOptions, Row, Source, quote
 from residue.text.diffs import align, make_record
-
-logger = logging.getLogger("residue")
 
 COLUMNS = ("original_text", "perturbed_text", "ground_truth_output", "result_type")
 # Whether a row of each type holds an attack's text. A failed one holds the search's last try.
@@ -77,25 +74,24 @@ def import_log(
 
 def read_log(source: Source, classes: Sequence[str]) -> list[Entry]:
     """Every row. One that failed or was skipped has its original as its text."""
-    try:
-        source.check_size(source.path.stat().st_size)
-        text = source.decode()
-    except OSError as error:
-        raise source.fault(f"cannot read it ({error.strerror or error})") from None
-    delimiter, header = _find_header(text, source)
-    names = [plain(cell).replace(" ", "_") for cell in header.cells[: header.width]]
+    check_file(source)
+    named = {"text_column": COLUMNS[0], "label_column": COLUMNS[2], "quotes": "csv"}
+    grid = read_delimited(replace(source, options=source.options.model_copy(update=named)))
+    assert grid.header
+    names = [plain(name).replace(" ", "_") for name in grid.names]
+    if missing := [name for name in COLUMNS if name not in names]:
+        cause = f"this is not a TextAttack log: its header lacks {quote(*missing)}"
+        raise source.fault(cause, grid.header.place)
     if repeated := [name for name in COLUMNS if names.count(name) > 1]:
-        raise source.fault(f"there are two columns {quote(repeated[0])}", header.place)
+        raise source.fault(f"there are two columns {quote(repeated[0])}", grid.header.place)
 
     rows = []
-    for row in split_rows(text, delimiter):
-        if row.line < header.line:
-            logger.warning("%s, %s: skipped the title %s", source.path, row.place, quote(row.raw))
-        elif len(row.cells) < len(names) or row.width > len(names):
+    for row in grid.rows:
+        if len(row.cells) < len(names):
             cause = f"{len(row.cells)} cells, where the header has {len(names)}"
             raise source.fault(f"{cause}: is the file cut short, or a quote missing?", row.place)
-        elif row.cells != header.cells:  # Logs that were joined repeat it.
-            rows.append((row, dict(zip(names, row.cells, strict=False))))
+        if row.cells != grid.header.cells:  # Logs that were joined repeat it.
+            rows.append((row, dict(zip(names, row.cells, strict=True))))
     if not rows:
         raise source.fault("it has no rows of data")
     if _has_several_inputs([cells["original_text"] for _, cells in rows]):
@@ -122,22 +118,6 @@ def remove_marks(original: str, perturbed: str) -> tuple[str, str]:
         return text.replace(SPLIT, "\n")
 
     return clean(0), clean(1)
-
-
-def _find_header(text: str, source: Source) -> tuple[str, Row]:
-    wanted = [plain(name) for name in COLUMNS]
-    candidates = [
-        ([name for name in wanted if name not in map(plain, row.cells)], delimiter, row)
-        for delimiter in DELIMITERS
-        for row in islice(split_rows(text[:SAMPLE_CHARACTERS], delimiter), SAMPLE_ROWS)
-    ]
-    if not candidates:
-        raise source.fault("it has no rows")
-    missing, delimiter, row = min(candidates, key=lambda candidate: len(candidate[0]))
-    if missing:
-        names = quote(*(name.replace(" ", "_") for name in missing))
-        raise source.fault(f"this is not a TextAttack log: its header lacks {names}", row.place)
-    return delimiter, row
 
 
 def _has_several_inputs(texts: list[str]) -> bool:
@@ -175,7 +155,7 @@ def _entry(row: Row, cells: dict[str, str], source: Source, classes: Sequence[st
         text = original
     elif not (original.strip() and text.strip()):
         raise source.fault(f"the result is {kind}, but a text is missing", row.place)
-    return Entry(row.line, original, text, label, queries)
+    return Entry(row.number, original, text, label, queries)
 
 
 def _whole_number(cell: str) -> int | None:
