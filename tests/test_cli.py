@@ -106,6 +106,15 @@ def test_a_file_with_no_right_answer_is_repeated_and_its_formulas_defused(attack
     assert "got no text right" in out
 
 
+def test_labels_in_the_wrong_order_stop_the_attack(attack, victim):
+    rows = make_rows(15)
+    rows["label"] = (victim.outputs(rows.text.tolist()).predictions + 1) % 3
+    rows.to_csv("data.csv", index=False)
+    code, out, err = attack()
+    assert (code, out, Path("out.csv").exists()) == (1, "", False)
+    assert re.search("Error: .* 0 of 15 texts right.* would make 15 right\n$", err)
+
+
 def test_only_what_could_be_a_formula_gets_an_apostrophe():
     for cell in ["=A1", "+A1", "-1+1", "@home", "\tx", "\rx", "'=A1", "-1\n=A1"]:
         assert defuse(cell) == f"'{cell}"

@@ -123,7 +123,7 @@ def test_an_interrupted_fit_resumes_to_the_same_guard(fit, home, monkeypatch, tm
         (["--false-alarms", "nan"], "must be a share"),
         (["--budget", "0"], "--budget is 0"),
         (["--data", "repeats.csv"], "its 40 distinct texts are too few"),
-        (["--data", "wrong.csv"], "Are the labels its own?"),
+        (["--data", "wrong.csv"], "far below the 33% of guessing"),
         (["--data", "one.csv"], "are all 'Cross', and the guard would flag every other class"),
         (["--out", "."], "is the working folder"),
         (["--out", "old"], "holds something besides a guard"),

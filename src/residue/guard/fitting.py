@@ -10,6 +10,7 @@ import pandas as pd
 
 from residue import __version__
 from residue.attacks.base import Tools
+from residue.attacks.chance import check_accuracy
 from residue.attacks.search.neighbours import Neighbours
 from residue.attacks.search.random_synonyms import RandomSynonyms
 from residue.attacks.search.saliency import Saliency
@@ -59,6 +60,7 @@ def make_guard(plan: Plan, model: str, classes: Classes, tools: Tools, out: Path
     if (count := max(FEWEST_TO_FIT, int((tokens <= room).sum()))) < len(plan.fitting):
         logger.warning("the texts are long, so only %d are fitted on, to spare memory", count)
     fitting, held_out = classified(plan.fitting[:count]), classified(plan.held_out)
+    check_accuracy(fitting.outputs.predictions, fitting.rows.label.tolist(), classes.spellings)
     _check_classes(fitting, held_out, classes)
     detector.train(victim, _attack_and_mix(fitting, attacker, plan.budget), tools.seed)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from residue.attacks.base import EngineAttack, Example, Tools
+from residue.attacks.chance import check_accuracy
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
 from residue.core.errors import ResidueError
@@ -43,6 +44,7 @@ def attack_texts(
     """One result a text, in order. Those that the model already gets wrong are left alone."""
     texts, labels = data.texts, classes.numbers
     before = tools.victim.outputs(texts, Progress("texts classified", len(texts))).predictions
+    check_accuracy(before, labels, classes.spellings)
     right = [row for row, label in enumerate(labels) if before[row] == label]
 
     examples = [Example(str(row), texts[row], labels[row]) for row in right]

@@ -1,0 +1,48 @@
+"""Stop before an attack whose labels cannot be the model's own: its figures would mean nothing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from residue.core.errors import ResidueError
+from residue.tables.source import quote
+
+# "Far below" is at most this share of chance, and so few right that guessing rarely does as badly.
+SHARE_OF_CHANCE = 2 / 3
+SIGNIFICANCE = 0.025
+
+
+def check_accuracy(
+    predictions: Sequence[int] | np.ndarray, labels: Sequence[int], spellings: Sequence[str]
+) -> None:
+    """By a one-sided binomial test. `spellings` say how the user's file writes each class."""
+    total, classes = len(labels), len(spellings)
+    confusion = np.zeros((classes, classes), int)
+    np.add.at(confusion, (labels, predictions), 1)
+    right = int(confusion.trace())
+    if right > SHARE_OF_CHANCE * total / classes:
+        return
+
+    from scipy.optimize import linear_sum_assignment
+    from scipy.special import bdtr
+
+    if bdtr(right, total, 1 / classes) > SIGNIFICANCE:
+        return
+    # Among relabellings that fit equally, the one that moves the fewest classes.
+    old, new = linear_sum_assignment(confusion + np.eye(classes) / (classes + 1), maximize=True)
+    if (relabelled := confusion[old, new].sum()) > total / 2:
+        moves = ", ".join(
+            f"{quote(spellings[one])} to {quote(spellings[other])}"
+            for one, other in zip(old, new, strict=True)
+            if one != other and confusion[one].any()
+        )
+        cause = (
+            "The labels probably stand for other classes than the model's: "
+            f"changing {moves} would make {relabelled} right"
+        )
+    else:
+        cause = "No relabelling fits: check the label column, and that the model is for this task"
+    raise ResidueError(
+        f"the model gets only {right} of {total} texts right, "
+        f"far below the {1 / classes:.0%} of guessing. {cause}"
+    )
