@@ -11,3 +11,10 @@ keep-going: true
 latency-wait: 60
 # The Snakefile's cap on GPUs counts one machine's cards, and must not hold back the cluster's.
 set-resource-scopes: {gpu: local}
+# By itself the plugin waits for ever on a job that was cancelled or pre-empted: see bin/sacct.
+slurm-status-command: sacct
+__use_yte__: true
+__definitions__:
+  - import os
+  - from residue.study.launcher import find_workflow
+  - os.environ["PATH"] = f"{find_workflow()}/profiles/slurm/bin:{os.environ['PATH']}"
