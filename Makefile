@@ -1,6 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# PyTorch's build, such as cpu or cu126. Empty is the default one. An environment keeps its own.
+INSTALLED_TORCH := $(shell cat $(VENV)/installed 2> /dev/null)
+TORCH ?= $(or $(UV_TORCH_BACKEND),$(INSTALLED_TORCH))
+unexport UV_TORCH_BACKEND
 BENCH_VICTIMS := $(foreach task,twitter imdb,results/bench/work/$(task)/seed-0/estimates/victim.parquet)
 UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
@@ -34,13 +38,22 @@ lint: install
 install: $(VENV)/installed
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Residue needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@$(PYTHON) envs/check_platform.py
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
 
+# Two builds' libraries share file names, so a change of build replaces all that is installed.
+ifneq ($(TORCH),$(INSTALLED_TORCH))
+.PHONY: $(VENV)/installed
+REPLACE := --exact --reinstall
+endif
+
+# Another build than the default brings its own CUDA, or none.
 $(VENV)/installed: $(BIN)/uv pyproject.toml envs/core.txt envs/dev.txt
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r envs/core.txt -r envs/dev.txt -e '.[study]'
-	touch $@
+	cat envs/core.txt envs/dev.txt $(if $(TORCH),| grep -vE '^(nvidia-|cuda-|triton)') \
+		| $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r - -e '.[study]' \
+		$(REPLACE) $(if $(TORCH),--torch-backend $(TORCH))
+	echo $(TORCH) > $@
 
 # Writes to list 1 what sources 3 add to list 2. uv keeps only the pins that it finds in its output file.
 define pin_extras

@@ -12,7 +12,7 @@ import transformers
 from textattack.attack_recipes import PWWSRen2019
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from residue.attacks.textattack.victim import load_saved_tokenizer
+from residue.attacks.textattack.wrapper import load_saved_tokenizer
 from residue.core.devices import choose_device, has_bfloat16
 
 

@@ -1,10 +1,17 @@
+import json
 import subprocess
 import sys
 from contextlib import ExitStack
 
 import pytest
+import torch
+from tiny import save_classifier
+from transformers.integrations import hub_kernels
 
-from residue.core.cards import VISIBLE, own_card, visible_cards
+from residue.core.cards import VISIBLE, check_precision, own_card, visible_cards
+from residue.core.devices import choose_device
+from residue.core.errors import ResidueError
+from residue.victims.loading import load_classifier
 
 JOB = """
 import os, sys, pathlib
@@ -60,3 +67,115 @@ def test_the_one_card_that_slurm_shows_is_not_locked(monkeypatch, tmp_path):
     monkeypatch.setenv(VISIBLE, "0")
     with own_card(tmp_path / "locks"), own_card(tmp_path / "locks"):
         assert not (tmp_path / "locks").exists()
+
+
+OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12020). Please update it"
+OLD_CARD = "CUDA error: no kernel image is available for execution on the device\nSearch for it"
+
+
+@pytest.fixture
+def machine(monkeypatch, tmp_path):
+    """Makes PyTorch answer as it does beside a card, and afterwards undoes what was set for it."""
+
+    def make(fault=None, available=True, cuda="13.0", listed="0", card=True):
+        def ones(size, device):
+            if fault:
+                raise fault
+            return torch.tensor(1.0)
+
+        monkeypatch.setattr(torch, "ones", ones)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: available)
+        monkeypatch.setattr(torch.version, "cuda", cuda)
+        monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: cuda is not None)
+        monkeypatch.setenv(VISIBLE, listed or "")
+        if listed is None:
+            monkeypatch.delenv(VISIBLE)
+        monkeypatch.setenv("PATH", str(tmp_path))
+        if card:
+            (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: V100 (UUID: GPU-0a)'")
+            (tmp_path / "nvidia-smi").chmod(0o755)
+
+    yield make
+    torch.use_deterministic_algorithms(False)
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    torch.backends.cudnn.allow_tf32 = True
+
+
+@pytest.mark.parametrize("name", ["auto", "cuda"])
+@pytest.mark.parametrize(
+    ("setup", "message"),
+    [
+        ({"fault": RuntimeError(OLD_DRIVER), "available": False}, r"12020\)\. .* TORCH=cu126"),
+        ({"fault": RuntimeError(OLD_DRIVER), "available": False, "listed": None}, "TORCH=cu126"),
+        ({"fault": RuntimeError(OLD_CARD)}, "no kernel image .* TORCH=cu126"),
+        ({"fault": RuntimeError(OLD_CARD), "cuda": "12.6"}, "no kernel image .* TORCH=cu130"),
+        ({"fault": AssertionError("no CUDA"), "available": False, "cuda": None}, "TORCH=cu130"),
+        ({"fault": torch.OutOfMemoryError("CUDA error: out of memory")}, "memory. Mend that"),
+    ],
+    ids=["old driver", "workstation", "old card", "new card", "build for CPUs", "full card"],
+)
+def test_a_card_that_pytorch_cannot_use_stops_the_job(machine, name, setup, message):
+    machine(**setup)
+    with pytest.raises(ResidueError, match=message) as raised:
+        choose_device(name)
+    assert "\n" not in str(raised.value)
+    assert choose_device("cpu").type == "cpu"
+
+
+@pytest.mark.parametrize("setup", [{"listed": ""}, {"listed": None, "card": False}])
+def test_with_no_visible_card_auto_is_the_cpu_and_changes_no_setting(machine, setup, caplog):
+    machine(available=False, **setup)
+    assert choose_device().type == "cpu"
+    assert not caplog.text
+    assert not torch.are_deterministic_algorithms_enabled()
+    with pytest.raises(ResidueError, match="sees no GPU"):
+        choose_device("cuda")
+
+
+def test_the_build_for_cpus_says_that_it_leaves_a_card_idle(machine, caplog):
+    machine(available=False, cuda=None, listed=None)
+    assert choose_device().type == "cpu"
+    assert "GPU stays idle" in caplog.text
+
+
+def test_a_gpu_gets_deterministic_kernels_true_float32_and_no_cudnn_attention(machine):
+    machine()
+    assert choose_device().type == "cuda"
+    assert torch.get_deterministic_debug_mode() == 2  # With mere warnings, attention stays random.
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
+    assert not torch.backends.cudnn.allow_tf32
+
+
+@pytest.mark.parametrize(
+    ("device", "listed", "on_cluster"),
+    [("cuda", "", False), ("auto", "0", False), ("auto", "", True)],
+)
+def test_int8_is_refused_only_for_jobs_that_get_a_gpu(monkeypatch, device, listed, on_cluster):
+    monkeypatch.setenv(VISIBLE, listed)
+    with pytest.raises(ResidueError, match="int8, which runs only on a CPU"):
+        check_precision("int8", device, on_cluster)
+    check_precision("bfloat16", device, on_cluster)
+    check_precision("int8", "cpu", on_cluster)
+    monkeypatch.setenv(VISIBLE, "")
+    check_precision("int8", "auto")
+
+
+def test_training_asks_the_hub_for_no_kernel(monkeypatch, classifier_folder):
+    asked = []
+    monkeypatch.setattr(hub_kernels, "_kernels_kernelize", lambda *_, **how: asked.append(how))
+    load_classifier(classifier_folder)[0].train()
+    assert not asked
+    monkeypatch.delenv("USE_HUB_KERNELS")  # As transformers would behave by itself.
+    load_classifier(classifier_folder)[0].train()
+    assert asked
+
+
+def test_a_config_that_names_a_kernel_fetches_none(monkeypatch, tmp_path):
+    asked = []
+    monkeypatch.setattr(hub_kernels, "get_kernel_hub", lambda name, **_: asked.append(name))
+    config = save_classifier(tmp_path) / "config.json"
+    named = {"attn_implementation": "kernels-community/flash-attn2"}
+    config.write_text(json.dumps(json.loads(config.read_text()) | named))
+    with pytest.raises(ResidueError, match="runs no remote code: take attn_implementation"):
+        load_classifier(tmp_path)
+    assert not asked

@@ -97,6 +97,21 @@ def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path):
         Vgg(classes=7, width=1 / 16, pretrained=True, levels=None).start_from(tmp_path / "weights")
 
 
+@pytest.mark.parametrize("reduced", [False, True])
+def test_the_gradient_is_that_of_adaptive_pooling_to_the_last_bit(reduced):
+    torch.manual_seed(0)
+    model = Vgg(classes=7, width=1 / 16, pretrained=True, levels=None).eval()
+    batch = torch.tensor(IMAGES).float().requires_grad_()
+    with torch.autocast("cpu", torch.bfloat16, reduced):
+        ours = model(batch)[0]
+        scaled = ((batch - model.mean) / model.spread).contiguous(memory_format=torch.channels_last)
+        pooled = torch.nn.functional.adaptive_avg_pool2d(model.features(scaled), 7)
+        theirs = model.classifier(pooled.flatten(1))
+    found, expected = (torch.autograd.grad(one.sum(), batch)[0] for one in (ours, theirs))
+    assert found.any()
+    assert (ours.equal(theirs), found.equal(expected)) == (True, True)
+
+
 def test_a_narrow_network_learns_two_digits_and_survives_saving(tmp_path):
     splits = {}
     for name, rows in make_digits().items():

@@ -2,16 +2,24 @@
 
 import hashlib
 import socket
+import subprocess
+import sys
 import zipfile
+from importlib import metadata
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from pydantic import ValidationError
 
+from residue.attacks import textattack
 from residue.attacks.textattack.downloads import Download, download_neighbours, download_nltk_data
 from residue.attacks.textattack.environment import build_environment, environment_name
 from residue.attacks.textattack.files import Files
-from residue.attacks.textattack.launch import run_recipe
+from residue.attacks.textattack.launch import run_recipe, variables
 from residue.attacks.textattack.recipes import BAE, BAEInsert, NamedRecipe, TextFooler
+from residue.attacks.textattack.worker import work
 from residue.core.errors import ResidueError
 
 
@@ -76,3 +84,49 @@ def test_a_failed_build_leaves_no_environment_and_running_it_says_so(tmp_path):
     files = Files(wordnet=tmp_path, nltk_data=tmp_path)
     with pytest.raises(ResidueError, match="has no working Python"):
         run_recipe(tmp_path / "environment", {}, files, tmp_path, [])
+
+
+@pytest.mark.parametrize("build", ["", "cu126", "cpu"])
+def test_the_environment_takes_residues_own_build_of_pytorch(monkeypatch, tmp_path, build):
+    def uv(command, input, **_):
+        calls.append((command, input))
+        if "venv" in command:
+            command[-1].mkdir()
+        return SimpleNamespace(returncode=0)
+
+    (pins := tmp_path / "textattack.txt").write_text("nvidia-cublas==13\ntorch==2\ntriton==3\n")
+    calls, names = [], []
+    for version in ("2.0", f"2.0+{build}".rstrip("+")):
+        monkeypatch.setattr(metadata, "version", {"torch": version}.get)
+        names.append(environment_name([pins]))
+    monkeypatch.setattr(subprocess, "run", uv)
+    build_environment(tmp_path / "environment", [pins])
+    command, given = calls[-1]
+    assert (f"--torch-backend {build}" in " ".join(map(str, command))) == bool(build)
+    assert given.split() == (["torch==2"] if build else pins.read_text().split())
+    assert (names[0] != names[1]) == bool(build)
+
+
+def test_a_job_reads_the_shared_cache_and_locks_only_its_own(tmp_path):
+    (shared := tmp_path / "cache/word_embeddings").mkdir(parents=True)
+    (shared / "vectors").write_text("numbers")
+    (shared / "vectors.lock").write_text("left by the download")
+    before = sorted(tmp_path.rglob("*"))
+    with variables(Files(wordnet=tmp_path, nltk_data=tmp_path, cache=shared.parent)) as env:
+        own = Path(env["TA_CACHE_DIR"])
+        assert (own / "word_embeddings/vectors").read_text() == "numbers"
+        for lock in ("word_embeddings/vectors.lock", "word_embeddings.lock"):
+            (own / lock).write_text("")
+    assert sorted(tmp_path.rglob("*")) == before
+    assert (shared / "vectors.lock").read_text() == "left by the download"
+
+
+def test_tensorflow_is_kept_off_the_gpu(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "tensorflow", tensorflow := Mock())
+    monkeypatch.setattr(textattack, "jobs", Mock(), raising=False)
+    monkeypatch.setattr("nltk.download", None)  # The worker replaces it.
+    files = {"wordnet": tmp_path, "nltk_data": tmp_path}
+    for unchanged in (False, True):
+        spec = {"entry": f"{BAE.__module__}:BAE", "settings": {"unchanged": unchanged}}
+        work("attack", spec, files)
+    tensorflow.config.set_visible_devices.assert_called_once_with([], "GPU")

@@ -70,7 +70,7 @@ def test_a_logs_shard_holds_the_attacks_of_its_own_scored_originals(project):
 
 
 def test_a_change_to_the_workers_code_reruns_only_the_attack(project):
-    with project.edited("src/residue/attacks/textattack/victim.py", ".double()", ".float()"):
+    with project.edited("src/residue/attacks/textattack/wrapper.py", ".double()", ".float()"):
         assert rules(project.planned(shard("typos"))) == {"run_recipe"}
 
 

@@ -1,6 +1,11 @@
 """Attack text classifiers, and detect the residue that attacks leave in their embeddings."""
 
+import os
+
 __version__ = "0.1.0"
+
+# On a GPU, transformers would otherwise fetch native code from the hub for layers such as GELU.
+os.environ["USE_HUB_KERNELS"] = "0"
 
 
 def __getattr__(name: str) -> object:

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from itertools import cycle, takewhile
 from pathlib import Path
 
+from residue.core.errors import ResidueError
+
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 SECONDS_BETWEEN_TRIES = 0.05
 
@@ -26,6 +28,17 @@ def visible_cards() -> list[str]:
         return []
     listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
     return re.findall(r"UUID: (GPU-[\w-]+)", listing)
+
+
+def check_precision(precision: str, device: str, on_cluster: bool = False) -> None:
+    """Refuse int8 for jobs that will have a GPU. A cluster's have one that cannot be seen here."""
+    if precision != "int8" or device == "cpu":
+        return
+    if device != "auto" or on_cluster or visible_cards():
+        raise ResidueError(
+            "search_precision is int8, which runs only on a CPU, and these jobs get a GPU: "
+            "set search_precision to auto, or device to cpu"
+        )
 
 
 @contextmanager

@@ -1,20 +1,74 @@
 """Which device to use, and at which reduced precisions it is quick."""
 
+import logging
+import os
 import re
+import warnings
 
 import torch
 
-from residue.core.errors import ResidueError
+from residue.core.cards import VISIBLE, visible_cards
+from residue.core.errors import ResidueError, first_line
+
+logger = logging.getLogger("residue")
+
+# PyTorch's builds for CUDA, and what each needs of a machine.
+BUILDS = {
+    "cu126": "driver 525 or later and a compute capability from 5.0 to 9.0",
+    "cu130": "driver 580 or later and a compute capability of 7.5 or more",
+}
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+    """`auto` is the GPU wherever one is visible. One that PyTorch cannot use is an error."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
         raise ResidueError(f"the device {name!r} is unknown: choose auto, cpu or cuda")
-    if name != "cpu" and not torch.cuda.is_available():
-        raise ResidueError("device is cuda, but PyTorch sees no GPU")
-    return torch.device(name)
+    if name == "cpu":
+        return torch.device("cpu")
+    # PyTorch warns at length of what the error below says in a line.
+    with warnings.catch_warnings(action="ignore"):
+        if not (torch.cuda.is_available() or visible_cards()):
+            if name == "auto":
+                return torch.device("cpu")
+            raise ResidueError("device is cuda, but PyTorch sees no GPU")
+        # Whoever installs the build for CPUs has chosen, unless a card was then handed to the job.
+        if name == "auto" and not torch.backends.cuda.is_built() and VISIBLE not in os.environ:
+            logger.warning("this machine's GPU stays idle, as PyTorch is built for the CPU only")
+            return torch.device("cpu")
+        device = torch.device("cuda" if name == "auto" else name)
+        _try_a_kernel(device)
+    _make_repeatable()
+    return device
+
+
+def _try_a_kernel(device: torch.device) -> None:
+    """PyTorch calls a card available even if it has no code for it."""
+    try:
+        torch.ones(1, device=device).item()
+    except (AssertionError, RuntimeError) as error:  # The first is from a build without CUDA.
+        cause = first_line(error).split(". ")[0]
+        other = "cu126" if (torch.version.cuda or "").startswith("13") else "cu130"
+        advice = (
+            "Mend that"
+            if re.search("out of memory|busy|ordinal|no NVIDIA driver", cause)
+            else f"Install its build {other}, which needs {BUILDS[other]}, with "
+            f"`make install TORCH={other}` (docs/clusters.md has pip's command)"
+        )
+        raise ResidueError(
+            f"PyTorch {torch.__version__} cannot use the GPU: {cause}. {advice}, "
+            "or set the device to cpu"
+        ) from error
+
+
+def _make_repeatable() -> None:
+    """These hold for the whole process, which is the only way that PyTorch offers them."""
+    torch.use_deterministic_algorithms(True)
+    # That would also fill every new tensor, to expose code that reads one before writing it.
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    # cuDNN's attention builds a plan for each new shape, and nearly every batch of texts is one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    # Left to itself, a GPU rounds the inputs of float32 convolutions to ten bits.
+    torch.backends.cudnn.allow_tf32 = False
 
 
 def has_bfloat16(device: torch.device) -> bool:

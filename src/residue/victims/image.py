@@ -26,8 +26,6 @@ class ImageVictim:
         self.model = model.to(self.device).eval().requires_grad_(False)
         self.search_precision = gradient_precision(search_precision, self.device)
         self.halving = Halving()
-        # Left to itself, a GPU rounds the inputs of float32 convolutions to ten bits.
-        torch.backends.cudnn.allow_tf32 = False
 
     @classmethod
     def load(

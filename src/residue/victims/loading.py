@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from residue.core.errors import ResidueError, first_line
+from residue.victims.hub_kernels import forbid_hub_kernels
 
 NO_LIMIT = 10**9  # A tokenizer without a limit gives a number above this.
 USUAL_LIMIT = 512
@@ -44,6 +45,7 @@ def token_limit(model: Any, tokenizer: Any) -> int:
 
 
 def from_pretrained(kind: Any, source: str | Path, **options: Any) -> Any:
+    forbid_hub_kernels()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -1,6 +1,8 @@
 """torchvision's VGG-16 for 32 x 32 images, at any width."""
 
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -8,7 +10,9 @@ from torch import Tensor, nn
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError, first_line
-from residue.core.storage import read_json, write_json
+from residue.core.storage import JsonFormat
+
+SHAPE = JsonFormat("the shape of a VGG", 1)
 
 # The means and spreads of ImageNet's channels, which pretrained weights expect.
 MEAN = (123.675, 116.28, 103.53)
@@ -16,6 +20,23 @@ SPREAD = (58.395, 57.12, 57.375)
 HIDDEN = 4096
 # By whether it is pretrained: a narrow network has less to spare.
 DROPOUT = {True: 0.5, False: 0.2}
+
+
+class _Repeat(torch.autograd.Function):
+    """What torchvision's adaptive pooling does to features of 1 x 1, to the last bit.
+
+    That pooling has no deterministic gradient on a GPU.
+    """
+
+    @staticmethod
+    def forward(context: Any, features: Tensor, repeats: int) -> Tensor:
+        context.repeats = repeats
+        return features.repeat_interleave(repeats, dim=1)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        # One by one, as the pooling adds them: `sum` rounds differently.
+        return reduce(torch.add, gradient.unflatten(1, (-1, context.repeats)).unbind(2)), None
 
 
 class Vgg(nn.Module):
@@ -40,11 +61,11 @@ class Vgg(nn.Module):
         }
         self.levels = levels
         layers = [size if size == "M" else max(1, round(size * width)) for size in cfgs["D"]]
-        hidden, side = max(1, round(HIDDEN * width)), 7 if pretrained else 1
+        hidden, self.repeats = max(1, round(HIDDEN * width)), 7 * 7 if pretrained else 1
         self.features = make_layers(layers, batch_norm=not pretrained)
-        self.avgpool = nn.AdaptiveAvgPool2d(side) if pretrained else nn.Identity()
+        inputs = layers[-2] * self.repeats
         self.classifier = nn.Sequential(
-            *(nn.Linear(layers[-2] * side**2, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
+            *(nn.Linear(inputs, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
             *(nn.Linear(hidden, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
         )
         self.out = nn.Linear(hidden, classes)
@@ -54,7 +75,8 @@ class Vgg(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         images = ((images - self.mean) / self.spread).contiguous(memory_format=torch.channels_last)
-        embeddings = self.classifier(self.avgpool(self.features(images)).flatten(1))
+        features = self.features(images).flatten(1)
+        embeddings = self.classifier(_Repeat.apply(features, self.repeats))
         return embeddings, self.out(embeddings)
 
     def start_from(self, path: str | Path) -> None:
@@ -70,11 +92,11 @@ class Vgg(nn.Module):
     def save(self, folder: Path) -> None:
         weights = {name: tensor.contiguous() for name, tensor in self.state_dict().items()}
         with atomic(folder) as temporary:
-            write_json(temporary / "vgg.json", self.shape)
+            SHAPE.write(temporary / "vgg.json", self.shape)
             safetensors.torch.save_file(weights, temporary / "model.safetensors")
 
     @classmethod
     def load(cls, folder: str | Path) -> "Vgg":
-        model = cls(**read_json(Path(folder, "vgg.json")))
+        model = cls(**SHAPE.read(Path(folder, "vgg.json")))
         model.load_state_dict(safetensors.torch.load_file(Path(folder, "model.safetensors")))
         return model

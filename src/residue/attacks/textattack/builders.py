@@ -20,7 +20,7 @@ from textattack.transformations.word_swaps.word_swap_embedding import recover_wo
 
 from residue.attacks.textattack.masked import InsertingSearch, MaskedSwap, SwapOrInsert
 from residue.attacks.textattack.similarity import MeanPooledEncoder
-from residue.attacks.textattack.victim import Victim
+from residue.attacks.textattack.wrapper import EngineWrapper
 from residue.core.errors import ResidueError
 
 
@@ -36,11 +36,11 @@ class NeighbourSwap(WordSwap):
         return [recover_word_case(near, word) for near in self.table.get(word.lower(), [])]
 
 
-def build_named(recipe: str, victim: Victim) -> Attack:
+def build_named(recipe: str, victim: EngineWrapper) -> Attack:
     return resolve_name(ATTACK_RECIPE_NAMES[recipe]).build(victim)
 
 
-def build_textfooler(victim: Victim, neighbours: Path) -> Attack:
+def build_textfooler(victim: EngineWrapper, neighbours: Path) -> Attack:
     """With a table of near neighbours in place of the vectors and the check of their distance."""
     no_vectors = WordEmbedding(np.empty((0, 0)), {}, {})
     with patch.object(WordEmbedding, "counterfitted_GLOVE_embedding", lambda: no_vectors):
@@ -49,7 +49,7 @@ def build_textfooler(victim: Victim, neighbours: Path) -> Attack:
     return _rebuild(attack, kept, NeighbourSwap(neighbours), attack.search_method)
 
 
-def build_bae(victim: Victim, language_model: Path, window: int | None) -> Attack:
+def build_bae(victim: EngineWrapper, language_model: Path, window: int | None) -> Attack:
     model, tokenizer = victim.load_helper(transformers.AutoModelForMaskedLM, language_model)
     swap = partial(MaskedSwap, model, tokenizer, window)
     with patch.object(bae_garg_2019, "WordSwapMaskedLM", swap):
@@ -64,7 +64,9 @@ def add_insertions(bae: Attack) -> Attack:
     return _rebuild(bae, bae.constraints, SwapOrInsert(bae.transformation), search)
 
 
-def replace_encoder(attack: Attack, victim: Victim, encoder: Path, similarity: float) -> Attack:
+def replace_encoder(
+    attack: Attack, victim: EngineWrapper, encoder: Path, similarity: float
+) -> Attack:
     """TextAttack loads its encoder on first use, so TensorFlow is never imported."""
     [old] = (one for one in attack.constraints if isinstance(one, UniversalSentenceEncoder))
     attack.constraints[attack.constraints.index(old)] = MeanPooledEncoder(

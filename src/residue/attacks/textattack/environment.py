@@ -1,13 +1,18 @@
 """Build TextAttack's environment from pinned lists, with uv."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
+
+# The pins that only PyTorch's default build needs. The Makefile has the same pattern.
+CUDA_PINS = re.compile(r"^(nvidia-|cuda-|triton).*\n", re.MULTILINE)
 
 
 def pinned_lists(envs: Path, tensorflow: bool = False) -> list[Path]:
@@ -15,8 +20,9 @@ def pinned_lists(envs: Path, tensorflow: bool = False) -> list[Path]:
 
 
 def environment_name(lists: Sequence[Path]) -> str:
-    """A folder name that differs whenever a pin or the Python version does."""
-    key = keyed_integer(sys.version_info[:2], *(file.read_text("utf-8") for file in lists))
+    """A folder name that differs whenever a pin, Python's version or PyTorch's build does."""
+    pins = (file.read_text("utf-8") for file in lists)
+    key = keyed_integer(sys.version_info[:2], *pins, *_torch_build())
     return f"{lists[-1].stem}-{key % 16**8:08x}"
 
 
@@ -29,14 +35,23 @@ def build_environment(folder: Path, lists: Sequence[str | Path]) -> Path:
     if not python_of(folder).exists():
         with atomic(folder) as temporary:
             _uv("venv", "--relocatable", "--no-project", "--python", sys.executable, temporary)
-            # The lists are complete, so nothing outside them is ever installed.
-            _uv("pip", "sync", "--compile-bytecode", "--python", python_of(temporary), *lists)
+            pins = "".join(Path(file).read_text("utf-8") + "\n" for file in lists)
+            # The lists are complete, but another build of PyTorch brings its own CUDA, or none.
+            build = _torch_build()
+            install = ("pip", "install", "--compile-bytecode", "--python", python_of(temporary))
+            _uv(*install, *build, "-r", "-", given=CUDA_PINS.sub("", pins) if build else pins)
     return folder
 
 
-def _uv(*arguments: str | Path) -> None:
+def _torch_build() -> list[str]:
+    """uv's options for the build of PyTorch that Residue itself runs on: none for the default."""
+    found = re.search(r"\+(cpu|cu\d+|rocm[\d.]+)$", metadata.version("torch"))
+    return ["--torch-backend", found[1]] if found else []
+
+
+def _uv(*arguments: str | Path, given: str = "") -> None:
     command = [sys.executable, "-m", "uv", "--quiet", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, input=given, capture_output=True, text=True)
     if done.returncode:
         cause = " ".join(done.stderr.split())
         raise ResidueError(f"cannot build TextAttack's environment: {cause}")

@@ -1,4 +1,4 @@
-"""The files that a recipe reads, besides the victim."""
+"""The files that the worker reads, besides the victim."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,6 +6,9 @@ from typing import Any, Self
 
 from residue.core.errors import ResidueError
 from residue.core.settings import Settings
+from residue.core.storage import JsonFormat
+
+MESSAGE = JsonFormat("a message to or from TextAttack's worker", 1)
 
 
 class Files(Settings):

@@ -18,7 +18,7 @@ from textattack.shared.utils import set_seed
 from residue.attacks.base import words_to_edit
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.recipes import Recipe
-from residue.attacks.textattack.victim import Victim
+from residue.attacks.textattack.wrapper import EngineWrapper
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
@@ -59,7 +59,7 @@ def attack(
     precision: str,
 ) -> dict[str, Any]:
     """Each example's attacked text, or its own if the attack failed, and the queries spent."""
-    model = Victim.load(victim, device, precision)
+    model = EngineWrapper.load(victim, device, precision)
     search = recipe.build(model, files)
     goal = search.goal_function
     goal.query_budget = recipe.max_queries or goal.query_budget
@@ -125,10 +125,10 @@ def _attack_one(search: Any, text: str, label: int) -> str:
     return result.perturbed_result.attacked_text.text
 
 
-def _stand_in() -> Victim:
+def _stand_in() -> EngineWrapper:
     """A recipe cannot be built without a victim, but its downloads do not depend on which."""
     one_word = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0}, "[UNK]"))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=one_word)
     config = transformers.BertConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=1)
     model = transformers.BertForSequenceClassification(config)
-    return Victim(TextVictim(model, tokenizer, "cpu", "float32"))
+    return EngineWrapper(TextVictim(model, tokenizer, "cpu", "float32"))

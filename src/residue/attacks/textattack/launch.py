@@ -14,11 +14,10 @@ import pandas as pd
 from residue.attacks.base import Example
 from residue.attacks.records import SCHEMA
 from residue.attacks.textattack.environment import python_of
-from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.files import MESSAGE, Files
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.core.scratch import scratch_folder
-from residue.core.storage import read_json, write_json
 from residue.text.diffs import make_record
 
 logger = logging.getLogger("residue")
@@ -61,7 +60,10 @@ def variables(files: Files, online: bool = False) -> Iterator[dict[str, str]]:
         # The folder around an installed Residue holds transformers 5, so link the package alone.
         Path(scratch, "code").mkdir()
         Path(scratch, "code/residue").symlink_to(Path(__file__).resolve().parents[2])
-        cache = (files.cache or Path(scratch)).resolve()
+        cache = files.cache.resolve() if files.cache and online else Path(scratch, "cache")
+        cache.mkdir(exist_ok=True)
+        if files.cache and not online:
+            _link_files(files.cache.resolve(), cache)
         # Without this file, importing TextAttack contacts NLTK's server.
         if not (mark := cache / "post_install_check_3").exists():
             mark.touch()
@@ -78,9 +80,16 @@ def variables(files: Files, online: bool = False) -> Iterator[dict[str, str]]:
             "PYTHONHASHSEED": "0",
             "PYTHONIOENCODING": "utf-8",
             "PYTHONSAFEPATH": "1",
-            # TensorFlow would otherwise take all of a GPU's memory from the victim.
-            "TF_FORCE_GPU_ALLOW_GROWTH": "true",
         }
+
+
+def _link_files(shared: Path, own: Path) -> None:
+    """TextAttack writes a lock beside each file that it reads, so a job reads through links."""
+    for file in shared.rglob("*"):
+        if file.is_file() and file.suffix != ".lock":
+            link = own / file.relative_to(shared)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(file)
 
 
 def _call(
@@ -96,7 +105,7 @@ def _call(
         if (device := arguments.get("device", "cpu")) != "auto":
             env["TA_DEVICE"] = device
         asked, answered = Path(scratch, "asked.json"), Path(scratch, "answered.json")
-        write_json(asked, {"spec": spec, "files": files.model_dump(mode="json"), **arguments})
+        MESSAGE.write(asked, {"spec": spec, "files": files.model_dump(mode="json"), **arguments})
         with subprocess.Popen(
             [python, "-u", "-m", WORKER, job, asked, answered],
             env=env,
@@ -113,7 +122,7 @@ def _call(
             status = worker.wait()
         if not answered.exists():
             raise ResidueError(f"TextAttack stopped with status {status}: {last}")
-        answer = read_json(answered)
+        answer = MESSAGE.read(answered)
     if "error" in answer:
         raise ResidueError(answer["error"])
     return answer

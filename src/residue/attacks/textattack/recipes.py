@@ -9,7 +9,7 @@ from residue.core.names import short_name
 
 if TYPE_CHECKING:
     from residue.attacks.textattack.files import Files
-    from residue.attacks.textattack.victim import Victim
+    from residue.attacks.textattack.wrapper import EngineWrapper
 
 TENSORFLOW_RECIPES = ("alzantot", "bae", "bert-attack", "clare", "textbugger", "textfooler")
 OTHER_RECIPES = (
@@ -56,7 +56,7 @@ class Recipe(Attack):
     def variant(self) -> str:
         return ", ".join(self.departures)
 
-    def build(self, victim: "Victim", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
         """The `textattack.Attack`."""
         raise NotImplementedError
 
@@ -83,7 +83,7 @@ class NamedRecipe(Recipe):
     def needs_tensorflow(self) -> bool:
         return self.recipe in TENSORFLOW_RECIPES
 
-    def build(self, victim: "Victim", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
         from residue.attacks.textattack.builders import build_named
 
         return build_named(self.recipe, victim)
@@ -122,7 +122,7 @@ class TextFooler(_WithEncoder):
     def departures(self) -> list[str]:
         return ["8 neighbours in place of 50"] * (not self.unchanged) + super().departures
 
-    def build(self, victim: "Victim", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
         from residue.attacks.textattack.builders import (
             build_named,
             build_textfooler,
@@ -155,7 +155,7 @@ class BAE(_WithEncoder):
             own.append(f"a window of {self.window} words")
         return own + super().departures
 
-    def build(self, victim: "Victim", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
         from residue.attacks.textattack.builders import build_bae, replace_encoder
 
         if self.unchanged:
@@ -167,7 +167,7 @@ class BAE(_WithEncoder):
 class BAEInsert(BAE):
     """BAE-R/I: at each word, replace it or insert a word on either side, whichever does most."""
 
-    def build(self, victim: "Victim", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
         from residue.attacks.textattack.builders import add_insertions
 
         return add_insertions(super().build(victim, files))

@@ -10,9 +10,8 @@ from typing import Any
 
 import nltk
 
-from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.files import MESSAGE, Files
 from residue.core.errors import ResidueError
-from residue.core.storage import read_json, write_json
 
 
 def work(job: str, spec: dict[str, Any], files: dict[str, Any], **arguments: Any) -> dict[str, Any]:
@@ -22,6 +21,11 @@ def work(job: str, spec: dict[str, Any], files: dict[str, Any], **arguments: Any
     from residue.attacks.textattack import jobs
 
     recipe = resolve_name(spec["entry"])(**spec["settings"])
+    if recipe.needs_tensorflow:
+        import tensorflow
+
+        # It is built for CUDA 12, and would load PyTorch's cuDNN, which is for another CUDA.
+        tensorflow.config.set_visible_devices([], "GPU")
     try:
         return getattr(jobs, job)(recipe, Files(**files), **arguments)
     except ResidueError as error:
@@ -46,4 +50,4 @@ if __name__ == "__main__":
     logger.setLevel(logging.INFO)
     logger.propagate = False
     job, asked, answered = sys.argv[1:]
-    write_json(answered, work(job, **read_json(asked)))
+    MESSAGE.write(answered, work(job, **MESSAGE.read(asked)))

@@ -7,16 +7,15 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from torch import nn
 from torch.optim import AdamW
 
-from residue.core.atomic import atomic
-from residue.core.storage import FORMAT_VERSION
+from residue.core.storage import ArrayFormat
 
 logger = logging.getLogger("residue")
 
+STATE = ArrayFormat("a training's checkpoint", 2)
 MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
@@ -26,7 +25,7 @@ class Checkpoint:
     def __init__(
         self, folder: Path, inputs: Iterable[str | Path], settings: object, minutes: float
     ) -> None:
-        key = hashlib.sha256(repr((FORMAT_VERSION, settings)).encode())
+        key = hashlib.sha256(repr((STATE.version, settings)).encode())
         for path in map(Path, inputs):
             for file in filter(Path.is_file, [path, *sorted(path.glob("*"))]):
                 with file.open("rb") as content:
@@ -40,7 +39,7 @@ class Checkpoint:
         if not self.file.exists():
             self.clear()  # Whatever is there came from other inputs or settings.
             return 0
-        saved = safetensors.torch.load_file(self.file)
+        saved = {name: torch.from_numpy(values) for name, values in STATE.read(self.file).items()}
         model.load_state_dict({name: saved[f"model/{name}"] for name in model.state_dict()})
         for name, weight in model.named_parameters():
             if (step := saved.get(f"step/{name}")) is not None:
@@ -48,7 +47,7 @@ class Checkpoint:
                 own = {
                     key: torch.empty_like(weight).copy_(saved[f"{key}/{name}"]) for key in MOMENTS
                 }
-                optimizer.state[weight] = {"step": step.to(weight.device), **own}
+                optimizer.state[weight] = {"step": step.squeeze().to(weight.device), **own}
         torch.set_rng_state(saved["random"])
         if "gpu_random" in saved and torch.cuda.is_initialized():
             torch.cuda.set_rng_state(saved["gpu_random"])
@@ -64,9 +63,7 @@ class Checkpoint:
         saved |= {f"model/{name}": values for name, values in model.state_dict().items()}
         for name, weight in model.named_parameters():
             saved |= {f"{key}/{name}": own for key, own in optimizer.state.get(weight, {}).items()}
-        with atomic(self.file) as temporary:
-            contiguous = {name: values.contiguous() for name, values in saved.items()}
-            safetensors.torch.save_file(contiguous, temporary)
+        STATE.write(self.file, {name: values.numpy(force=True) for name, values in saved.items()})
         self.saved_at = time.monotonic()
 
     def clear(self) -> None:

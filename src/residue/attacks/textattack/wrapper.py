@@ -16,13 +16,13 @@ from residue.victims.text import TextVictim
 SPECIAL_TOKENS = ("bos", "cls", "eos", "mask", "pad", "sep", "unk")
 
 
-class Victim(HuggingFaceModelWrapper):
+class EngineWrapper(HuggingFaceModelWrapper):
     def __init__(self, engine: TextVictim) -> None:
         super().__init__(engine.model, engine.tokenizer)
         self.engine = engine
 
     @classmethod
-    def load(cls, folder: str | Path, device: str, precision: str) -> "Victim":
+    def load(cls, folder: str | Path, device: str, precision: str) -> "EngineWrapper":
         model, missing = load_classifier(folder)
         if missing:
             raise ResidueError(f"{folder} is not a trained classifier: it lacks {missing[0]}")
