@@ -11,7 +11,7 @@ from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_classif
 from residue.core.devices import has_vnni
 from residue.core.errors import ResidueError
 from residue.victims.architectures import known_anatomy
-from residue.victims.batching import batch_by_length
+from residue.victims.batching import batch_by_length, runs
 from residue.victims.dropout import dropping
 from residue.victims.dumping import dump_features
 from residue.victims.fast.quickest import quickest
@@ -74,7 +74,7 @@ def test_int8_is_chosen_for_short_texts_unless_it_distorts_the_model(tmp_path, m
 
 
 def test_int8_is_not_chosen_for_an_unknown_family(tmp_path):
-    victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu")
+    victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu", "float32")
     assert quickest(victim, TEXTS) is victim
 
 
@@ -131,6 +131,40 @@ def test_batches_hold_every_text_once_and_keep_to_their_limits(lengths, limit, p
         padded = len(rows) * max(sizes)
         assert len(rows) == 1 or padded <= limit
         assert padded - sum(sizes) <= padding * padded
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(
+    st.lists(st.integers(0, 9).map(lambda size: "a" * size)), st.integers(1, 5), st.integers(1, 20)
+)
+def test_runs_keep_the_order_and_end_as_soon_as_they_are_full(texts, most, full):
+    found = list(runs(iter(texts), most, full))
+    assert [text for run in found for text in run] == texts
+    assert all(0 < len(run) <= most and len("".join(run[:-1])) < full for run in found)
+    assert all(len(run) == most or len("".join(run)) >= full for run in found[:-1])
+
+
+def test_long_texts_are_tokenised_a_few_at_a_time_to_the_same_results(victim, monkeypatch):
+    def results():
+        seen = []
+        victim.map_tokens(
+            TEXTS, lambda batch: seen.extend(zip(batch.rows, batch.spans, strict=True)), whole=True
+        )
+        return victim.outputs(TEXTS).logits, sorted(seen), victim.count_tokens(TEXTS).tolist()
+
+    expected, sizes, call = results(), [], type(victim.tokenizer).__call__
+
+    def watched(tokenizer, texts, **options):
+        sizes.append(len("".join(texts[:-1])))
+        return call(tokenizer, texts, **options)
+
+    monkeypatch.setattr(type(victim.tokenizer), "__call__", watched)
+    monkeypatch.setattr("residue.victims.text.CHARACTERS_TOKENISED_TOGETHER", 100)
+    monkeypatch.setattr("residue.victims.text.TOKENS_SORTED_TOGETHER", 50)
+    logits, *rest = results()
+    np.testing.assert_allclose(logits, expected[0], atol=2e-4)
+    assert rest == list(expected[1:])
+    assert 0 < max(sizes) < 100
 
 
 @pytest.mark.parametrize("family", FAMILIES)

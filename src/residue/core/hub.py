@@ -1,6 +1,6 @@
 """Downloads from the Hugging Face hub. `fetching` has those from plain addresses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,21 @@ def model_files(names: list[str]) -> list[str]:
     return [name for name in names if name.endswith((weights, ".json", ".txt", ".model"))]
 
 
+def refuse_adapter(model: str | Path, files: Iterable[str]) -> None:
+    """Transformers may load the base model in its place, and say nothing."""
+    if "adapter_config.json" in files:
+        raise ResidueError(
+            f"{model} holds a PEFT adapter: merge it into its base model with merge_and_unload(), "
+            "and save that and the tokenizer in a new folder with save_pretrained"
+        )
+
+
 def download_model(name: str, revision: str, folder: Path) -> None:
     from huggingface_hub import snapshot_download
 
     info = look_up(name, revision, "model")
     files = [file.rfilename for file in info.siblings if "/" not in file.rfilename]
+    refuse_adapter(name, files)
     wanted = model_files(files)
     with atomic(folder) as temporary:
         with downloading(name):

@@ -1,6 +1,25 @@
-"""Group texts of like length into batches of about equal cost."""
+"""Group texts, so that the time and memory of a step do not depend on how long they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+
+def runs(
+    items: Iterable[Item], most_items: int, full_size: int, size: Callable[[Any], int] = len
+) -> Iterator[list[Item]]:
+    """Yield the items in order. A run ends at `most_items`, or once it has `full_size`."""
+    run: list[Item] = []
+    total = 0
+    for item in items:
+        run.append(item)
+        total += size(item)
+        if len(run) == most_items or total >= full_size:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
 
 
 def batch_by_length(

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from residue.core.devices import gradient_precision
 from residue.victims.architectures import known_anatomy
 from residue.victims.surface import Surface
-from residue.victims.text import TextVictim, Tokens
+from residue.victims.text import ROW, TextVictim, Tokens
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class EmbeddedVictim(TextVictim):
         return np.array(tokens["offset_mapping"]), embedded[0].cpu().numpy()
 
     def surfaces(self, inputs: Sequence[str]) -> Iterator[Surface]:
-        tokens = self._tokenise(inputs)
+        tokens = list(self._tokenise(inputs))
         for rows in self._batches(tokens):
             batch = self._pad([tokens[row] for row in rows])
             yield self._surface(rows, [inputs[row] for row in rows], batch)
@@ -61,12 +61,12 @@ class EmbeddedVictim(TextVictim):
         room = room.expand(-1, -1, self.layer.word_embeddings.embedding_dim)
         return Surface(rows, -room, room, logits, changed, self.halving)
 
-    def _tokenise(self, texts: Sequence[Any], **options: bool) -> list[Tokens]:
+    def _tokenise(self, texts: Sequence[Any], **options: Any) -> Iterator[Tokens]:
         tokens = super()._tokenise([getattr(one, "text", one) for one in texts], **options)
-        for own, one in zip(tokens, texts, strict=True):
-            if isinstance(one, PerturbedText):
+        for row, own in enumerate(tokens):
+            if isinstance(one := texts[own.get(ROW, row)], PerturbedText):
                 own["change"] = one.change
-        return tokens
+            yield own
 
     def _forward(self, model: Any, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
         if "change" not in batch[0]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from residue.core.errors import ResidueError, first_line
-from residue.core.hub import look_up
+from residue.core.hub import look_up, refuse_adapter
 from residue.tables.files import Labelled
 from residue.tables.labels import Classes, LabelsAre, match_classes
 
@@ -40,6 +40,7 @@ def locate_model(name: str) -> str:
 
     folder = Path(name).expanduser()
     if folder.exists():
+        refuse_adapter(name, (file.name for file in folder.glob("*.json")))
         if not (folder / "config.json").is_file():
             raise ResidueError(f"{name} has no config.json: give a folder made by save_pretrained")
         return str(folder)
@@ -48,7 +49,7 @@ def locate_model(name: str) -> str:
     except ValueError:
         raise ResidueError(f"the model {name} is neither a folder nor a hub name") from None
     try:
-        look_up(name, "main", "model")
+        info = look_up(name, "main", "model")
     except ResidueError as error:
         if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
             logger.info("no answer from the hub for %s: using the cached copy", name)
@@ -58,23 +59,34 @@ def locate_model(name: str) -> str:
             f"the model {name} is not a folder, is not cached, and cannot be had from the hub "
             f"({cause}): check the name and the connection, or give a folder"
         ) from error
+    refuse_adapter(name, (file.rfilename for file in info.siblings or []))
     return name
 
 
 def class_names(location: str) -> list[str]:
     """Refuses a model that does not choose one of several classes."""
     import transformers
+    from transformers.models.auto.modeling_auto import (
+        MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES as CLASSIFIERS,
+    )
 
     from residue.victims.loading import from_pretrained
 
     config = from_pretrained(transformers.AutoConfig, location)
-    # An architecture of the owner's own naming is left to the check of its weights.
-    for kind in set(config.architectures or []) & set(dir(transformers)):
-        if not kind.endswith("ForSequenceClassification"):
+    for kind in config.architectures or []:
+        # TensorFlow's and Flax's classes are the same models.
+        if (kind := kind.removeprefix("TF").removeprefix("Flax")) in CLASSIFIERS.values():
+            continue
+        if hasattr(transformers, kind) or config.model_type not in CLASSIFIERS:
             raise ResidueError(
                 f"{location} is a {kind}, not a trained classifier of texts: fine-tune it first"
             )
-    need = "and the attack needs a model that chooses one of several classes"
+        raise ResidueError(
+            f"{location} is a {kind}, whose code is its owner's and is not run here. If that "
+            f"predicts just as {CLASSIFIERS[config.model_type]} does, put this name under "
+            "architectures in its config.json"
+        )
+    need = "and the attack needs one of several classes to be chosen: give such a model"
     if config.problem_type == "multi_label_classification":
         raise ResidueError(f"{location} is a multi-label model, {need}")
     if config.problem_type == "regression" or config.num_labels < 2:

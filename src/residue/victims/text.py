@@ -1,10 +1,12 @@
 """The batched engine. Every call to a text victim goes through it."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +16,14 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from residue.core.devices import choose_device, has_bfloat16
-from residue.core.errors import ResidueError
+from residue.core.errors import ResidueError, first_line
 from residue.core.progress import Progress
 from residue.victims.architectures import dissect
-from residue.victims.batching import batch_by_length
+from residue.victims.batching import batch_by_length, runs
 from residue.victims.fast.linear import LINEAR_MAPS
 from residue.victims.fast.packed import PackedEncoder
 from residue.victims.halving import Halving
-from residue.victims.loading import load_classifier, load_tokenizer, token_limit
+from residue.victims.loading import check_vocabulary, load_tokenizer, load_trained, token_limit
 from residue.victims.outputs import Outputs
 from residue.victims.surface import attack_loss
 
@@ -31,7 +33,11 @@ if TYPE_CHECKING:
 # A CPU is quickest when a batch stays in its cache, and a GPU when it is full.
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 MAX_PADDING = 0.15
-TEXTS_TOKENISED_TOGETHER = 8192
+# The tokenizer holds all of a text, at about 50 bytes a character, however little the model reads.
+CHARACTERS_TOKENISED_TOGETHER = 250_000
+TEXTS_SORTED_TOGETHER, TOKENS_SORTED_TOGETHER = 8192, 500_000
+WINDOW_OVERLAP = 0.25
+ROW = "overflow_to_sample_mapping"  # The tokenizer's name for the text that a window is from.
 
 Tokens = dict[str, Any]  # One text's input_ids, attention_mask and so on.
 
@@ -47,6 +53,7 @@ class TokenStates:
     """One batch of a plain prediction, with what the tokens were on the way."""
 
     rows: list[int]
+    is_prediction: list[bool]  # False for a window that the model, left to itself, would not read.
     spans: list[list[tuple[int, int]]]  # Each text's tokens' characters. Special ones have none.
     layers: tuple[Tensor, ...]  # From the embeddings to the last layer: [texts, tokens, width]
     logits: Tensor
@@ -56,11 +63,15 @@ class TokenStates:
 
 
 class TextVictim:
-    """A Hugging Face sequence classifier, with its device, precision and batching."""
+    """A Hugging Face sequence classifier, with its device, precision and batching.
+
+    Threads take turns at it, a batch each: a call changes the tokenizer's settings and the hooks.
+    """
 
     def __init__(
         self, model: Any, tokenizer: Any, device: str = "auto", search_precision: str = "auto"
     ) -> None:
+        check_vocabulary(model, tokenizer)
         self.device = choose_device(device)
         self.model = model.to(self.device).eval().requires_grad_(False)
         self.tokenizer = tokenizer
@@ -69,15 +80,13 @@ class TextVictim:
         self.anatomy = dissect(model)
         self.halving = Halving()
         self.search_precision = self._choose_precision(search_precision)
+        self._turn = threading.Lock()
 
     @classmethod
     def load(
         cls, source: str | Path, device: str = "auto", search_precision: str = "auto"
     ) -> "TextVictim":
-        model, missing = load_classifier(source)
-        if missing:
-            raise ResidueError(f"{source} is not a trained classifier: it lacks {missing[0]}")
-        return cls(model, load_tokenizer(source), device, search_precision)
+        return cls(load_trained(source), load_tokenizer(source), device, search_precision)
 
     @staticmethod
     def inputs_of(rows: "pd.DataFrame") -> list[str]:
@@ -101,24 +110,33 @@ class TextVictim:
         }
         return [found[row] for row in range(len(texts))]
 
-    def map_tokens(self, texts: Sequence[str], visit: Callable[[TokenStates], None]) -> None:
-        """Show `visit` each batch of the float32 pass, in no order."""
+    def map_tokens(
+        self, texts: Sequence[str], visit: Callable[[TokenStates], None], whole: bool = False
+    ) -> None:
+        """Show `visit` each batch of the float32 pass, in no order.
+
+        With `whole`, a text over the model's limit is shown in overlapping windows that cover it.
+        """
 
         @torch.no_grad()
-        def run(rows: list[int], start: int, part: slice) -> None:
-            own = rows[part]
-            batch = self._pad([tokens[row] for row in own])
-            found = self.model(**batch, output_hidden_states=True)
-            places = [start + row for row in own]
+        def run(batch: list[tuple[Any, ...]], part: slice) -> None:
+            rows, is_prediction, spans, tokens = map(list, zip(*batch[part], strict=True))
+            with self._running():
+                found = self.model(**self._pad(tokens), output_hidden_states=True)
             layers = getattr(found, "hidden_states", None) or ()
-            visit(TokenStates(places, [spans[row] for row in own], layers, found.logits))
+            visit(TokenStates(rows, is_prediction, spans, layers, found.logits))
 
-        for start in range(0, len(texts), TEXTS_TOKENISED_TOGETHER):
-            some = texts[start : start + TEXTS_TOKENISED_TOGETHER]
-            tokens = self._tokenise(some, return_offsets_mapping=True)
-            spans = [text.pop("offset_mapping") for text in tokens]
-            for rows in self._batches(tokens):
-                self.halving.map(len(rows), partial(run, rows, start))
+        overlap = {"return_overflowing_tokens": True, "stride": int(WINDOW_OVERLAP * self._room)}
+        tokens = self._tokenise(texts, return_offsets_mapping=True, **(overlap if whole else {}))
+        # On either side of truncation, a text's first window is what the model reads of it.
+        windows = (
+            (row, number == 0, window.pop("offset_mapping"), window)
+            for row, own in groupby(enumerate(tokens), lambda one: one[1].pop(ROW, one[0]))
+            for number, (_, window) in enumerate(own)
+        )
+        for some in _sorted_together(windows, lambda window: len(window[2])):
+            for places in self._batches([window[3] for window in some]):
+                self.halving.map(len(places), partial(run, [some[place] for place in places]))
 
     def count_tokens(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's own tokens, up to `max_tokens`: the special ones do not count."""
@@ -127,8 +145,7 @@ class TextVictim:
 
     def free_tokens(self, texts: Sequence[str]) -> np.ndarray:
         """How many more tokens the victim would read after each text."""
-        room = self.max_tokens - self.tokenizer.num_special_tokens_to_add()
-        return (room - self.count_tokens(texts)).clip(0)
+        return (self._room - self.count_tokens(texts)).clip(0)
 
     def spans_read(self, texts: Sequence[str]) -> list[tuple[int, int]]:
         """Where the characters that the victim reads start and end, whichever side it cuts."""
@@ -144,7 +161,7 @@ class TextVictim:
         self, texts: Sequence[str], labels: Sequence[float]
     ) -> Iterator[tuple[int, np.ndarray, Tensor]]:
         """In no order: a text's row, its tokens' spans, and its gradient [tokens, width]."""
-        tokens = self._tokenise(texts, return_offsets_mapping=True)
+        tokens = list(self._tokenise(texts, return_offsets_mapping=True))
         spans = [np.array(text.pop("offset_mapping")).reshape(-1, 2) for text in tokens]
 
         def of_part(rows: list[int], part: slice) -> Tensor:
@@ -165,6 +182,10 @@ class TextVictim:
             raise ResidueError("int8 needs a CPU with AVX2, and a model of the BERT family")
         return name
 
+    @property
+    def _room(self) -> int:
+        return self.max_tokens - self.tokenizer.num_special_tokens_to_add()
+
     @cached_property
     def _packed(self) -> PackedEncoder | None:
         if self.anatomy is None or self.device.type != "cpu":
@@ -178,29 +199,55 @@ class TextVictim:
             return copy.deepcopy(self.model).bfloat16()
         return self.model
 
-    def _tokenise(self, texts: Sequence[str], **options: bool) -> list[Tokens]:
-        if not texts:
-            return []
+    def _tokenise(self, texts: Sequence[str], **options: Any) -> Iterator[Tokens]:
         # A tokenizer without special tokens makes nothing of an empty text.
         filler = "" if self.tokenizer.num_special_tokens_to_add() else " "
-        columns = self.tokenizer(
-            [text or filler for text in texts],
-            truncation=True,
-            max_length=self.max_tokens,
-            **options,
-        )
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        if self.anatomy:  # Its batches are padded, whatever the tokenizer was saved to give.
+            options["return_attention_mask"] = True
+        start = 0
+        for some in runs(texts, TEXTS_SORTED_TOGETHER, CHARACTERS_TOKENISED_TOGETHER):
+            with self._turn:
+                columns = self.tokenizer(
+                    [text or filler for text in some],
+                    truncation=True,
+                    max_length=self.max_tokens,
+                    **options,
+                ).data
+            if ROW in columns:
+                columns[ROW] = [start + row for row in columns[ROW]]
+            start += len(some)
+            for row in zip(*columns.values(), strict=True):
+                yield dict(zip(columns, row, strict=True))
 
     def _batches(
         self, tokens: list[Tokens], max_padding: float = MAX_PADDING
     ) -> Iterator[list[int]]:
         lengths = [len(text["input_ids"]) for text in tokens]
+        most, config = BATCH_TOKENS[self.device.type], self.model.config
         if self.anatomy:
-            return batch_by_length(lengths, BATCH_TOKENS[self.device.type], max_padding)
+            yield from batch_by_length(lengths, most, max_padding)
+            return
         # An unknown head may read the last token, so pad nothing. With no padding token, such a
-        # head refuses batches altogether.
-        can_batch = self.model.config.pad_token_id is not None
-        return batch_by_length(lengths, BATCH_TOKENS[self.device.type] if can_batch else 0, 0)
+        # head refuses batches altogether. BART's wants as many end tokens in each text of a batch.
+        ends = [text["input_ids"].count(getattr(config, "eos_token_id", None)) for text in tokens]
+        can_batch = getattr(config, "pad_token_id", None) is not None
+        for rows in batch_by_length(lengths, most if can_batch else 0, 0):
+            for _, alike in groupby(sorted(rows, key=ends.__getitem__), ends.__getitem__):
+                yield list(alike)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            with self._turn:
+                yield
+        except torch.OutOfMemoryError:  # `Halving` has a remedy.
+            raise
+        except Exception as error:  # Each architecture has its own ways to fail.
+            raise ResidueError(
+                f"this {self.model.config.model_type} model fails on these texts "
+                f"({first_line(error)}): check that its config and tokenizer are those that it was "
+                "trained with, or give another model"
+            ) from error
 
     def _pad(self, batch: list[Tokens]) -> dict[str, Tensor]:
         fill = {"input_ids": self.tokenizer.pad_token_id or 0}
@@ -227,20 +274,30 @@ class TextVictim:
             results = (result.float().cpu().numpy() for result in forward(batch[part]))
             embeddings[places[part]], logits[places[part]] = results
 
-        for start in range(0, len(texts), TEXTS_TOKENISED_TOGETHER):
-            tokens = self._tokenise(texts[start : start + TEXTS_TOKENISED_TOGETHER])
+        start = 0
+        for tokens in _sorted_together(self._tokenise(texts), lambda text: len(text["input_ids"])):
             for rows in self._batches(tokens, max_padding):
                 batch = [tokens[row] for row in rows]
                 self.halving.map(len(rows), partial(fill, np.add(rows, start), batch))
                 if progress:
                     progress.advance(len(rows))
+            start += len(tokens)
+        if not (finite := np.isfinite(logits).all(1)).all():
+            raise ResidueError(
+                f"the model's logits are not finite for {(~finite).sum()} of {len(texts)} texts: "
+                "its weights are damaged or its training diverged, so restore it or train it again"
+            )
         return Outputs(embeddings, logits)
 
     def _forward(self, model: Any, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
         if self.anatomy is None:
-            return torch.empty(len(batch), 0), model(**self._pad(batch)).logits
+            with self._running():
+                return torch.empty(len(batch), 0), model(**self._pad(batch)).logits
         last = []
-        with model.base_model.register_forward_hook(lambda _, __, out: last.append(out[0])):
+        with (
+            self._running(),
+            model.base_model.register_forward_hook(lambda _, __, out: last.append(out[0])),
+        ):
             logits = model(**self._pad(batch)).logits
         embeddings = last[0][:, 0]
         # Logits in bfloat16 are too coarse to tell close candidates apart.
@@ -260,9 +317,18 @@ class TextVictim:
             embedded.append(output.requires_grad_())
             return output.clone()  # Some models add the positions in place.
 
-        with self._search_model.get_input_embeddings().register_forward_hook(watch):
+        with self._running(), ExitStack() as hooks:
+            # An encoder-decoder looks its tokens up in other modules, which share that table.
+            table = self._search_model.get_input_embeddings().weight
+            for module in self._search_model.modules():
+                if getattr(module, "weight", None) is table:
+                    hooks.enter_context(module.register_forward_hook(watch))
             logits = self._search_model(**self._pad(batch)).logits.float()
-        loss = attack_loss(logits, torch.tensor(labels, device=self.device))
-        gradient = torch.autograd.grad(loss.sum(), embedded[0])[0].float()
+            loss = attack_loss(logits, torch.tensor(labels, device=self.device))
+            gradient = torch.autograd.grad(loss.sum(), embedded[0])[0].float()
         # XLNet keeps its tokens on the first axis.
         return gradient.transpose(0, 1) if self.model.config.model_type == "xlnet" else gradient
+
+
+def _sorted_together(items: Iterable[Any], tokens: Callable[[Any], int]) -> Iterator[list[Any]]:
+    return runs(items, TEXTS_SORTED_TOGETHER, TOKENS_SORTED_TOGETHER, tokens)

@@ -10,7 +10,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from residue.core.devices import has_bfloat16
 from residue.core.errors import ResidueError, first_line
-from residue.victims.loading import load_classifier, load_tokenizer
+from residue.victims.loading import load_tokenizer, load_trained
 from residue.victims.text import TextVictim
 
 SPECIAL_TOKENS = ("bos", "cls", "eos", "mask", "pad", "sep", "unk")
@@ -23,9 +23,7 @@ class EngineWrapper(HuggingFaceModelWrapper):
 
     @classmethod
     def load(cls, folder: str | Path, device: str, precision: str) -> "EngineWrapper":
-        model, missing = load_classifier(folder)
-        if missing:
-            raise ResidueError(f"{folder} is not a trained classifier: it lacks {missing[0]}")
+        model = load_trained(folder)
         return cls(TextVictim(model, load_saved_tokenizer(Path(folder)), device, precision))
 
     def __call__(self, texts: list[str]) -> torch.Tensor:

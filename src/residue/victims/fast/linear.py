@@ -44,8 +44,9 @@ def _onednn_linear(weight: Tensor, bias: Tensor) -> Linear:
 def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
     """Each row of inputs has a scale of its own, so no text's result depends on its batch."""
     weight_scale = _row_scale(weight, LEVELS if has_vnni() else NARROW_LEVELS)
+    # oneDNN takes no notice of strides, and a checkpoint may hold a transposed view.
     packed = torch.ops.onednn.qlinear_prepack(
-        (weight / weight_scale).round().to(torch.int8), [USUAL_ROWS, weight.shape[1]]
+        (weight / weight_scale).round().to(torch.int8).contiguous(), [USUAL_ROWS, weight.shape[1]]
     )
     weight_scale = weight_scale.flatten()
     weight_zero = torch.zeros(len(weight), dtype=torch.long)

@@ -8,14 +8,12 @@ from residue.core.errors import ResidueError
 from residue.tables.labels import meaning
 from residue.tables.source import quote
 from residue.victims.architectures import known_anatomy
-from residue.victims.loading import load_classifier, load_tokenizer, token_limit
+from residue.victims.loading import load_tokenizer, load_trained, token_limit
 
 
 def adopt(folder: Path, name: str, classes: Sequence[str], max_tokens: int, out: Path) -> None:
     """Save it with its weights unchanged, if its classes can be the task's. One is a regression."""
-    (model, missing), tokenizer = load_classifier(folder), load_tokenizer(folder)
-    if missing:
-        raise ResidueError(f"fine_tuned is set, but {name} is no classifier: it lacks {missing[0]}")
+    model, tokenizer = load_trained(folder, name), load_tokenizer(folder)
     known_anatomy(model)
     own = [str(model.config.id2label[number]) for number in range(model.config.num_labels)]
     theirs, ours = list(map(meaning, own)), list(map(meaning, classes))

@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.victims.architectures import known_anatomy
-from residue.victims.loading import load_classifier, load_tokenizer, token_limit
+from residue.victims.loading import check_vocabulary, load_pretrained, load_tokenizer, token_limit
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.optimising import optimise
 from residue.victims.training.settings import TrainingSettings
@@ -37,13 +37,13 @@ def fine_tune(
     """
     torch.manual_seed(seed)
     tokenizer = load_tokenizer(pretrained)
-    model, _ = load_classifier(
+    model = load_pretrained(
         pretrained,
         id2label=dict(enumerate(classes)),
         label2id={name: number for number, name in enumerate(classes)},
         problem_type="regression" if len(classes) == 1 else "single_label_classification",
-        ignore_mismatched_sizes=True,
     )
+    check_vocabulary(model, tokenizer)
     head = known_anatomy(model).head_out
     if len(classes) == 1:
         # From zero, a short run at a low rate would be spent on reaching the mean grade.
