@@ -1,8 +1,12 @@
 """`residue fit` and `residue scan`, and `Guard` in Python."""
 
 import json
+import re
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,13 +17,23 @@ from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_trained
 
 from residue import Guard, ResidueError
 from residue.cli.app import main
-from residue.guard import attacking, page, scanning
+from residue.core import progress
+from residue.detectors.deep_residue import DeepResidue
+from residue.guard import attacking, forecast, page, scanning, verdicts
+from residue.guard.division import divide
+from residue.guard.folder import read_guard, save_guard
 from residue.stats import conformal
+from residue.tables.files import read_labelled
+from residue.tables.source import FileOptions
+from residue.victims.text import TextVictim
 
 ROWS = make_rows(150, seed=7).drop_duplicates("text")
 ROWS["label"] = [CLASSES[label].title() for label in ROWS.label]
 QUICK = ["--budget", "3", "--search-precision", "float32"]
 NEW = [*make_rows(6, seed=8).text, "the old film made me dolorous", "the big car left me wrothful"]
+FILLER = "the old film made me sad and " * 30  # 210 tokens, where the model reads 62.
+FIRST_FORMAT = Path(__file__).with_name("stored") / "guard-1"
+STATE = "detector/state.safetensors"
 
 
 @pytest.fixture(scope="module")
@@ -86,8 +100,12 @@ def test_a_guard_is_versioned_json_and_tensors(home):
     files = [file for file in (home / "guard").rglob("*") if file.is_file()]
     assert len({file.stat().st_mode for file in files}) == 1
     assert {file.suffix for file in files} == {".json", ".safetensors"}
-    assert json.loads((home / "guard/guard.json").read_text())["residue_format"] == 1
+    assert json.loads((home / "guard/guard.json").read_text())["residue_format"] == 2
     assert sorted(file.name for file in home.iterdir()) == ["guard", "model", "texts.csv"]
+
+
+def flipped(content, place):
+    return content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
 
 
 def test_an_interrupted_fit_resumes_to_the_same_guard(fit, home, monkeypatch, tmp_path):
@@ -102,8 +120,15 @@ def test_an_interrupted_fit_resumes_to_the_same_guard(fit, home, monkeypatch, tm
     monkeypatch.setattr(attacking, "run_attack", interrupted)
     assert fit()[0] != 0
     assert not (tmp_path / "guard").exists()
+    part = min((tmp_path / "guard.unfinished").glob("*.parquet"))
+    part.write_bytes(flipped(part.read_bytes(), 100))
+    code, _, err = fit()
+    assert code == 1
+    assert re.search(f"Error: .* is damaged .{part.name}.* delete that file.*\n$", err)
+    part.unlink()
     code, out, err = fit()
-    assert (code, calls[3]) == (0, calls[2])
+    assert code == 0
+    assert not (tmp_path / "guard.unfinished").exists()
     assert "resuming" in err
     for name in ("guard.json", "detector/state.safetensors"):
         assert (tmp_path / "guard" / name).read_bytes() == (home / "guard" / name).read_bytes()
@@ -160,17 +185,158 @@ def test_only_the_guards_own_model_is_taken_wherever_it_is(change, home, guard, 
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("guard.json", b'"residue_format": 1', b'"residue_format": 2', "upgrade Residue"),
-        ("guard.json", b'"threshold"', b"threshold", "is damaged"),
-        ("guard.json", b'/model"', b'/gone"', "is no longer at"),
-        ("detector/state.safetensors", b"dtype", b"", "is damaged"),
+        ("guard.json", rb'format": 2', b'format": 3', "upgrade Residue"),
+        ("guard.json", rb'format": 2', b'format": 1', "is damaged"),
+        ("guard.json", rb'"residue_format": 2,', b"", "is damaged"),
+        ("guard.json", rb'"threshold"', b"threshold", "is damaged"),
+        ("guard.json", rb'"threshold": [^,]*', b'"threshold": 9.5', "is damaged"),
+        ("guard.json", rb'"Gloomy"', b'"Cross"', "is damaged"),
+        ("guard.json", rb',\s*"digest": "\w*"', b"", "is damaged"),
+        ("guard.json", rb"(?s).+", b"[]", "is damaged"),
+        ("guard.json", rb"(?s).+", b"", "is damaged"),
+        ("guard.json", rb"classes", b"\xff", "is damaged"),
+        ("detector/settings.json", rb'"epochs": 8', b'"epochs": 9', "is damaged"),
+        (STATE, rb"dtype", b"", "is damaged"),
     ],
 )
 def test_a_guard_that_cannot_be_opened_says_why(name, old, new, message, home, tmp_path):
     file = shutil.copytree(home / "guard", tmp_path / "guard") / name
-    file.write_bytes(file.read_bytes().replace(old, new))
+    file.write_bytes(re.sub(old, new, file.read_bytes()))
     with pytest.raises(ResidueError, match=message):
         Guard.load(tmp_path / "guard")
+
+
+def test_any_changed_bit_of_the_probe_is_refused_but_other_line_ends_are_not(home, guard, tmp_path):
+    folder = shutil.copytree(home / "guard", tmp_path / "guard")
+    for file in folder.rglob("*.json"):
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert Guard.load(folder).scan(NEW) == guard.scan(NEW)
+    content = (folder / STATE).read_bytes()
+    for place in np.random.default_rng(0).integers(len(content), size=30):
+        (folder / STATE).write_bytes(flipped(content, place))
+        with pytest.raises(ResidueError, match="is damaged"):
+            Guard.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("start", "new"),
+    [
+        (-1, b"\0"),
+        (-512, bytes(512)),
+        (2048, b"\xff" * 4),
+        (2048, b"A" * 512),
+        (2048, np.random.default_rng(0).bytes(512)),
+    ],
+    ids=["the last byte", "a zeroed tail", "not a number", "letters", "noise"],
+)
+def test_a_guard_without_a_digest_is_checked_by_its_values(start, new, tmp_path):
+    folder = shutil.copytree(FIRST_FORMAT / "guard", tmp_path / "guard")
+    with (folder / STATE).open("r+b") as file:
+        file.seek(start % (folder / STATE).stat().st_size)
+        file.write(new)
+    with pytest.raises(ResidueError, match=r"is damaged .* values that no fit gives"):
+        Guard.load(folder, FIRST_FORMAT / "model")
+
+
+def test_a_guard_whose_model_is_gone_says_so(home, tmp_path):
+    card, detector = read_guard(home / "guard")
+    save_guard(tmp_path / "guard", card.model_copy(update={"model": "/gone"}), detector)
+    with pytest.raises(ResidueError, match="is no longer at /gone: name it with --model"):
+        Guard.load(tmp_path / "guard")
+
+
+def test_a_score_that_is_not_finite_is_no_verdict_even_from_one_late_window(home):
+    guard = Guard.load(home / "guard")
+    victim = guard._judge.victim
+    victim.model.get_input_embeddings().weight[victim.tokenizer.get_vocab()["auto"]] = torch.nan
+    for text in ("auto", f"{FILLER} auto"):
+        with pytest.raises(ResidueError, match="is nan, so it cannot be judged"):
+            guard.scan([text])
+
+
+def test_threads_that_share_a_guard_get_what_each_gets_alone(guard):
+    texts = [NEW[0], NEW[-1], FILLER, f"{FILLER} {NEW[-1]}"]
+    alone, usual = [guard.scan([text]) for text in texts], sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(lambda text: guard.scan([text]), texts * 15)) == alone * 15
+    finally:
+        sys.setswitchinterval(usual)
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_a_long_text_gets_its_highest_window_and_the_models_own_prediction(side, home):
+    victim = TextVictim.load(home / "model", "cpu", "float32")
+    victim.tokenizer.truncation_side = side
+    judge = verdicts.Judge(victim, DeepResidue.load(home / "guard/detector"), CLASSES)
+    rows = make_rows(40, seed=3).sort_values("label")  # Each word is a token. The ends differ.
+    words = " ".join(rows.text).split()
+    # The model reads 62 words, of which the next window has 15 again.
+    step = 1 if side == "right" else -1
+    windows = [words[::step][at : at + 62][::step] for at in range(0, len(words) - 15, 47)]
+    parts = judge.verdicts([" ".join(window) for window in windows])
+    short, whole = judge.verdicts([NEW[0], " ".join(words)])
+    assert whole.score == pytest.approx(max(one.score for one in parts), abs=2e-4)
+    own = victim.model(**victim.tokenizer(" ".join(words), truncation=True, return_tensors="pt"))
+    assert whole.prediction == CLASSES[own.logits.argmax()] != parts[-1].prediction
+    assert (short.truncated, whole.truncated) == (False, True)
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_a_word_amid_filler_is_flagged_named_and_marked(side, classifier_folder, monkeypatch):
+    victim, detector = TextVictim.load(classifier_folder, "cpu", "float32"), DeepResidue()
+    victim.tokenizer.truncation_side = side
+    # A probe made by hand. Normalised, only this word's embedding starts with more than 5.
+    victim.model.get_input_embeddings().weight[victim.tokenizer.get_vocab()["auto"], 0] = 1000
+    weights = {"hidden.weight": 20 * np.eye(1, 32), "hidden.bias": [-100]}
+    weights |= {"out.weight": [[2], [2]], "out.bias": [-9, -9]}
+    detector.state.update(
+        {name: np.float32(weights[name]) for name in weights}, layers=np.array([0])
+    )
+    text = f"{FILLER}auto {FILLER}"
+    clean, verdict = verdicts.Judge(victim, detector, CLASSES, 0).verdicts([FILLER * 2, text])
+    assert (clean.flagged, verdict.flagged) == (False, True)
+    assert verdict.suspect_spans == [(len(FILLER), len(FILLER) + 4)]
+
+    monkeypatch.setattr(page, "MOST_CHARACTERS", 100)
+    findings = page.Findings("text")
+    findings.add(text, verdict)
+    [shown] = findings.shown[True]
+    assert ("auto", True) in shown.pieces
+    assert sum(len(piece) for piece, _ in shown.pieces) < 120
+
+
+def test_the_threshold_is_set_on_whole_texts_and_the_time_left_is_the_whole_fits(fit, monkeypatch):
+    """On a clock that counts the tokens which the model reads."""
+    tails = [" ".join(make_rows(row % 4 * 5, seed=row).text) for row in range(len(ROWS))]
+    texts = ROWS.text + [tail and f"{' and the' * 30} {tail}" for tail in tails]
+    ROWS.assign(text=texts).to_csv("long.csv", index=False)
+    clock, lines = SimpleNamespace(now=0, monotonic=lambda: clock.now / 100), []
+
+    def tick(module, inputs):
+        if isinstance(module, torch.nn.Embedding) and module.num_embeddings > 100:
+            clock.now += inputs[0].numel()
+
+    for module in (progress, forecast):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(progress.logger, "info", lambda *line: lines.append((clock.now, line[0])))
+    with torch.nn.modules.module.register_module_forward_pre_hook(tick):
+        code, _, err = fit("--data", "long.csv", "--false-alarms", "0.1", "--budget", "2")
+    assert code == 0, err
+
+    ends = [
+        (now, now + 100 * pd.Timedelta(left[1]).total_seconds())
+        for now, line in lines
+        if (left := re.search(r"([\d:]+) left", line))
+    ]
+    assert ends[0][0] < 0.2 * clock.now
+    assert [end for _, end in ends] == pytest.approx([clock.now] * len(ends), rel=0.25)
+
+    division = divide(read_labelled(Path("long.csv"), FileOptions()), 0.1, 2, 1000, 0)
+    held_out = Guard.load("guard").scan([division.data.texts[row] for row in division.held_out])
+    assert sum(one.truncated for one in held_out) > 20
+    assert sum(one.flagged for one in held_out) == (len(held_out) + 1) // 10 - 1
 
 
 @pytest.mark.parametrize("texts", ["one text", ROWS, ["fine", None], ["a" * 100_001], ["\ud83d"]])
@@ -180,7 +346,7 @@ def test_what_is_no_list_of_texts_is_refused(guard, texts):
 
 
 def test_scan_keeps_every_row_and_column_and_agrees_with_python(scan, guard, monkeypatch):
-    monkeypatch.setattr(scanning, "ROWS_TOGETHER", 4)
+    monkeypatch.setattr(scanning, "TEXTS_TOGETHER", 4)
     texts = [*NEW, *AWKWARD_TEXTS.values(), "NA", "007", 'a "quoted",\nsad film']
     table = pd.DataFrame(
         {"id": [f"0{row}" for row in range(len(texts))], "Text": texts, "score": "x"}
@@ -231,7 +397,7 @@ def test_scanning_the_originals_of_attacks_says_so(scan):
 
 
 def test_a_guard_of_the_first_format_gives_the_verdicts_that_it_gave():
-    folder = Path(__file__).with_name("stored") / "guard-1"
+    folder = FIRST_FORMAT
     stored = json.loads((folder / "verdicts.json").read_text())
     verdicts = Guard.load(folder / "guard", folder / "model").scan(list(stored))
     for one, (prediction, score, suspects) in zip(verdicts, stored.values(), strict=True):

@@ -124,7 +124,7 @@ def test_deep_residue_takes_one_pass_and_keeps_to_its_memory(victim):
 
 def test_suspects_are_whole_words_that_were_read_with_the_likeliest_first():
     spans = [(0, 0), (0, 2), (2, 5), (6, 9), (9, 10), (11, 14), (0, 0)]
-    reading = Reading(1, 0, spans, np.array([9, -2, 1, 3, 8, -1, 9]))
+    reading = Reading(1, 0, np.array(spans), np.array([9, -2, 1, 3, 8, -1, 9]))
     assert [word.text for word in reading.suspects("unfit car, old rest")] == ["car", "unfit"]
 
 

@@ -34,16 +34,16 @@ def fit(
     After an interruption, the same command resumes.
     """
     from residue.attacks.base import Tools
+    from residue.guard.division import divide
     from residue.guard.fitting import make_guard
-    from residue.guard.guard import check_replaceable
-    from residue.guard.plan import plan_fit
+    from residue.guard.folder import check_replaceable
     from residue.text.wordnet import WordNet
     from residue.victims.own_model import load_own
 
     flags.check_writable("--out", out)
     check_replaceable(out)
     wordnet = WordNet(wordnet_dir)
-    plan = plan_fit(read_labelled(data, options), false_alarms, budget, max_texts, seed)
-    victim, classes = load_own(model, plan.data, labels_are, device, search_precision)
-    measured = make_guard(plan, model, classes, Tools(victim, wordnet, seed), out)
-    typer.echo(f"{measured.describe(false_alarms)}\nWrote {out}")
+    division = divide(read_labelled(data, options), false_alarms, budget, max_texts, seed)
+    victim, classes = load_own(model, division.data, labels_are, device, search_precision)
+    assessment = make_guard(division, model, classes, Tools(victim, wordnet, seed), out)
+    typer.echo(f"{assessment.describe(false_alarms)}\nWrote {out}")

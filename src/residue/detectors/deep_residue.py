@@ -33,19 +33,28 @@ MOST_SUSPECTS = 20
 class Reading:
     score: float
     prediction: int
-    spans: list[tuple[int, int]]  # Of each token's characters.
+    spans: np.ndarray  # [tokens, 2]: where each token's characters start and end
     edited: np.ndarray  # For each token, the log-odds that an attacker put it there.
+    windows: int = 1  # More, if the text goes on past what the victim reads.
+
+    @staticmethod
+    def join(windows: Sequence["Reading"]) -> "Reading":
+        """The highest score, and the prediction of the first window, which is the victim's own."""
+        return Reading(
+            float(np.max([one.score for one in windows])),  # Unlike `max`, it keeps a NaN.
+            windows[0].prediction,
+            np.concatenate([one.spans for one in windows]),
+            np.concatenate([one.edited for one in windows]),
+            len(windows),
+        )
 
     def suspects(self, text: str) -> list[Word]:
         """The likeliest word, and then any others that are more likely edits than not."""
-        starts, ends = np.array(self.spans).reshape(-1, 2).T
-        read, odds = ends.max(initial=0), {}
-        for word in all_words(text):
-            if word.start >= read:
-                break
-            if (own := (starts < word.end) & (ends > word.start)).any():
-                odds[word] = self.edited[own].max()
-        ranked = sorted(odds, key=lambda word: -odds[word])
+        by_character = np.full(len(text), -np.inf)
+        for token in self.edited.argsort():  # Where windows overlap, the higher odds stay.
+            by_character[slice(*self.spans[token])] = self.edited[token]
+        odds = {word: by_character[word.start : word.end].max() for word in all_words(text)}
+        ranked = sorted((word for word in odds if odds[word] > -np.inf), key=lambda w: -odds[w])
         return ranked[:1] + [word for word in ranked[1:MOST_SUSPECTS] if odds[word] > 0]
 
 
@@ -90,7 +99,8 @@ class DeepResidue(Detector):
             [swapped[row] for row in rows.index],
             rows.attacked.tolist(),
         )
-        self.state.update(train_probe(examples, self, seed), layers=np.array(layers))
+        settings = self.model_dump(include={"hidden", "epochs", "learning_rate", "harmless_weight"})
+        self.state.update(train_probe(examples, seed, **settings), layers=np.array(layers))
 
     def choose_layers(self, victim: "TextVictim") -> list[int]:
         """Evenly spaced, up to the last: 2, 4 and 6 of six. 0 would be the embeddings."""
@@ -103,25 +113,36 @@ class DeepResidue(Detector):
         victim.map_tokens(["a short text to try"], note)
         if len(shapes) < 3 or len(set(shapes)) > 1:
             kind = victim.model.config.model_type
-            raise ResidueError(f"a {kind} model does not show each token's state at each layer")
+            raise ResidueError(
+                f"a {kind} model does not show each token's state at each layer, which the "
+                "detector reads: give an encoder such as BERT, or a decoder such as GPT-2"
+            )
         last = len(shapes) - 2  # Less the embeddings, and the expected shape.
         return sorted({math.ceil(last * step / self.layers) for step in range(1, self.layers + 1)})
 
-    def read(self, victim: "TextVictim", texts: Sequence[str]) -> list[Reading]:
-        """One pass gives the predictions, the scores and the suspect tokens."""
+    def read(
+        self, victim: "TextVictim", texts: Sequence[str], whole: bool = False
+    ) -> list[Reading]:
+        """One pass gives the predictions, the scores and the suspect tokens.
+
+        With `whole`, more passes read what lies past the victim's limit.
+        """
         from residue.detectors.token_probe import TokenProbe
 
         probe = TokenProbe.of(self.state, victim.device)
         layers = self.state["layers"].tolist()
-        readings: dict[int, Reading] = {}
+        windows: list[list[Reading]] = [[] for _ in texts]
 
         def visit(batch: "TokenStates") -> None:
             scores, edited = probe.read(batch.joined(layers), [len(own) for own in batch.spans])
-            found = zip(scores, batch.logits.argmax(1).tolist(), batch.spans, edited, strict=True)
-            readings.update(zip(batch.rows, (Reading(*one) for one in found), strict=True))
+            predictions = batch.logits.argmax(1).tolist()
+            for at, row in enumerate(batch.rows):
+                spans = np.array(batch.spans[at], np.int32)
+                place = 0 if batch.is_prediction[at] else len(windows[row])
+                windows[row].insert(place, Reading(scores[at], predictions[at], spans, edited[at]))
 
-        victim.map_tokens(texts, visit)
-        return [readings[row] for row in range(len(texts))]
+        victim.map_tokens(texts, visit, whole)
+        return [Reading.join(own) if own[1:] else own[0] for own in windows]
 
     def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
         if not self.state:  # There was nothing to fit on, and the cell's note will say so.

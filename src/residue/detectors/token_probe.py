@@ -6,7 +6,6 @@ it also finds traces beside the edit, such as a victim that is torn between two 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -15,9 +14,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout, gelu
 from torch.nn.utils.rnn import pad_sequence
 
 from residue.core.progress import Progress
-
-if TYPE_CHECKING:
-    from residue.detectors.deep_residue import DeepResidue
 
 # A batch ends at either. In batches of 32, a few hundred long texts would give too few steps.
 BATCH_TEXTS, BATCH_TOKENS = 32, 1024
@@ -48,14 +44,15 @@ class Examples:
 
 
 class TokenProbe(nn.Module):
-    def __init__(self, width: int, hidden: int) -> None:
+    def __init__(self, width: int, hidden: int, device: str = "cpu") -> None:
         super().__init__()
-        self.hidden, self.out = nn.Linear(width, hidden), nn.Linear(hidden, 2)
+        self.hidden = nn.Linear(width, hidden, device=device)
+        self.out = nn.Linear(hidden, 2, device=device)
 
     @classmethod
     def of(cls, state: Mapping[str, np.ndarray], device: torch.device) -> "TokenProbe":
-        with torch.device("meta"):
-            probe = cls(*state["hidden.weight"].shape[::-1])
+        hidden, width = state["hidden.weight"].shape
+        probe = cls(width, hidden, "meta")
         weights = {name: torch.tensor(state[name], device=device) for name in probe.state_dict()}
         probe.load_state_dict(weights, assign=True)
         return probe.eval()
@@ -78,25 +75,33 @@ class TokenProbe(nn.Module):
 
 
 @torch.enable_grad()
-def train_probe(examples: Examples, settings: "DeepResidue", seed: int) -> dict[str, np.ndarray]:
+def train_probe(
+    examples: Examples,
+    seed: int,
+    *,
+    hidden: int,
+    epochs: int,
+    learning_rate: float,
+    harmless_weight: float,
+) -> dict[str, np.ndarray]:
     """AdamW on the sum of both cross-entropies, on the CPU. Returns the weights."""
     torch.manual_seed(seed)
     mean, scale = _moments(examples.states)
-    probe = TokenProbe(len(mean), settings.hidden)
+    probe = TokenProbe(len(mean), hidden)
     nn.init.constant_(probe.out.bias, RARE)
     optimizer = torch.optim.AdamW(probe.parameters(), weight_decay=WEIGHT_DECAY)
     count, tokens = len(examples.states), sum(map(len, examples.states))
     size = min(BATCH_TEXTS, max(1, BATCH_TOKENS * count // tokens))
-    steps = max(FEWEST_STEPS, settings.epochs * count // size)
+    steps = max(FEWEST_STEPS, epochs * count // size)
     progress = Progress("steps of the probe", steps)
     for step in range(steps):
         share = min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * share
+        optimizer.param_groups[0]["lr"] = learning_rate * share
         rows = torch.randint(count, (size,)).tolist()
         states = [examples.states[row] for row in rows]
         standard = torch.cat(states).float().sub_(mean).div_(scale)
         odds = torch.cat(probe(standard, [len(own) for own in states]))
-        targets, weights = examples.targets(rows, settings.harmless_weight)
+        targets, weights = examples.targets(rows, harmless_weight)
         loss = binary_cross_entropy_with_logits(odds, targets, weights, reduction="sum")
         optimizer.zero_grad()
         (loss / size).backward()

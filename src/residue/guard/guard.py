@@ -1,61 +1,29 @@
-"""A fitted guard: its folder, and its verdicts on texts."""
+"""A fitted guard, as a program of the user's meets it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from safetensors import SafetensorError
+import numpy as np
 
-from residue.core.atomic import atomic
-from residue.core.errors import ResidueError, first_line
-from residue.core.settings import Settings
-from residue.core.storage import read_json, write_json
-from residue.detectors.deep_residue import DeepResidue, Reading
+from residue.core.errors import ResidueError
+from residue.guard.folder import damaged, read_guard
 from residue.guard.identity import is_same
+from residue.guard.verdicts import Judge, Verdict
 from residue.tables.source import MAX_CHARACTERS
-from residue.text.words import Word
-
-if TYPE_CHECKING:
-    from residue.victims.text import TextVictim
-
-CARD, DETECTOR = "guard.json", "detector"
-FILES = {CARD, f"{DETECTOR}/settings.json", f"{DETECTOR}/state.safetensors"}
-DECIMALS = 4
-
-
-class Card(Settings):
-    """The content of `guard.json`."""
-
-    model: str  # A hub name, or an absolute path.
-    model_digest: str
-    model_logits: list[float]
-    classes: list[str]  # As the labels that it was fitted from spell them.
-    threshold: float
-    false_alarms: float
-    measured: dict[str, Any]  # What `residue fit` printed. Only people read it.
-
-
-@dataclass(frozen=True)
-class Verdict:
-    prediction: str
-    score: float  # Higher means attacked.
-    flagged: bool
-    suspect_words: list[str]  # The likeliest edits first. Empty unless flagged.
-    truncated: bool  # Whether the text goes on past what the model, and so the guard, reads.
-    suspect_spans: list[tuple[int, int]]  # Where each suspect word starts and ends.
 
 
 class Guard:
-    def __init__(self, card: Card, detector: DeepResidue, victim: "TextVictim") -> None:
-        self._card, self._detector, self._victim = card, detector, victim
+    """Any number of threads may share one."""
+
+    def __init__(self, judge: Judge, false_alarms: float) -> None:
+        self._judge, self._false_alarms = judge, false_alarms
 
     @classmethod
     def load(
         cls, path: str | Path, model: str | Path | None = None, device: str = "auto"
     ) -> "Guard":
         """`model` says where the guard's own model is now, if it has moved."""
-        card, detector = _read(Path(path).expanduser())
+        card, detector = read_guard(Path(path).expanduser())
 
         from residue.victims.own_model import locate_model
         from residue.victims.text import TextVictim
@@ -70,72 +38,27 @@ class Guard:
                 f"{name} are not those that {card.model} had then. Name that model with --model, "
                 "or fit a new guard"
             )
-        return cls(card, detector, victim)
+        if not np.array_equal(detector.state.get("layers", []), detector.choose_layers(victim)):
+            raise damaged(path, "it reads other layers than it was fitted on")
+        return cls(Judge(victim, detector, card.classes, card.threshold), card.false_alarms)
 
     @property
     def threshold(self) -> float:
         """Higher scores are flagged."""
-        return self._card.threshold
+        return self._judge.threshold
 
     @property
     def false_alarms(self) -> float:
         """The rate that the threshold was set for."""
-        return self._card.false_alarms
+        return self._false_alarms
 
     def scan(self, texts: Iterable[str]) -> list[Verdict]:
-        """One verdict a text, in order, from one pass through the model."""
+        """One verdict a text, in order. A text over the model's limit is read whole, in windows."""
         if isinstance(texts, str):
             raise ResidueError("scan takes a list of texts: for one text, call scan([text])")
         if hasattr(texts, "columns") or isinstance(texts, Mapping):
             raise ResidueError("scan takes a list of texts: give it one column, as table['text']")
-        texts = [_checked(text, place) for place, text in enumerate(texts)]
-        verdicts = []
-        for text, found in zip(texts, self._detector.read(self._victim, texts), strict=True):
-            score = round(found.score, DECIMALS)
-            flagged = score > self.threshold
-            words: list[Word] = found.suspects(text) if flagged else []
-            verdicts.append(
-                Verdict(
-                    prediction=self._card.classes[found.prediction],
-                    score=score,
-                    flagged=flagged,
-                    suspect_words=[word.text for word in words],
-                    truncated=self._is_cut(text, found),
-                    suspect_spans=[(word.start, word.end) for word in words],
-                )
-            )
-        return verdicts
-
-    def _is_cut(self, text: str, found: Reading) -> bool:
-        if len(found.spans) < self._victim.max_tokens:
-            return False
-        tokens = self._victim.tokenizer(text, truncation=True, max_length=len(found.spans) + 1)
-        return len(tokens.input_ids) > len(found.spans)
-
-
-def check_replaceable(folder: Path) -> None:
-    """Saving a guard replaces its whole folder."""
-    if folder.resolve() == Path.cwd():
-        raise ResidueError(f"--out {folder} is the working folder: name a new one, such as guard")
-    files = (one for one in folder.rglob("*") if not one.is_dir() and one.name != ".DS_Store")
-    if folder.is_file() or any(one.relative_to(folder).as_posix() not in FILES for one in files):
-        raise ResidueError(f"--out {folder} holds something besides a guard: name a new folder")
-
-
-def save_guard(folder: Path, card: Card, detector: DeepResidue) -> None:
-    check_replaceable(folder)
-    with atomic(folder) as temporary:
-        write_json(temporary / CARD, card.model_dump())
-        detector.save(temporary / DETECTOR)
-
-
-def _read(folder: Path) -> tuple[Card, DeepResidue]:
-    if not (folder / CARD).is_file():
-        raise ResidueError(f"{folder} is not a guard: it has no {CARD}. `residue fit` makes one")
-    try:
-        return Card(**read_json(folder / CARD)), DeepResidue.load(folder / DETECTOR)
-    except (FileNotFoundError, TypeError, ValueError, AttributeError, SafetensorError) as error:
-        raise ResidueError(f"the guard {folder} is damaged ({first_line(error)})") from None
+        return self._judge.verdicts([_checked(text, place) for place, text in enumerate(texts)])
 
 
 def _checked(text: object, place: int) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from residue.core.atomic import write_text
-from residue.guard.guard import Guard, Verdict
+from residue.guard.guard import Guard
+from residue.guard.verdicts import Verdict
 from residue.tables.source import quote
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -40,7 +41,7 @@ class Findings:
             f"Flagged {self.flagged:,} of {self.texts:,} texts{share} in {quote(self.column)}. "
             f"Expect about {100 * guard.false_alarms:g}% of clean texts to be flagged."
         )
-        cut = f" Truncated: {self.truncated:,}. Neither the model nor the guard read their ends."
+        cut = f" Truncated: {self.truncated:,}. The model read a part of each, and the guard all."
         return line + cut * bool(self.truncated)
 
     def write_page(self, path: Path, source: Path, guard: Guard) -> None:
@@ -52,9 +53,16 @@ class Findings:
 
 
 def _pieces(text: str, verdict: Verdict) -> list[tuple[str, bool]]:
+    """Of a long text, the suspect words are shown with what stands on either side of each."""
+    spans = sorted(verdict.suspect_spans)
+    most = MOST_CHARACTERS // (len(spans) + 1) if len(text) > MOST_CHARACTERS else len(text)
+
+    def plain(stretch: str) -> tuple[str, bool]:
+        shortened = f"{stretch[: most // 2]} … {stretch[-most // 2 :]}"
+        return shortened if len(stretch) > most else stretch, False
+
     pieces, done = [], 0
-    for start, end in sorted(verdict.suspect_spans):
-        pieces += [(text[done:start], False), (text[start:end], True)]
+    for start, end in spans:
+        pieces += [plain(text[done:start]), (text[start:end], True)]
         done = end
-    end = max(done, MOST_CHARACTERS)
-    return [*pieces, (text[done:end] + "…" * (len(text) > end), False)]
+    return [*pieces, plain(text[done:])]

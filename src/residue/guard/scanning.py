@@ -2,22 +2,21 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from residue.core.progress import Progress
 from residue.guard.guard import Guard
 from residue.guard.page import Findings
+from residue.guard.verdicts import CHARACTERS_TOGETHER, TEXTS_TOGETHER
 from residue.tables.source import FileOptions
 from residue.tables.spreadsheet import write_csv
 from residue.tables.stream import Stream, stream_texts
+from residue.victims.batching import runs
 
 logger = logging.getLogger("residue")
 
 COLUMNS = ("prediction", "score", "flagged", "suspect_words", "truncated")
 ATTACKED = "adversarial_text"  # As `residue attack` writes it.
-# Enough for texts of like length to share batches.
-ROWS_TOGETHER = 512
 
 
 def count_rows(path: Path, options: FileOptions) -> int:
@@ -35,7 +34,7 @@ def scan_file(guard: Guard, stream: Stream, count: int, out: Path) -> Findings:
         logger.warning("for the attacks, and not their originals, add --text-column %s", ATTACKED)
 
     def rows() -> Iterator[list[object]]:
-        while some := list(islice(stream.rows, ROWS_TOGETHER)):
+        for some in runs(stream.rows, TEXTS_TOGETHER, CHARACTERS_TOGETHER, lambda row: len(row[0])):
             verdicts = guard.scan([text for text, _ in some])
             for (text, cells), one in zip(some, verdicts, strict=True):
                 findings.add(text, one)

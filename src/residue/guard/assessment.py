@@ -8,7 +8,7 @@ Count = tuple[int, int]  # So many, of so many.
 
 
 @dataclass(frozen=True)
-class Measured:
+class Assessment:
     fitting_texts: int
     accuracy: Count
     fooled: dict[str, Count]  # By attack.

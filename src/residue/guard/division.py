@@ -16,7 +16,7 @@ MOST_EDITS = 100
 
 
 @dataclass(frozen=True)
-class Plan:
+class Division:
     data: Labelled
     fitting: list[int]  # Its rows.
     held_out: list[int]
@@ -24,7 +24,7 @@ class Plan:
     budget: int
 
 
-def plan_fit(data: Labelled, rate: float, budget: int, most: int, seed: int) -> Plan:
+def divide(data: Labelled, rate: float, budget: int, most: int, seed: int) -> Division:
     """A third is held out. A repeated text counts once, or it could be on both sides."""
     if not 0 < rate < 1:
         raise ResidueError(f"--false-alarms is {rate:g}, and must be a share, as 0.05 is for 5%")
@@ -48,7 +48,7 @@ def plan_fit(data: Labelled, rate: float, budget: int, most: int, seed: int) -> 
     # A third, or all that fitting has no use for, within the limits.
     wanted = min(max(len(rows) // 3, len(rows) - most), len(rows) - FEWEST_TO_FIT, MOST_HELD_OUT)
     held = max(needed, wanted)
-    plan = Plan(data, rows[held : held + most], rows[:held], rate, budget)
-    if spare := len(rows) - held - len(plan.fitting):
+    division = Division(data, rows[held : held + most], rows[:held], rate, budget)
+    if spare := len(rows) - held - len(division.fitting):
         logger.warning("drew the texts by lot, and left %d unused: see --max-texts", spare)
-    return plan
+    return division
