@@ -31,9 +31,9 @@ ENDINGS = {
 Address = tuple[str, str]  # A sense's part of speech, and its offset in that part's file.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sense:
-    """What WordNet calls a synset."""
+    """What WordNet calls a synset. A reader makes one object of each."""
 
     names: tuple[str, ...]
     links: tuple[tuple[str, Address], ...]  # Each with its symbol, such as "!" for an antonym.
@@ -104,12 +104,13 @@ class WordNet:
 
     def _read_sense(self, address: Address) -> Sense:
         part, offset = address
-        _, _, count, *fields = self._lines(f"data.{PARTS.get(part, 'adj')}")[offset].split()
+        _, _, count, *fields = self._lines(f"data.{PARTS[part]}")[offset].split()
         end = 2 * int(count, 16)
         # An adjective may be marked with where it can stand, as in "galore(ip)".
         names = (re.sub(r"\(\w+\)$", "", name) for name in fields[:end:2])
         starts = range(end + 1, end + 4 * int(fields[end]), 4)
-        links = ((fields[at], (fields[at + 2], fields[at + 1])) for at in starts)
+        # A satellite, "s", lies among the adjectives.
+        links = ((fields[at], (fields[at + 2].replace("s", "a"), fields[at + 1])) for at in starts)
         return Sense(tuple(names), tuple(links))
 
     def _read_lines(self, name: str) -> dict[str, str]:

@@ -13,7 +13,8 @@ class Vocabulary:
     def __init__(self, victim: "TextVictim") -> None:
         self.tokenizer = tokenizer = victim.tokenizer
         self.table = victim.model.get_input_embeddings().weight
-        spelled = tokenizer.batch_decode([[number] for number in range(len(tokenizer))])
+        numbers = [[number] for number in range(len(tokenizer))]
+        spelled = tokenizer.batch_decode(numbers, skip_special_tokens=True)
         words = sorted({word for word in map(str.strip, spelled) if _is_plain(word)})
         pieces = self._pieces(words)
         # The end of a longer word takes several tokens when it stands alone.

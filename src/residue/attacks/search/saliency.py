@@ -47,7 +47,7 @@ class Saliency(EngineAttack):
             steps.append(Proposal(edits, queries))
             if len(edits) == most:
                 break
-        return self.at_each_budget(steps)
+        return self.at_each_budget([*steps, Proposal(edits, queries)])
 
 
 def by_gradient(examples: Sequence[Example], tools: Tools) -> list[list[Word]]:
