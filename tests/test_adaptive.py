@@ -3,7 +3,7 @@ import pytest
 import torch
 from tiny import make_rows
 
-from residue.attacks.base import Example, Tools
+from residue.attacks.base import Example, Proposal, Reply, Tools
 from residue.attacks.search.adaptive import Defence, evade
 from residue.attacks.search.neighbours import Neighbours
 from residue.attacks.search.pwws import PWWS
@@ -70,6 +70,28 @@ def test_the_neighbours_attack_stops_at_the_first_flip(victim, wordnet, examples
     assert flipped.sum() >= 5
     assert (one == four)[flipped].all()
     assert (one != four)[~flipped].any()
+
+
+@pytest.mark.parametrize(
+    ("kind", "adapting", "tried"),
+    [(Saliency, False, 2), (Saliency, True, 6), (Neighbours, True, 2), (PWWS, True, 8)],
+)
+def test_how_many_words_a_search_tries_when_none_helps(kind, adapting, tried, victim, wordnet):
+    text = "old sad film big happy house quick car"
+    [search] = kind(budgets=[2]).searches(
+        [Example("0", text, 0)], Tools(victim, wordnet, adapting=adapting)
+    )
+    asked, reply = [], None
+    with pytest.raises(StopIteration) as stopped:
+        while True:
+            texts = search.send(reply)
+            asked += texts
+            reply = Reply(
+                np.zeros((len(texts), 3)), np.zeros(len(texts)), np.ones(len(texts), bool)
+            )
+    changed = {old for new in asked for old in set(text.split()) - set(new.split())}
+    assert len(changed) == tried
+    assert stopped.value.value == {2: Proposal((), len(asked) + (kind is not PWWS))}
 
 
 @pytest.mark.parametrize("kind", [Saliency, PWWS, Neighbours])

@@ -13,8 +13,9 @@ import transformers
 from scipy.stats import binomtest
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
 
-from residue.attacks.base import Attack
+from residue.attacks.base import Attack, EngineAttack, Proposal
 from residue.attacks.registry import ATTACKS
+from residue.attacks.search.appending import append
 from residue.attacks.search.own_texts import Result, summarise
 from residue.stats.shares import share
 from residue.tables.spreadsheet import defuse
@@ -25,6 +26,24 @@ COLUMNS = "text,label,adversarial_text,prediction,adversarial_prediction,edits,q
 
 class Foreign(Attack):
     source = "textattack"
+
+
+class Consulting(EngineAttack):
+    """It appends the name of a second model's first class."""
+
+    adviser: str = "adviser"
+
+    @property
+    def models(self):
+        return {"adviser": self.adviser}
+
+    def searches(self, examples, tools):
+        adviser = TextVictim.load(tools.models["adviser"], "cpu")
+        return [self._search(example.text, adviser.classes[0]) for example in examples]
+
+    def _search(self, text, word):
+        yield from ()
+        return dict.fromkeys(self.budgets, Proposal(append(text, [word]), 0))
 
 
 @pytest.fixture
@@ -61,7 +80,7 @@ def test_inspect_takes_the_readers_flags(residue):
     Path("a.csv").write_bytes("é,x,1\n".encode("cp1252"))
     flags = ["--no-header", "--text-column", "2", "--label-column", "1", "--encoding", "cp1252"]
     assert json.loads(residue("inspect", "a.csv", *flags)[1])["classes"] == {"é": 1}
-    assert_refused(residue("inspect", "a.csv"), "line 1.*--encoding")
+    assert_refused(residue("inspect", "a.csv", "--encoding", "utf-8"), "--encoding")
     assert_refused(residue("inspect", "b.csv"), "no such file")
 
 
@@ -113,6 +132,17 @@ def test_labels_in_the_wrong_order_stop_the_attack(attack, victim):
     code, out, err = attack()
     assert (code, out, Path("out.csv").exists()) == (1, "", False)
     assert re.search("Error: .* 0 of 15 texts right.* would make 15 right\n$", err)
+
+
+def test_an_attack_gets_the_models_that_it_names(attack, monkeypatch):
+    monkeypatch.setitem(ATTACKS.entries, "consulting", f"{__name__}:Consulting")
+    assert_refused(attack("--attack", "consulting"), "the model adviser is not a folder")
+    save_classifier(Path("adviser"), classes=["yes", "no"])
+    assert attack("--attack", "consulting")[0] == 0
+    assert {row["adversarial_text"].removeprefix(row["text"]) for row in read_output()} == {
+        "",
+        " yes",
+    }
 
 
 def test_only_what_could_be_a_formula_gets_an_apostrophe():

@@ -1,6 +1,7 @@
 """Both concatenations against naive loops, and the random control."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from residue.attacks.search.universal import UniversalConcatenation
 EXAMPLES = [Example(str(row.Index), row.text, row.label) for row in make_rows(6).itertuples()]
 
 
+@cache
 def cross_entropy(victim, text, label):
     logits = victim.model(**victim.tokenizer(text, return_tensors="pt")).logits
     return torch.nn.functional.cross_entropy(logits.double(), torch.tensor([label])).item()
@@ -68,8 +70,8 @@ def test_the_universal_phrase_matches_a_naive_loop_on_the_first_texts(victim, wo
 
 def strongest_on_four_texts(victim, words, label, count):
     """Those whose mean shift of the logits gives the highest cross-entropy."""
-    texts = [[f"{one.text} {word}" for one in EXAMPLES[:4]] for word in words]
-    means = np.array([victim.outputs(own).logits.mean(0) for own in texts], float)
+    texts = [f"{one.text} {word}" for word in words for one in EXAMPLES[:4]]
+    means = victim.outputs(texts).logits.reshape(len(words), 4, -1).mean(1, dtype=float)
     losses = -torch.tensor(means - means.mean(0)).log_softmax(1)[:, label]
     return [words[at] for at in losses.argsort()[-count:]]
 

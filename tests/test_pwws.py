@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,7 @@ from tiny import AWKWARD_TEXTS, make_rows
 from tiny_recipes import save_stubborn
 
 from residue.attacks.base import Example, Tools
+from residue.attacks.search.neighbours import Neighbours
 from residue.attacks.search.pwws import PWWS
 from residue.attacks.search.runner import SEARCHES_AT_ONCE, run_attack
 from residue.text.words import FUNCTION_WORDS
@@ -19,14 +22,18 @@ def as_predicted(victim, texts):
     return [Example(str(at), text, int(labels[at])) for at, text in enumerate(texts)]
 
 
+@cache
+def plain_probabilities(victim, text):
+    return victim.model(**victim.tokenizer(text, return_tensors="pt")).logits.double().softmax(1)[0]
+
+
 def naive_pwws(victim, wordnet, example, budget, banned=""):
     """Score every synonym of every word before the first edit. Return the text and the calls."""
     calls = []
 
     def probabilities(words):
         calls.append(words)
-        tokens = victim.tokenizer(" ".join(words), return_tensors="pt")
-        return victim.model(**tokens).logits.double().softmax(1)[0]
+        return plain_probabilities(victim, " ".join(words))
 
     def score(words):
         return 1 - probabilities(words)[example.label].item()
@@ -86,6 +93,7 @@ def test_flagged_candidates_count_neither_in_the_ranking_nor_in_the_steps(victim
 
     attack = PWWS(budgets=[3])
     texts = run_attack(attack, examples, Tools(Watched(), wordnet), flags).text.tolist()
+    assert len(examples) >= 3
     assert texts == [naive_pwws(victim, wordnet, one, 3, banned="c")[0] for one in examples]
     assert texts != run_attack(attack, examples, Tools(victim, wordnet)).text.tolist()
 
@@ -115,7 +123,10 @@ def test_lemmas_keep_digits_and_hyphens_but_not_phrases(wordnet):
     assert not {"U.S.", "United_States", "America"} & set(wordnet.one_word_lemmas("America"))
 
 
-def test_a_flip_that_float32_does_not_confirm_does_not_end_the_search(victim, wordnet, examples):
+@pytest.mark.parametrize("kind", [PWWS, Neighbours])
+def test_a_flip_that_float32_does_not_confirm_does_not_end_the_search(
+    kind, victim, wordnet, examples
+):
     label = int(examples[0].label)
     own = [one for one in examples if one.label == label]
 
@@ -134,7 +145,7 @@ def test_a_flip_that_float32_does_not_confirm_does_not_end_the_search(victim, wo
             return outputs
 
     def fooled(precision):
-        records = run_attack(PWWS(budgets=[6]), own, Tools(Hasty(precision), wordnet))
+        records = run_attack(kind(budgets=[6]), own, Tools(Hasty(precision), wordnet))
         return set(records.id[victim.outputs(records.text.tolist()).predictions != label])
 
     assert fooled("int8") > fooled("float32")

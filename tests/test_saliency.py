@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -10,13 +12,18 @@ from residue.attacks.search.saliency import Saliency
 EXAMPLES = [Example(str(row.Index), row.text, row.label) for row in make_rows(12).itertuples()]
 
 
+@cache
+def plain_logits(victim, text):
+    return victim.model(**victim.tokenizer(text, return_tensors="pt")).logits
+
+
 def naive_saliency(victim, wordnet, text, label, budget, synonyms):
     """One text and one candidate at a time, through Hugging Face's own forward pass."""
     model, tokenizer = victim.model, victim.tokenizer
     target = torch.tensor([label])
 
     def loss(words):
-        logits = model(**tokenizer(" ".join(words), return_tensors="pt")).logits
+        logits = plain_logits(victim, " ".join(words))
         return torch.nn.functional.cross_entropy(logits.double(), target).item()
 
     words = text.split()

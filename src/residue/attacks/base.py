@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -40,6 +41,8 @@ class Tools:
     avoiding: bool = False  # Whether a reply may disallow a candidate. The runner sets this.
     # Whether the loss holds a detector's score too. A flip is then no reason to stop.
     adapting: bool = False
+    # A folder, or a name that the hub has answered for, by the keys of `Attack.models`.
+    models: Mapping[str, str | Path] = field(default_factory=dict)
 
     def editable_words(self, examples: Sequence[Example]) -> list[list[Word]]:
         return words_to_edit(self.victim, [example.text for example in examples])
@@ -128,6 +131,11 @@ class Attack(Settings):
     def appended_words(self) -> int:
         """The most that it adds at a text's end, where the victim must have room to read them."""
         return 0
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The names of the models that it needs besides the victim, by their config keys."""
+        return {}
 
     @property
     def variant(self) -> str:

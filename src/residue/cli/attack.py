@@ -28,14 +28,15 @@ def attack(
     from residue.attacks.search.own_texts import Result, attack_texts, choose_attack, summarise
     from residue.tables.spreadsheet import write_csv
     from residue.text.wordnet import WordNet
-    from residue.victims.own_model import load_own
+    from residue.victims.own_model import load_own, locate_model
 
     # The cheapest checks come first, and all of them before the weights are fetched.
     chosen = choose_attack(attack, budget)
     flags.check_file_output("--out", out, data, ".csv")
     wordnet = WordNet(wordnet_dir)
     labelled = read_labelled(data, options)
+    models = {key: locate_model(name) for key, name in chosen.models.items()}
     victim, classes = load_own(model, labelled, labels_are, device, search_precision)
-    results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed))
+    results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed, models=models))
     write_csv(out, Result._fields, results)
     typer.echo(f"{summarise(results)}\nWrote {out}")

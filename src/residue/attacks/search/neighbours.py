@@ -5,11 +5,10 @@ from itertools import islice
 
 from pydantic import PositiveInt
 
-from residue.attacks.base import EngineAttack, Example, Proposal, Search, Tools
-from residue.attacks.search.pwws import SURE_LEAD, _Memo
-from residue.attacks.search.saliency import by_gradient
+from residue.attacks.base import Tools
+from residue.attacks.search.saliency import rank_by_gradient
+from residue.attacks.search.swapping import Ranking, Trial, WordSwap
 from residue.text.editable import editable_words
-from residue.text.edits import Edit, substitute
 from residue.text.opposites import opposites_in
 from residue.text.words import FUNCTION_WORDS, Word
 
@@ -17,7 +16,7 @@ from residue.text.words import FUNCTION_WORDS, Word
 REACH = 3
 
 
-class Neighbours(EngineAttack):
+class Neighbours(WordSwap):
     """It ranks words as `saliency` does, and swaps them for those that the victim embeds nearby.
 
     Opposites lie nearby too, and are left out: they would change the true label. The rest need be
@@ -25,6 +24,7 @@ class Neighbours(EngineAttack):
     """
 
     needs_classes = True
+    stops_at_flip = True
 
     synonyms: PositiveInt = 10
 
@@ -38,23 +38,5 @@ class Neighbours(EngineAttack):
         usable = (new for new in nearest if editable_words(new) and not opposed(word.plain, new))
         return list(islice(usable, self.synonyms))
 
-    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        ranked = by_gradient(examples, tools)
-        return [self._search(*pair, tools) for pair in zip(examples, ranked, strict=True)]
-
-    def _search(self, example: Example, ranked: list[Word], tools: Tools) -> Search:
-        memo = _Memo(example, SURE_LEAD[tools.victim.search_precision], tools.adapting)
-        edits: tuple[Edit, ...] = ()
-        loss = (yield from memo.ask([edits])).loss[0]
-        fooled = yield from memo.fools(edits)
-        steps = [Proposal(edits, memo.queries + 1)]
-        for word in ranked:
-            if fooled or len(steps) > max(self.budgets):
-                break
-            if options := [(*edits, substitute(word, new)) for new in self.candidates(word, tools)]:
-                best, best_loss = (yield from memo.ask(options)).best()
-                if best_loss > loss:
-                    edits, loss = options[best], best_loss
-                    fooled = yield from memo.fools(edits)
-                steps.append(Proposal(edits, memo.queries + 1))
-        return self.at_each_budget(steps)
+    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
+        return rank_by_gradient(trials, tools)

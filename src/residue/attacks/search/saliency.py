@@ -6,59 +6,40 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import PositiveInt
 
-from residue.attacks.base import EngineAttack, Example, Proposal, Search, Tools
-from residue.text.edits import Edit, apply_edits, substitute
+from residue.attacks.base import Tools
+from residue.attacks.search.swapping import Ranking, Trial, WordSwap
 from residue.text.words import Word
 
 if TYPE_CHECKING:
     from residue.victims.text import TokenGradients
 
-# A detector rules out many words, so the adaptive form tries up to this many for each edit.
-WORDS_AN_EDIT = 3
 
-
-class Saliency(EngineAttack):
-    """It does not stop at the first flip, so the attack at N is a prefix of that at N + 1."""
-
+class Saliency(WordSwap):
     synonyms: PositiveInt = 10
 
-    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        ranked = by_gradient(examples, tools)
-        return [
-            self._search(one.text, own, tools) for one, own in zip(examples, ranked, strict=True)
-        ]
+    def candidates(self, word: Word, tools: Tools) -> Sequence[str]:
+        return tools.wordnet.synonyms(word.text)[: self.synonyms]
 
-    def _search(self, text: str, ranked: list[Word], tools: Tools) -> Search:
-        words = [word for word in ranked if tools.wordnet.synonyms(word.text)]
-        loss = (yield [text]).loss[0]
-        edits: tuple[Edit, ...] = ()
-        queries, most = 2, max(self.budgets)  # The gradient, and the original's loss.
-        steps = [Proposal(edits, queries)]
-        for word in words[: most * (WORDS_AN_EDIT if tools.adapting else 1)]:
-            synonyms = tools.wordnet.synonyms(word.text)[: self.synonyms]
-            options = [(*edits, substitute(word, synonym)) for synonym in synonyms]
-            reply = yield [apply_edits(text, option) for option in options]
-            best, best_loss = reply.best()
-            queries += len(options)
-            if best_loss > loss:
-                edits, loss = options[best], best_loss
-            elif tools.adapting:
-                continue
-            steps.append(Proposal(edits, queries))
-            if len(edits) == most:
-                break
-        return self.at_each_budget([*steps, Proposal(edits, queries)])
+    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
+        return rank_by_gradient(trials, tools)
+
+    def words_an_edit(self, tools: Tools) -> float:
+        return 3 if tools.adapting else 1  # A detector rules out many words.
 
 
-def by_gradient(examples: Sequence[Example], tools: Tools) -> list[list[Word]]:
+def rank_by_gradient(trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
+    """By the norm of the loss gradient over all of a word's tokens."""
     gradients = tools.victim.gradients(
-        [example.text for example in examples], [example.label for example in examples]
+        [trial.example.text for trial in trials], [trial.example.label for trial in trials]
     )
-    return list(map(rank_words, tools.editable_words(examples), gradients))
+    for trial in trials:
+        trial.queries += 1
+    return list(map(_ranking, trials, gradients))
 
 
-def rank_words(words: list[Word], gradients: "TokenGradients") -> list[Word]:
-    """By the norm of the gradient over all their tokens."""
+def _ranking(trial: Trial, gradients: "TokenGradients") -> Ranking:
     starts, ends = gradients.spans.T
     squares = gradients.norms.astype(np.float64) ** 2
-    return sorted(words, key=lambda word: -squares[(starts < word.end) & (ends > word.start)].sum())
+    saliency = {w: squares[(starts < w.end) & (ends > w.start)].sum() for w in trial.words}
+    for word in sorted(trial.words, key=saliency.__getitem__, reverse=True):
+        yield trial.swaps(word)

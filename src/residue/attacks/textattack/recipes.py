@@ -44,11 +44,6 @@ class Recipe(Attack):
         return False
 
     @property
-    def models(self) -> dict[str, str]:
-        """The name of each model that it reads, under its field of `Files`."""
-        return {}
-
-    @property
     def departures(self) -> list[str]:
         return [f"at most {self.max_queries} queries"] if self.max_queries else []
 
