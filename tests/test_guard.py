@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -394,6 +395,34 @@ def test_scanning_the_originals_of_attacks_says_so(scan):
     _, out, err = scan(pd.DataFrame({"text": NEW, "adversarial_text": NEW}))
     assert "in 'text'" in out
     assert "add --text-column adversarial_text" in err
+
+
+def test_the_commands_and_the_guard_import_nothing_of_the_studys(home, tmp_path):
+    """In a process of its own, which also starts transformers as the commands do."""
+    ROWS[:3].to_csv(tmp_path / "few.csv", index=False)
+    code = """if True:
+        import contextlib, sys
+        from residue.cli.app import main
+        for command in sys.argv[1:]:
+            with contextlib.suppress(SystemExit):
+                main(command.split("|"))
+        from residue import Guard
+        Guard.load("guard").scan(["sad"])
+        print(*sys.modules)
+    """
+    commands = (
+        f"attack|--model|{home}/model|--data|few.csv|--out|attacked.csv",
+        f"fit|--model|{home}/model|--data|{home}/texts.csv|--out|guard|--budget|1",
+        "scan|guard|few.csv|--out|scanned.csv|--html|scanned.html",
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code, *commands], cwd=tmp_path, text=True
+    )
+    assert printed.count("Wrote") == 3
+    imported = set(printed.splitlines()[-1].split())
+    unwanted = {"snakemake", "datasets", "torchvision", "seaborn", "matplotlib", "residue.study"}
+    assert "transformers" in imported
+    assert not imported & unwanted
 
 
 def test_a_guard_of_the_first_format_gives_the_verdicts_that_it_gave():

@@ -1,5 +1,6 @@
 """The `residue` command. Each subcommand imports what it needs, so that light ones start fast."""
 
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -42,6 +43,7 @@ for command in (inspect.inspect, attack.attack, fit.fit, scan.scan):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # Most of a short command is imports, which leave nothing to sweep.
     logger, handler = logging.getLogger("residue"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

@@ -27,11 +27,13 @@ def scan(
     from residue.guard import Guard
     from residue.guard.scanning import count_rows, scan_file
     from residue.tables.stream import stream_texts
+    from residue.victims.importing import import_transformers
 
     flags.check_file_output("--out", out, file, ".csv")
     if html:
         flags.check_file_output("--html", html, file, ".html", ".htm")
     count = count_rows(file, options)
+    import_transformers()
     loaded = Guard.load(guard, model, device)
     findings = scan_file(loaded, stream_texts(file, options), count, out)
     if html:

@@ -8,6 +8,7 @@ from residue.core.errors import ResidueError, first_line
 from residue.core.hub import look_up, refuse_adapter
 from residue.tables.files import Labelled
 from residue.tables.labels import Classes, LabelsAre, match_classes
+from residue.victims.importing import import_transformers
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim
@@ -20,6 +21,7 @@ def load_own(
 ) -> tuple["TextVictim", Classes]:
     """The model, ready to search `data`, and what the labels there mean to it."""
     location = locate_model(name)
+    import_transformers()
     classes = match_classes(data, class_names(location), labels_are)
 
     from residue.victims.fast.quickest import quickest

@@ -196,7 +196,12 @@ class TextVictim:
     def _search_model(self) -> Any:
         quick_gradients = self.search_precision == "int8" and has_bfloat16(self.device)
         if self.search_precision == "bfloat16" or quick_gradients:
-            return copy.deepcopy(self.model).bfloat16()
+            # Given as already copied, the weights are never held twice in float32.
+            halved = {
+                id(weight): torch.nn.Parameter(weight.bfloat16(), requires_grad=False)
+                for weight in self.model.parameters()
+            }
+            return copy.deepcopy(self.model, halved).bfloat16()
         return self.model
 
     def _tokenise(self, texts: Sequence[str], **options: Any) -> Iterator[Tokens]:

@@ -1,0 +1,26 @@
+"""Import transformers seconds sooner, in a process that is ours alone and runs only text models."""
+
+import gc
+import importlib
+import sys
+
+# Transformers imports these if they are installed, for images, object detection and generation.
+UNUSED = ("scipy", "sklearn", "torchvision")
+
+
+def import_transformers() -> None:
+    """Transformers then takes `UNUSED` to be missing for good. We can still import them."""
+    if "transformers" in sys.modules:
+        return
+    # None is how Python marks a module as not to be found.
+    hidden = dict.fromkeys(name for name in UNUSED if name not in sys.modules)
+    sys.modules.update(hidden)
+    # The imports leave a million objects that live until exit, where each sweep would visit them.
+    gc.disable()
+    try:
+        importlib.import_module("transformers.modeling_layers")
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
