@@ -44,6 +44,8 @@ SAME_AS_CLEAN = {
     "title": "My reviews\n\n" + CLEAN,
     "padded title": "My reviews,\n,\n" + CLEAN,
     "title with commas": "Reviews, sorted, 2024\nBy Ann\n" + CLEAN,
+    "header of two rows": "What,How\n" + CLEAN,
+    "note under no name": CLEAN.replace("label\n", "label,\n").replace("NA,bad", "NA,bad,see"),
     "header case and spaces": " Text , LABEL\n" + BODY,
     "Review and Liked": "Review,Liked\n" + BODY,
     "text and category": "text,category\n" + BODY,
@@ -74,6 +76,8 @@ def test_a_skipped_title_and_an_empty_text_are_reported(read, caplog):
     assert pairs(read("My reviews\ntext,label\nfine,1\n,7\n")) == [("fine", "1"), ("", "7")]
     assert "line 1: skipped the title 'My reviews'" in caplog.text
     assert "line 4: kept an empty text" in caplog.text
+    assert read("text,label\nfine,1\nTotal,1\n").texts == ["fine", "Total"]
+    assert "line 3: kept 'Total' as a text" in caplog.text
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
@@ -111,7 +115,7 @@ FAULTS = [
     (BODY, {}, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
     ("review,good\nnice,good\n", {}, "line 1: this looks like data.*--no-header"),
     ("review, good\nnice, good\n", {}, "line 1: this looks like data, not a header"),
-    ("nice,good\ntext,label\nfine,good\n", {}, "columns are 'nice', 'good'"),
+    ("nice,good\nfine,bad\ntext,label\n", {}, "columns are 'nice', 'good'"),
     (CLEAN + CLEAN, {}, "line 7: the header is repeated"),
     (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "line 6: this is not utf-8.*--encoding"),
     (CLEAN, {"encoding": "utf-16"}, "line 1: this is not utf-16.*--encoding"),

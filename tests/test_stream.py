@@ -46,7 +46,7 @@ def test_a_labelled_file_streams_to_the_same_texts(stream, content):
     assert texts(stream(content)) == [text for text, _ in ROWS]
 
 
-@pytest.mark.parametrize("title", ["", "My reviews\n\n", "Reviews, sorted, 2024\n", "Reviews,,\n"])
+@pytest.mark.parametrize("title", ["", "My reviews\n\n", "Reviews, sorted, 2024\n\n"])
 @pytest.mark.parametrize("name", ["text", " Review", '"TEXT"'])
 def test_in_a_single_column_nothing_splits_a_line(stream, title, name):
     lines = [*LINES, "text", "review, score"]
@@ -109,7 +109,9 @@ def test_a_txt_without_a_header_is_one_text_a_line(stream, lines):
         ("Topic, sorted\nid,text\n1,x y\n", {}, ["id", "text"], ["1", "x y"]),
         (",text\n0,x y\n", {}, ["", "text"], ["0", "x y"]),
         ("text,note\nx y\n", {}, ["text", "note"], ["x y", ""]),
-        ("text,,\nx y,,\n,,\n", {}, ["text"], ["x y"]),
+        ("text,,\nx y,,\n,,\n", {}, ["text", "", ""], ["x y", "", ""]),
+        ("Reviews, sorted, 2024\ntext\nx y\n", {}, ["text"], ["x y"]),
+        ("# From: a shop\n# In: May\ntext\nx y\n", {}, ["text"], ["x y"]),
         ("id,prompt\n1,x y\n", {}, ["id", "prompt"], ["1", "x y"]),
         ("Title\nprompt\nx y\n", {"text_column": "prompt"}, ["prompt"], ["x y"]),
         ("x y, good\n", {"no_header": True}, ["1", "2"], ["x y", " good"]),
@@ -151,7 +153,7 @@ def test_parquet_cells_of_any_type_are_spelled(tmp_path):
         (BODY, "columns are 'A warm, fine film', 'good'. If line 1 .* --no-header"),
         ("No, thanks\nfine\n", "columns are 'No, thanks'. If line 1 .* --no-header"),
         ("a,b\nx,y\nz,comment\n", "set --text-column, .* The columns are 'a', 'b'"),
-        ("A fine film\nMessage me\n", "columns are 'A fine film'. If line 1 .* --no-header"),
+        ("A fine film\nMessage\n", "columns are 'A fine film'. If line 1 .* --no-header"),
     ],
 )
 def test_a_fault_in_the_header_is_raised_by_the_call(stream, content, message):

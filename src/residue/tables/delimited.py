@@ -28,10 +28,11 @@ def read_delimited(source: Source) -> Grid:
             "%s: split each line at every %s", source.path, DELIMITERS[dialect.delimiter]
         )
 
-    width = sample[start].width
+    top, width = sample[start], len(sample[start].cells)
     if source.options.no_header:
+        width = min(width, max(row.width for row in sample))
         start = 0  # Nothing tells a title from a row that lacks its label.
-    elif width > 1 and all(cell.startswith(" ") for cell in sample[start].cells[1:width]):
+    elif top.width > 1 and all(cell.startswith(" ") for cell in top.cells[1 : top.width]):
         dialect = replace(dialect, spaced=True)
     dialect = settle_quotes(source, _as_asked(dialect, source), sample[start].number, width)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from residue.tables.columns import choose_columns, fit
+from residue.tables.columns import choose_columns, fit, plain
 from residue.tables.delimited import read_delimited, wrong_width
 from residue.tables.header import SAMPLE_ROWS
 from residue.tables.sheets import read_xlsx
@@ -69,21 +69,23 @@ def _whole_rows(grid: Grid, text_at: int, label_at: int | None, source: Source) 
     """Cells that nothing reads may be left off the end of a row."""
     names, header, needed = grid.names, grid.header, max(text_at, label_at or 0) + 1
     doubtful = header and fit(names, source) < 2
-    first, count = "", 0
+    first, text, count = "", "", 0
     for row in grid.rows:
         if len(row.cells) < needed:
             raise wrong_width(row, len(names), source)
+        row.cells.extend([""] * (len(names) - len(row.cells)))
         # In a single column, the header's word may also be a text.
-        if header and len(names) > 1 and row.cells == header.cells[: len(names)]:
+        if header and len(names) > 1 and row.cells == header.cells:
             raise source.fault("the header is repeated here: delete it", row.place)
         if header and doubtful and label_at is not None and row.cells[label_at] == names[label_at]:
             advice = f"set {source.option('no_header')}, or else {source.option('label_column')}"
             raise source.fault(f"this looks like data, not a header: {advice}", header.place)
-        if not row.cells[text_at].strip():  # A fair input, but perhaps a row of totals.
+        if not (text := row.cells[text_at].strip()):  # A fair input, but perhaps a row of totals.
             first, count = first or row.place, count + 1
-        row.cells.extend([""] * (len(names) - len(row.cells)))
         yield row
     if count:
         logger.warning("%s, %s: kept an empty text (%d in all)", source.path, first, count)
+    if plain(text).removesuffix(":") in ("total", "totals", "sum", "grand total"):
+        logger.warning("%s, %s: kept %r as a text", source.path, row.place, text)
     if header and not fit(names, source):
         logger.warning("%s, %s: took %s for the header", source.path, header.place, quote(*names))

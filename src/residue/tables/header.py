@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from statistics import median_low
 
 from residue.tables.columns import fit, is_name
@@ -29,6 +28,8 @@ def find_header(sample: Sequence[Row], source: Source) -> int:
         return _find_lone_header(sample, source)
     width = median_low(row.width for row in table)
     first = sample.index(next(row for row in table if row.width >= width))
+    if [fit(row.cells, source) for row in sample[first : first + 2]] == [0, 4]:
+        return first + 1  # The upper row of a header of two names no column.
     # A row above the first full one is a title, or a header with fewer names than columns.
     ranks = [
         (fit(row.cells, source), row in table or (row.width == width and not row.cells[0].strip()))
@@ -38,14 +39,16 @@ def find_header(sample: Sequence[Row], source: Source) -> int:
 
 
 def _find_lone_header(sample: Sequence[Row], source: Source) -> int:
-    """In one column, a title shows by an empty row below it, by its place, or by its words."""
-    top = sample[0]
-    gaps = (at for at, (a, b) in enumerate(pairwise(sample), 1) if b.number > a.number + 1)
-    below = next(gaps, None) or min(1, len(sample) - 1)
-    apart = sample[below].number > top.number + below or sample[below].width != top.width
-    surer = fit(sample[below].cells, source) - fit(top.cells, source)
-    title = apart or surer > 1 or not is_name(top.cells[top.width - 1])
-    return below if title and surer > 0 else 0
+    """In one column, a title shows by a gap below it, by its place, or by a sure name below."""
+    top, fits = sample[0], [fit(row.cells, source) for row in sample]
+    named = is_name(top.cells[top.width - 1])
+    for at, row in enumerate(sample[1:], 1):
+        apart = row.number > top.number + at or row.width != top.width
+        if not fits[0] and fits[at] + apart > 1:
+            return at if apart or at == 1 or not named else 0
+        if apart:
+            break
+    return 0
 
 
 def make_grid(titles: Sequence[Row], rows: Iterator[Row], width: int, source: Source) -> Grid:

@@ -47,8 +47,10 @@ def split_rows(source: Source, dialect: Dialect, start: int = 1) -> Iterator[tup
             yield line
 
     while line := again.popleft() if again else next(lines, ""):
-        taken, cells = [line], dialect.split(line)
-        if dialect.quotes and '"' in line:
+        taken = [line]
+        if not (dialect.quotes and '"' in line):
+            cells = dialect.split(line)
+        else:
             try:
                 cells = next(reader(run_on(taken)))
             except csv.Error:  # Then the line is a row, and only quotes around a whole cell count.
@@ -72,7 +74,8 @@ def settle_quotes(source: Source, dialect: Dialect, start: int, width: int) -> D
     for count, (row, lines) in enumerate(split_rows(source, dialect, start)):
         if not source.streamed:
             source.check_size(rows=count + source.options.no_header)  # Before any row is kept.
-        if '"' not in lines[0]:
+        # Most rows can show nothing new.
+        if '"' not in lines[0] or (misfit and len(lines) == 1 and '"' not in "".join(row.cells)):
             continue
         raw, plain = "".join(lines), [dialect.split(line) for line in lines if line.strip()]
         inner = [cell.replace('"', '""') for cell in row.cells if '"' in cell]

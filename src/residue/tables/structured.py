@@ -13,15 +13,15 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambd
 
 
 def read_jsonl(source: Source) -> Grid:
-    """Reads the file twice, since any line may bring a new key."""
+    """Parses the file twice, since any line may bring a new key."""
+    if not source.streamed:
+        source.check_size(rows=sum(not line.isspace() for line in source.lines()))
     keys: dict[str, Any] = {}
-    for count, (number, record) in enumerate(_records(source), 1):
+    for number, record in _records(source):
         keys |= record
         if len(keys) > MAX_COLUMNS:
             cause = f"it has more than the limit of {MAX_COLUMNS:,} keys"
             raise source.fault(cause, f"line {number}")
-        if not source.streamed:
-            source.check_size(rows=count)
     if not (names := list(keys)):
         raise source.fault("it has no rows")
     rows = (Row(at, [_spell(one.get(name)) for name in names]) for at, one in _records(source))

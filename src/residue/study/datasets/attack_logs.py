@@ -87,11 +87,11 @@ def read_log(source: Source, classes: Sequence[str]) -> list[Entry]:
 
     rows = []
     for row in grid.rows:
-        if len(row.cells) < len(names):
-            cause = f"{len(row.cells)} cells, where the header has {len(names)}"
+        if len(row.cells) < grid.header.width:
+            cause = f"{len(row.cells)} cells, where the header has {grid.header.width}"
             raise source.fault(f"{cause}: is the file cut short, or a quote missing?", row.place)
         if row.cells != grid.header.cells:  # Logs that were joined repeat it.
-            rows.append((row, dict(zip(names, row.cells, strict=True))))
+            rows.append((row, dict(zip(names, row.cells, strict=False))))
     if not rows:
         raise source.fault("it has no rows of data")
     if _has_several_inputs([cells["original_text"] for _, cells in rows]):
