@@ -3,13 +3,10 @@
 from itertools import combinations
 
 import pytest
-from one_node import call, cluster, jobs
+from one_node import FLAGS, call, cluster, jobs
 from project import Project, tiny_study
 
 RUN = "work/moods/seed-0"
-# Without accounting, the plugin's usual status command would hang.
-FLAGS = ["--profile", "slurm", "--slurm-status-command", "squeue"]
-FLAGS += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"]
 # The one card of the submitting machine must not limit the cluster to one GPU job.
 ON_SLURM = {"flags": FLAGS, "cores": None, "env": {"CUDA_VISIBLE_DEVICES": "0"}}
 

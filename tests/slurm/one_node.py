@@ -9,6 +9,15 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+PARTITIONS = {
+    "plain": "PriorityTier=2",
+    "cards": "PriorityTier=2",
+    "cancelling": "PriorityTier=1 PreemptMode=CANCEL",
+    "requeueing": "PriorityTier=1 PreemptMode=REQUEUE",
+}
+FLAGS = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "2"]
+FLAGS += ["--seconds-between-status-checks", "1"]
+
 
 def call(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -36,6 +45,9 @@ def settings(folder):
         "ReturnToService": 2,
         "MinJobAge": 7200,  # With no accounting, this is how long `jobs` knows of one.
         "KillWait": 1,
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
+        "TaskProlog": folder / "prolog",
         "GresTypes": "gpu",
         "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000 Gres=gpu:2",
     }
@@ -45,7 +57,10 @@ def settings(folder):
 def cluster(folder):
     assert os.environ.get("RESIDUE_TEST_CLUSTER"), "start this through `make test-slurm`"
     lines = [f"{key}={value}" for key, value in settings(folder).items()]
-    lines += [f"PartitionName={name} Nodes=ALL State=UP" for name in ("plain", "cards")]
+    lines += [f"PartitionName={name} Nodes=ALL State=UP {own}" for name, own in PARTITIONS.items()]
+    # A job that is shown a card which PyTorch cannot use stops.
+    (folder / "prolog").write_text("#!/bin/sh\necho unset CUDA_VISIBLE_DEVICES\n")
+    (folder / "prolog").chmod(0o755)
     Path("/etc/slurm/slurm.conf").write_text("\n".join([*lines, ""]))
     Path("/etc/slurm/gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-1]\n")
     for card, device in enumerate(["/dev/null", "/dev/zero"]):
@@ -81,5 +96,5 @@ def jobs():
     lines = call("scontrol", "--oneliner", "show", "job").splitlines()
     found = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines if "JobId=" in line]
     for job in found:
-        job["rule"] = job["Comment"].removeprefix("rule_").partition("_wildcards")[0]
+        job["rule"] = job.get("Comment", "").removeprefix("rule_").partition("_wildcards")[0]
     return sorted(found, key=lambda job: int(job["JobId"]))
