@@ -13,7 +13,7 @@ from residue.text.words import all_words
 PROSE = [
     "«A» «well-made», «naïve» «cafe\u0301» («I» «think»)!",
     "«so» «slow».«The» «end».«the» «rest»...«dull»--«very»",
-    "«sweet»/«sour» «writer»/«director»/«star» «falling»\\«prices»",
+    "«sweet»/«sour» «writer»\\/«star» «falling»\\«prices»",
     "«slow».<br /><br />«Then» «fast»<br>«again»",
     "'«fine»' \u2018«fine»\u2019 \"«fine»\" `` «fine» '' *«fine»* «the» «boys»' «toys»",
     "«well», «I» «feel» «ill» «and» «we» «were» «done», «as» «is» «he»",
@@ -27,11 +27,12 @@ ADDRESSES = [
     "localhost:8000/tea 10.0.0.1/admin mailto:tea ftp://files/tea https://a.test/Tea_(drink),hot",
     "«write» «to» cold.tea+hot@mail.test «or» tea@home",
     "/usr/share/words ~/notes/tea ./run ../up C:\\Users\\tea \\\\server\\share notes/tea.txt",
-    "Notes.PDF src/main/ r/tea backup.7z",
+    "Notes.PDF src/main/ src/cold-tea/hot $HOME/tea COLD.NEWS r/tea backup.7z",
     "@cold_tea @cold-tea #warm «yes»!#warm#hot «hi»,@tea \uff03warm $TEA",
 ]
 MARKUP = [
     '<p class="warm tea" title="a > b">«hot»</p><img alt=tea/>',
+    "<a href='a>b' title='warm tea'>«hot»</a> < br / > «tea»",
     "<!-- cold tea --> <style>p {color: red}</style> <code>print this</code> «hot»",
     "&lt;a href=&quot;tea&quot;&gt;«hot»&lt;/a&gt; «tea» &amp; «milk»&nbsp;«now» quot;«yes»",
     "caf&eacute;s won&shy;der &unknown; «tea»",
@@ -51,7 +52,7 @@ CONTRACTIONS = [
     *(f"don{mark}t «stop»" for mark in "'\u2019\u2018\u00b4`\u02bc\u2032\uff07\x92\ufffd"),
     "don&#39;t don&rsquo;t don #39;t don\\'t don\\u2019t don\u00e2\u20ac\u2122t",
     "ca n't «go», wo n\u2019t, does n ' t, do nt, it 's, we 'll, let ' s, won' t «go»",
-    "won t «go», it s, we ve, i m, can t, didn t",
+    "won t «go», it s, we ve, i m, can t, didn t, it\u00a0's, let  's",
     "dont cant wont isnt didnt im ive id youre theyll thats lets hes «go», ill «go»",
     "«get» 'em, 'tis, gon na, wan na, rock'n'roll, tea's",
 ]

@@ -9,10 +9,11 @@ from residue.victims.text import TextVictim
 
 OPPOSED = {
     "antonyms": "good/bad rise/fall north/south buy/sell wet/dry",
-    "indirect antonyms": "huge/tiny soggy/arid ancient/young icy/hot",
+    "indirect antonyms": "huge/tiny soggy/arid ancient/young icy/hot soft/coarse",
     "inflected": "best/worst better/worse loved/hated rose/falling buys/sold biggest/smaller",
     "derived": "quickly/slowly wetness/dry strongly/weak surged/plunged",
     "affixes": "happy/unhappy watchable/unwatchable zip/unzipped seamful/seamless toxic/nontoxic",
+    "directions": "updated/outdated overcooked/undercooked prewar/postwar",
     "negations": "something/nothing always/never quite/hardly has/lacks",
     "sentiments": "great/terrible thrilling/tedious gem/disaster lifelike/horrific",
 }

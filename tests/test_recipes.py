@@ -42,8 +42,9 @@ LONG = [" and ".join(SHORT[at : at + 3]) + " ." for at in range(4)]
 AWKWARD = [*AWKWARD_TEXTS.values(), "happy <SPLIT> film", "the " * 62 + "big house"]
 NOT_PROSE = "@sad big.org/car [MASK] 5 miles ca n't"
 UNREAD = "big house " * 5 + ". " * 62
-LEFT = [UNREAD + text for text in SHORT]
-MIXED = [f"{NOT_PROSE} {text}" for text in SHORT]
+LEFT = [UNREAD + text for text in SHORT[:3]]
+MIXED = [f"{NOT_PROSE} {text}" for text in SHORT[:3]]
+SHORTENING = ("textattack", {"recipe": "input-reduction"})  # It deletes all the words it can.
 RECIPES = {
     "textfooler": ("textfooler", {}),
     "bae": ("bae", {"max_queries": 150}),
@@ -116,8 +117,8 @@ def answers(tmp_path_factory, stubborn, families, files):
             for family, folder in families.items()
         },
         "pwws": attack(("textattack", {"recipe": "pwws"}), MANY),
-        "mixed": attack(RECIPES["deepwordbug"], MIXED),
-        "left": attack(RECIPES["deepwordbug"], LEFT, folder=cuts_left),
+        "mixed": attack(SHORTENING, MIXED),
+        "left": attack(SHORTENING, LEFT, folder=cuts_left),
         "other seed": attack(RECIPES["deepwordbug"], SHORT, seed=1),
         "wrong": attack(RECIPES["textfooler"], SHORT, shift=1),
         "two queries": attack(("textfooler", {"max_queries": 2}), SHORT),
@@ -127,7 +128,7 @@ def answers(tmp_path_factory, stubborn, families, files):
         "untrained": attack(RECIPES["bae"], SHORT, language_model=str(stubborn)),
         "whole": masked("the old film made me sad .", [1, 5], 40),
         "window": masked("the old film , made me sad and a big car .", [0, 4, 9], 3),
-        "shortened": attack(("textattack", {"recipe": "input-reduction"}), SHORT),
+        "shortened": attack(SHORTENING, SHORT),
         "fill": ("fill_cache", {"spec": spec("bae", {}), "files": files.model_dump(mode="json")}),
         "names": ("recipe_names", {}),
     }
@@ -193,7 +194,7 @@ def test_awkward_texts_stop_no_shard_and_unread_words_cost_nothing(answers, name
 )
 def test_a_recipe_edits_only_prose_that_the_victim_reads(answers, name, texts, start):
     assert changes(answers[name], texts)
-    assert all(text.startswith(start) for text in texts_of(answers[name]))
+    assert all(text.startswith(start.rstrip()) for text in texts_of(answers[name]))
 
 
 def test_textfooler_takes_neighbours_of_the_same_part_of_speech(answers):

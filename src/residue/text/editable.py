@@ -36,7 +36,8 @@ _MARKUP = _either(
     r"<(script|style|code)\b[^<>]*+>.*?(?:</\1>|\Z)",
     r"<!--.*?(?:-->|\Z)",
     r"```.*?```|(?<![\w`])`[^\s`][^`\n]*+(?<!\s)`(?![\w`])",  # Markdown's code
-    r"""<[\p{L}/!?|\uff5c_%](?:="[^"<]*+"|[^<>])*+>""",  # HTML, </s>, <|endoftext|>
+    r"""<[\p{L}/!?|\uff5c_%](?:="[^"<]*+"|='[^'<]*+'|[^<>])*+>""",  # HTML, </s>, <|end|>
+    r"< /? ?\w++ /? ?>",  # A tag that a tokenizer has taken apart
     r"\[[^\s\[\]]++\](?!\()|\[\w++(?: \w++)?=[^\[\]]*+\]",  # [SEP], [/b], [quote=a b]
     r"\]\([^()]*+\)",  # The target of a Markdown link, whose text is prose
     r"\{\{[^{}]*+\}\}|\{[^\s{}]++\}|(?<![\w:]):\w++:(?!\w)",  # Templates and :emoji:
@@ -48,10 +49,10 @@ _STRETCH = regex.compile(r'[^\s<>"]+')
 _SENTENCE_STARTS = " ".join(word for word in FUNCTION_WORDS if len(word) != 2)
 _ADDRESS = _either(
     r":[/\\]|\bwww\.|\w@\w|\b(?:mailto|tel|data|urn|doi):\w|[?&]\w++=",
-    r"(?:^|[(\[{'~.:=])[/\\]++[\w.]|\w/\w++/(?!\w)|^[ru]/\w|\w\\\w++\\\w",
+    r"(?:^|[(\[{'~.:=])[/\\]++[\w.]|\w/[\w-]++/|^(?:[ru]|\$\w++)/\w|\w\\\w++\\\w",
     r"\w\.\w++(?:/\w|:\d)|\w:\d++/|\p{L}\.\d",
     # "good.The" and "good.the" lack a space. "good.movie" and "good.it" are domains.
-    rf"\w\.(?!{_any_of(_SENTENCE_STARTS)})(?-i:\p{{Ll}})",
+    rf"\w\.(?!{_any_of(_SENTENCE_STARTS)})(?-i:\p{{Ll}}|\p{{Lu}}{{2}})",
     r"\w\." + _any_of("com org net edu gov io co uk txt pdf docx? exe jpe?g png html? csv zip"),
 )
 
@@ -71,14 +72,15 @@ _MONTHS = _any_of(
 )
 _BEFORE_A_NUMBER = _any_of("minus plus us usd eur gbp jpy inr chf cad aud rs")
 _CLITICS = _any_of("s t d m ll re ve")
+_GAP = r"\h{0,3}+'*+\h{0,3}+"  # Where an apostrophe stands, or stood.
 _NOT_PROSE = _either(
     r"(?<![\w&])[@#$%\\\uff03\uff20]\w[\w-]*+|(?<=\w)#\w++",  # @handle, #tag, $TICKER, %s, \macro
     r"(?<!\w)[:;=]-?[dpox]\b|\b(?:\p{L}\.){2,}+",  # :D and U.S.A.
     rf"\b(?:{_BEFORE_A_NUMBER}|{_MONTHS}|no(?=\.))(?=\.? ?\p{{Sc}}?\d)",
     rf"(?<=\p{{N}}) out of(?= \d)|(?<=\p{{N}}(?:st|nd|rd|th)?) {_MONTHS}",
-    rf"(?<=\p{{N}}\p{{L}}{{0,2}})(?:[\p{{Zs}}/°]{{1,3}}{_UNITS})++",
+    rf"(?<=\p{{N}}\p{{L}}{{0,2}})(?:[\p{{Zs}}\t/°]{{1,3}}{_UNITS})++",
     # Contractions that spaces split: "ca n't", "it 's", "don ' t", "we ll", "gon na".
-    rf"(?<![\w-])[\w-]++(?: ?'*+ ?\b{_CLITICS}(?![-']\w)| n ?'*+ ?t\b)",
+    rf"(?<![\w-])[\w-]++(?:{_GAP}\b{_CLITICS}(?![-']\w)|\h{{1,3}}n{_GAP}t\b)",
     r"(?<![\w'])'++" + _any_of("em tis twas til cause bout n"),
     r"\b(?:(?:gon|wan) na|got ta|o ?'++ ?clock)\b",
     # And those that lost their apostrophe, unless that leaves a common word such as "well".

@@ -22,6 +22,7 @@ NEGATIONS = {
 }
 NEUTRAL = 0.2  # Ratings nearer to 0 than this show no sentiment.
 NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "mis", "non", "anti", "de", "a")
+DIRECTING_PREFIXES = ("up", "down", "in", "out", "over", "under", "pre", "post", "pro", "anti")
 
 
 class Opposites:
@@ -40,6 +41,7 @@ class Opposites:
             or not against_other.isdisjoint(own)
             or not self._negated_stems(word).isdisjoint(self._forms(other))
             or not self._negated_stems(other).isdisjoint(self._forms(word))
+            or not _directed_stems(word).isdisjoint(_directed_stems(other))
             or self._sentiment(word) != self._sentiment(other)
         )
 
@@ -57,7 +59,10 @@ class Opposites:
         """The senses on the word's side, and their antonyms. To surge is a way to rise."""
         own = self._side(word) | self._linked(self.wordnet.senses(word), KIND_OF)
         against = self._linked(own, ANTONYM)
-        return own, against | self._linked(against, SEE_ALSO)
+        against |= self._linked(against, SEE_ALSO)
+        # WordNet splits senses finely, so an antonym counts in each of its senses.
+        names = {name for sense in against for name in sense.names}
+        return own, {sense for name in names for sense in self.wordnet.senses(name)}
 
     def _side(self, word: str) -> set[Sense]:
         """Only the head of a cluster of similar adjectives has an antonym, so take the cluster.
@@ -80,6 +85,11 @@ class Opposites:
                 return _sign(fmean(known))
         names = {name for sense in self._side(word) for name in sense.names if name.isalpha()}
         return _sign(fmean(ratings.get(name, 0) for name in names)) if names else 0
+
+
+def _directed_stems(word: str) -> set[str]:
+    """What "overpaid" shares with "underpaid", and "updated" with "outdated"."""
+    return {word.removeprefix(prefix) for prefix in DIRECTING_PREFIXES} - {word}
 
 
 def _sign(rating: float) -> int:
