@@ -1,0 +1,84 @@
+"""What `pip install` and `make install` give."""
+
+import os
+import platform
+import re
+import runpy
+import subprocess
+import sys
+import tomllib
+from importlib import metadata
+from pathlib import Path
+
+import grimp
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def names(requirements):
+    return {re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in requirements}
+
+
+def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    light, study = names(project["dependencies"]), names(project["optional-dependencies"]["study"])
+    assert light | study <= names((ROOT / "envs/core.txt").read_text().splitlines())
+    assert not light & {"snakemake", "datasets", "torchvision", "seaborn", "matplotlib", "uv"}
+
+    graph = grimp.build_graph("residue", include_external_packages=True, cache_dir=None)
+    owners = metadata.packages_distributions()
+    outside = {name for name in graph.modules if name.partition(".")[0] != "residue"}
+    assert "torch" in outside
+    for package in outside - sys.stdlib_module_names:
+        for module in graph.find_modules_that_directly_import(package):
+            if not module.startswith("residue.attacks.textattack."):  # It has its own pins.
+                for_study = module.startswith(("residue.study.", "residue.victims.vgg"))
+                allowed = light | study if for_study else light
+                assert names(owners[package]) & allowed, f"{module} imports {package}"
+
+
+def test_make_keeps_the_build_of_pytorch_until_another_is_asked_for(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/uv").write_text('#!/bin/sh\necho "uv $*"; cat')
+    (tmp_path / "bin/uv").chmod(0o755)
+
+    def install(*arguments, **variables):
+        command = ["make", "--silent", "install", f"VENV={tmp_path}", *arguments]
+        env = {"PATH": os.environ["PATH"], **variables}
+        said = subprocess.check_output(command, cwd=ROOT, env=env, text=True)
+        backend = re.findall(r"--torch-backend (\S+)", said)
+        return said and (backend, "--reinstall" in said, "\nnvidia-" in said, "\ntorch==" in said)
+
+    assert install() == ([], False, True, True)
+    assert install("TORCH=cu126") == (["cu126"], True, False, True)
+    assert not install()
+    assert install("--what-if=pyproject.toml") == (["cu126"], False, False, True)
+    assert install(UV_TORCH_BACKEND="cpu") == (["cpu"], True, False, True)
+    assert install("TORCH=") == ([], True, True, True)
+
+
+@pytest.mark.parametrize(
+    ("python", "system", "machine", "release", "lacking"),
+    [
+        ((3, 14), "Linux", "aarch64", "2.28", None),
+        ((3, 11), "Darwin", "arm64", "14.0", None),
+        ((3, 10), "Linux", "x86_64", "2.36", "Python"),
+        ((3, 15), "Linux", "x86_64", "2.36", "Python"),
+        ((3, 11), "Linux", "x86_64", "2.17", "glibc 2.28"),
+        ((3, 11), "Darwin", "arm64", "13.6.1", "macOS 14"),
+        ((3, 11), "Darwin", "x86_64", "15.1", "Apple silicon"),
+    ],
+)
+def test_a_platform_without_wheels_is_named_at_once(
+    monkeypatch, python, system, machine, release, lacking
+):
+    problem = runpy.run_path(str(ROOT / "envs/check_platform.py"))["problem"]
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "version_info", python)
+        patch.setattr(platform, "system", lambda: system)
+        patch.setattr(platform, "machine", lambda: machine)
+        patch.setattr(platform, "mac_ver", lambda: [release])
+        patch.setattr(platform, "libc_ver", lambda: ("glibc", release))
+        found = problem()
+    assert lacking in found if lacking else found is None
