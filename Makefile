@@ -5,14 +5,12 @@ BIN := $(VENV)/bin
 INSTALLED_TORCH := $(shell cat $(VENV)/installed 2> /dev/null)
 TORCH ?= $(or $(UV_TORCH_BACKEND),$(INSTALLED_TORCH))
 unexport UV_TORCH_BACKEND
-BENCH_VICTIMS := $(foreach task,twitter imdb,results/bench/work/$(task)/seed-0/estimates/victim.parquet)
 UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: run test test-slurm bench lint install pins
 
 run: install
-	$(BIN)/snakemake --cores all $(ARGS)
-	@$(if $(ARGS),,echo "Open results/quickstart/report.html in a browser.")
+	@$(BIN)/residue run $(ARGS)
 
 # Two files at a time: a workflow test leaves a core idle whenever Snakemake plans.
 test: install
@@ -24,7 +22,7 @@ test-slurm: install
 
 # ARGS goes to Snakemake, which trains the victims first: ARGS="--config data_dir=DIR".
 bench: install
-	$(BIN)/snakemake --cores all $(BENCH_VICTIMS) --configfile benchmarks/victims.yaml $(ARGS)
+	$(BIN)/snakemake --cores all table2 --configfile benchmarks/victims.yaml $(ARGS)
 	$(BIN)/python benchmarks/speed.py $(CASES)
 
 lint: install

@@ -13,6 +13,7 @@ model_revisions:  # The commit or branch to download of each model on the hub. B
   sentence-transformers/all-MiniLM-L6-v2: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
   google-bert/bert-base-uncased: 86b5e0934494bd15c9632b12f734a8a67f723594
   openai-community/gpt2: 607a30d783dfa663caf39e06633721c8d4cfcd7e
+  google/electra-base-discriminator: 1ae76a97c7e84a4e640876a07453fccd636f0667
   distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.
@@ -79,7 +80,8 @@ task_settings:
       url: null  # For nict_jle: where its zip file is.
       train: null  # For files: the training file, as CSV, TSV, JSONL, Parquet or XLSX,
       test: null  # the test file,
-      encoding: null  # their encoding, if it is not UTF-8,
+      encoding: null  # their encoding, if it is not one that Excel saves,
+      quotes: auto  # csv or literal, where a double quote could enclose a cell or be text,
       no_header: false  # whether they lack a header, so that their columns are 1, 2 and so on,
       labels_are: auto  # and, where `classes` leaves it in doubt, names or numbers.
       text_column: null  # For hub and files. By default `text` on the hub, and found in a file.
@@ -109,7 +111,7 @@ task_settings:
       test: 400  # Test inputs attacked. Detectors are scored on these.
       clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
       tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
-      shards: 1  # The jobs that an attack on one split, or its dump, is divided into.
+      shards: 1  # The jobs that an attack on one split, a dump or a detector's measuring is cut into.
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the residue
     # detector, and _adaptive for the one that searches against each detector in turn.
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
@@ -146,7 +148,9 @@ task_settings:
     # then show too: {saliency: [3]}
     costly_budgets: {}
     skip_costly: []  # Attacks on which such detectors do not run at all.
-    detectors: null  # Those of the study's that run on this task, besides `residue`. null is all.
+    # Those of the study's detectors that run on this task, besides `residue`. null is all. One that
+    # no list has, and that would so run nowhere, joins every list.
+    detectors: null
     attack_detectors: {}  # In place of that list, for one attack: {bae: [fgws]}
     mix:  # What deep_residue and the _mixed detectors are fitted on, with random_synonyms.
       attacks: null  # By default saliency and neighbours, or for a regression the main attack.
@@ -293,7 +297,12 @@ task_settings:
 
   cifar100:
     title: CIFAR-100
-    dataset: {name: cifar100, repository: uoft-cs/cifar100, image_column: img, label_column: fine_label}
+    dataset:
+      name: cifar100
+      repository: uoft-cs/cifar100
+      revision: aadb3af77e9048adbea6b47c21a81e47dd092ae5
+      image_column: img
+      label_column: fine_label
     vgg: {weights: imagenet}
     training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 30, schedule: linear}
     attacks: [pixel_pgd, pixel_pgd_sign]
@@ -306,7 +315,12 @@ task_settings:
 
   cifar100_quantised:
     title: CIFAR-100, quantised
-    dataset: {name: cifar100, repository: uoft-cs/cifar100, image_column: img, label_column: fine_label}
+    dataset:
+      name: cifar100
+      repository: uoft-cs/cifar100
+      revision: aadb3af77e9048adbea6b47c21a81e47dd092ae5
+      image_column: img
+      label_column: fine_label
     vgg: {weights: imagenet, levels: 4}
     training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 30, schedule: linear}
     attacks: [pixel_substitution]

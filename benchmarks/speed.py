@@ -26,8 +26,8 @@ from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import variables
 from residue.core.devices import choose_device, gradient_precision
 from residue.core.hub import download_model
-from residue.core.storage import read_table
 from residue.study.datasets.samples import sample_inputs
+from residue.study.datasets.splits import INPUTS
 from residue.study.machine import describe_hardware
 from residue.text.wordnet import prepare_wordnet
 from residue.text.words import FUNCTION_WORDS
@@ -68,7 +68,7 @@ class Case:
 
 
 def dev_texts(name: str, task: Path, count: int) -> Case:
-    rows = sample_inputs(read_table(task / "inputs.parquet"), "dev")
+    rows = sample_inputs(INPUTS.read(task / "inputs.parquet"), "dev")
     return Case(name, task / "seed-0/victim", rows.text.tolist(), rows.label.tolist(), count)
 
 
@@ -77,7 +77,7 @@ def short_sentences(count: int) -> Case:
     if not (folder := Path("results/bench/sst2")).exists():
         download_model(SST2, "main", folder)
     pattern = re.compile(r"(?:^|(?<=[.!?] ))[A-Z][\w',]*(?: [\w',]+){4,19}[.!?]")
-    found = filter(None, map(pattern.search, read_table(IMDB / "inputs.parquet").text))
+    found = filter(None, map(pattern.search, INPUTS.read(IMDB / "inputs.parquet").text))
     return Case("Sentences, DistilBERT", folder, [match[0] for match in found], None, count)
 
 

@@ -3,7 +3,7 @@
 study: detectors
 tasks: [twitter, ag_news, dbpedia, imdb]
 
-detectors:
+detectors: &all
   - deep_residue
   - residue
   - residue_mixed
@@ -34,6 +34,7 @@ task_settings:
     attack_samples:
       textfooler: {train: 300, test: 300}
       bae: {train: 150, test: 150}
+    detectors: *all
     attack_detectors:
       random_synonyms: [residue]
     costly_budgets: {saliency: []}

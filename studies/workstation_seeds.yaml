@@ -2,12 +2,11 @@
 #     snakemake --cores all publish --configfile studies/workstation.yaml studies/workstation_seeds.yaml
 tasks: [twitter]
 seeds: [1, 2]
+detectors: [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+            mahalanobis_embedding, deep_residue]
 
 task_settings:
   twitter:
     attacks: [saliency]
-    attack_detectors:
-      saliency: [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-                 mahalanobis_embedding, deep_residue]
     time_detectors: false
     transfer: false

@@ -1,15 +1,12 @@
 """Tiny random models and made-up texts, so that tests need no download."""
 
 import huggingface_hub
-import pandas as pd
 import pytest
 import torch
 from tiny import make_rows, save_classifier, save_language_model
 
 from residue.cli.app import main
-from residue.core.storage import write_table
 from residue.detectors.instruments import Instruments
-from residue.study.datasets.splits import SCHEMA
 from residue.text.wordnet import WordNet, prepare_wordnet
 from residue.victims.text import TextVictim
 
@@ -39,11 +36,9 @@ def make_instruments(tmp_path_factory, classifier_folder, wordnet):
     models = {"model": save_language_model(tmp_path_factory.mktemp("language_model"))}
 
     def make(training_texts, peers=()):
-        inputs = tmp_path_factory.mktemp("inputs") / "inputs.parquet"
-        rows = pd.DataFrame({"text": pd.Series(training_texts, dtype=str)})
-        write_table(inputs, rows.assign(id="", split="train", label=0), SCHEMA)
+        folders = wordnet.folder, peers, models
         return Instruments(
-            TextVictim.load, classifier_folder, inputs, wordnet.folder, peers, models, "cpu", seed=0
+            TextVictim.load, classifier_folder, lambda: training_texts, *folders, "cpu", 0
         )
 
     return make

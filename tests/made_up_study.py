@@ -5,18 +5,16 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-import yaml
+from in_process import load
 from project import ROOT
 from scipy.stats import norm
-from snakemake.utils import update_config
 
 from residue.core.keyed import keyed_integer
-from residue.core.storage import read_json, write_json, write_table
 from residue.stats.bootstrap import Bootstrap
-from residue.study.checks import load_config
-from residue.study.evaluation.estimates import CURVE_SCHEMA, SCHEMA, Estimate, tabulate
+from residue.study.evaluation.estimates import CURVE_SCHEMA, Estimate, tabulate
 from residue.study.evaluation.protocols import paired
-from residue.study.report.results import Results, assemble
+from residue.study.report.parts import Part, Summary
+from residue.study.report.results import Results
 
 BOOT = Bootstrap(100)
 COUNT = 1000
@@ -26,9 +24,7 @@ PUBLISHED_PART = ROOT / "results/published/twitter/parts/twitter/seed-0"
 
 @cache
 def workstation():
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    update_config(config, yaml.safe_load((ROOT / "studies/workstation.yaml").read_text()))
-    return load_config(config)
+    return load(ROOT / "studies/workstation.yaml")
 
 
 @cache
@@ -65,19 +61,14 @@ def frame(parts):
     )
 
 
-def assembled(folder, parts, title=None, **settings):
-    about, places = read_json(PUBLISHED_PART / "provenance.json"), []
+def assembled(parts, title=None, **settings):
+    about, made = Part.read(PUBLISHED_PART).about, []
     for (task, seed), estimates in parts.items():
         config = workstation().model_dump(mode="json") | {"tasks": [task], "seeds": [seed]}
         config["task_settings"][task]["title"] = title or task
-        place = folder / f"parts/{task}/seed-{seed}"
         own = {"task": task, "seed": seed, "config": config | settings}
-        write_json(place / "provenance.json", about | own)
-        write_table(place / "estimates.parquet", tabulate(estimates), SCHEMA)
-        write_table(place / "curves.parquet", CURVE_SCHEMA.empty_table().to_pandas(), CURVE_SCHEMA)
-        places.append(place)
-    assemble(places, folder)
-    return Results(folder)
+        made.append(Part(about | own, tabulate(estimates), CURVE_SCHEMA.empty_table().to_pandas()))
+    return Results(Summary.of(made))
 
 
 def records(table):

@@ -27,17 +27,27 @@ class Project:
         (folder / "study.yaml").write_text(yaml.safe_dump(overlay))
         self.results = folder / "results" / overlay.get("study", "quickstart")
 
-    def command(self, *targets, config=(), flags=(), study="study.yaml", env=None, cores=2):
-        """As `subprocess` takes it."""
-        command = [sys.executable, "-m", "snakemake", "--configfile", study]
+    def command(
+        self, *targets, config=(), flags=(), study="study.yaml", env=None, cores=2, followed=False
+    ):
+        """As `subprocess` takes it. A run that is `followed` goes through `residue run`."""
+        program = [Path(sys.executable).with_name("residue"), "run"]
+        command = [
+            *(program if followed else [sys.executable, "-m", "snakemake"]),
+            "--configfile",
+            study,
+        ]
         command += ["--cores", str(cores)] if cores else []
         command += ["--config", "threads=1", *config, *flags, "--", *targets]
         env = {**os.environ, "PYTHONPATH": str(self.folder / "src"), **(env or {})}
         return {"args": command, "cwd": self.folder, "env": env}
 
     def snakemake(self, *targets, check=True, **options):
-        done = subprocess.run(**self.command(*targets, **options), capture_output=True, text=True)
-        output = done.stdout + done.stderr
+        command = self.command(*targets, **options)
+        done = subprocess.run(
+            **command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        output = done.stdout
         assert (done.returncode == 0) == check, output[-6000:]
         return output
 
@@ -65,12 +75,12 @@ class Project:
         self.snakemake(*targets, flags=flags, **options)
 
     def planned(self, *targets, **options):
-        """The jobs that a run would start, each as its rule and its wildcards' values."""
+        """The jobs that a run would start, each as its rule and its wildcards' values, sorted."""
         output = self.snakemake(*targets, flags=["--dry-run"], **options)
         jobs = set()
         for rule, body in re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", output, re.M):
             line = re.search(r"wildcards: (.*)", body)
-            jobs.add((rule, *re.findall(r"=([^,]+)", line[1] if line else "")))
+            jobs.add((rule, *sorted(re.findall(r"=([^,]+)", line[1] if line else ""))))
         return jobs - {("all",)}
 
     @contextmanager
@@ -115,7 +125,3 @@ def tiny_study(folder):
         "detectors": ["residue", "fgws", "bag_of_words"],
         "task_settings": {"moods": task},
     }
-
-
-def rules(jobs):
-    return {job[0] for job in jobs}

@@ -7,10 +7,9 @@ import pytest
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
 from residue.attacks.base import Example, Tools
-from residue.attacks.records import SCHEMA
+from residue.attacks.records import RECORDS
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
-from residue.core.storage import read_table, write_table
 from residue.extend import EngineAttack, Proposal, find_words, substitute
 from residue.text.edits import Edit
 from residue.victims.text import TextVictim
@@ -35,8 +34,8 @@ def run(request, victim, wordnet):
 
 def test_each_input_and_budget_has_one_record_that_can_be_stored(run, tmp_path):
     *_, records = run
-    write_table(tmp_path / "records", records, SCHEMA)
-    stored = read_table(tmp_path / "records")
+    RECORDS.write(tmp_path / "records", records)
+    stored = RECORDS.read(tmp_path / "records")
     assert list(zip(stored.id, stored.budget, strict=True)) == [
         (i, n) for i in TEXTS for n in BUDGETS
     ]

@@ -169,13 +169,13 @@ def test_claim_6_allows_a_loss_of_five_points_on_most_other_attacks(value, expec
     for ignored in (("concatenation", 1), ("random_synonyms", 6), ("embedding_pgd", 0.1)):
         estimates += transferred(0.5, *ignored)
     assert verdict("6", estimates) == expected
-    cells = compared(estimates).query("metric == 'claim6'").attack
-    assert cells.tolist() == ["concatenation", "bae", "pwws"]
+    cells = compared(estimates).query("metric == 'claim6' and value.notna()").attack
+    assert cells.tolist() == ["pwws", "concatenation", "bae"]
 
 
 def test_claim_6_says_which_fit_a_study_lacks():
-    found = row([auroc(0.9), auroc(0.8, cell=("bae", None))], "claim6")
-    assert found.note == "this study has no auroc of residue, fitted on saliency-6, for bae"
+    found = compared([auroc(0.9)]).query("metric == 'claim6' and attack == 'bae'")
+    assert found.note.item() == "this study has no auroc of residue, fitted on saliency-6, for bae"
 
 
 @around(holds=0.8, fails=0.95, undecided=0.9)
@@ -231,7 +231,7 @@ def test_an_interval_that_touches_the_bound_decides_nothing(low, high):
 
 def test_the_table_is_drawn_from_metrics_csv_and_says_why_a_claim_has_no_data(tmp_path):
     estimates = [auroc(0.9), auroc(0.8, "bag_of_words"), *transferred(0.7, "bae", None)]
-    results = assembled(tmp_path, {("twitter", 0): estimates, ("twitter", 1): estimates})
+    results = assembled({("twitter", 0): estimates, ("twitter", 1): estimates})
     assert not results.metrics.duplicated(["task", "seed", *KEY_COLUMNS]).any()
     rows = records(TABLES["claims"].fill(results))
     assert {one["Study"] for one in rows} == {"workstation"}

@@ -2,24 +2,17 @@ import re
 
 import pytest
 import yaml
+from in_process import load
 from project import ROOT
 from pydantic import BaseModel
-from snakemake.utils import update_config
 
 from residue.attacks.registry import ATTACKS
 from residue.core.errors import ResidueError
 from residue.detectors.registry import DETECTORS
-from residue.study.checks import load_config
 from residue.study.config import Config
+from residue.study.plan.selection import detected_budgets, detectors_for, evaded_detectors
 
 EDITS = ROOT / "src/residue/text/edits.py"
-
-
-def load(*overlays):
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    for overlay in overlays:
-        update_config(config, yaml.safe_load(overlay))
-    return load_config(config)
 
 
 def in_task(text, name="glosses"):
@@ -55,6 +48,10 @@ def in_task(text, name="glosses"):
             "{detectors: [residue, deep_residue],"
             " task_settings: {glosses: {mix: {attacks: [embedding_pgd]}}}}",
             "mix.attacks: must be attacks on the task's texts, unlike embedding_pgd",
+        ),
+        (
+            "{tasks: [digits], detectors: [residue, deep_residue]}",
+            "detectors: deep_residue would run on none of these tasks",
         ),
         ("detectors: [fgws]", "detectors: must include residue"),
         ("detector_settings: {residue: {epoch: 3}}", "residue.epoch: unknown key (did you mean"),
@@ -138,11 +135,11 @@ def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():
 def test_only_costly_detectors_are_held_to_few_budgets():
     config = load(in_task("costly_budgets: {saliency: [3]}"), "detectors: [residue, fgws]")
     task = config.task_settings["glosses"]
-    assert task.detected_budgets("saliency", config.detector("fgws")) == [3, 6]
+    assert detected_budgets(config, task, "saliency", "fgws") == [3, 6]
     skipping = task.model_copy(update={"skip_costly": ["saliency"]})
-    assert config.detectors_for(task, "saliency") == ["residue", "fgws"]
-    assert config.detectors_for(skipping, "saliency") == ["residue"]
-    assert task.detected_budgets("saliency", config.detector("residue")) == [1, 2, 3, 4, 5, 6]
+    assert detectors_for(config, task, "saliency") == ["residue", "fgws"]
+    assert detectors_for(config, skipping, "saliency") == ["residue"]
+    assert detected_budgets(config, task, "saliency", "residue") == [1, 2, 3, 4, 5, 6]
 
 
 MORE_SEEDS = ROOT / "studies/workstation_seeds.yaml"
@@ -159,8 +156,8 @@ def test_the_other_seeds_repeat_every_detector_of_table_4():
     first = load((ROOT / "studies/workstation.yaml").read_text())
     task = config.task_settings["twitter"]
     assert (config.study, config.seeds, task.attacks) == ("workstation", [1, 2], ["saliency"])
-    usual = first.detectors_for(first.task_settings["ag_news"], "saliency")
-    assert config.detectors_for(task, "saliency") == usual
+    usual = detectors_for(first, first.task_settings["ag_news"], "saliency")
+    assert detectors_for(config, task, "saliency") == usual
 
 
 def keys_of(model: type[BaseModel]):
@@ -190,11 +187,28 @@ def test_the_conda_file_repeats_the_pins():
 
 def test_each_attack_gets_its_own_detectors_and_always_the_papers():
     lists = "detectors: [rde, wdr], attack_detectors: {embedding_pgd: [fgws, gradmask]}"
-    config = load("detectors: [residue, fgws, rde, wdr, deep_residue]", in_task(lists))
+    config = load("detectors: [residue, fgws, rde, wdr]", in_task(lists))
     task = config.task_settings["glosses"]
-    assert config.detectors_for(task, "saliency") == ["residue", "rde", "wdr"]
-    assert config.detectors_for(task, "embedding_pgd") == ["residue", "fgws"]
-    assert config.evaded_detectors(task, "saliency_adaptive") == ["residue", "rde"]
+    assert detectors_for(config, task, "saliency") == ["residue", "rde", "wdr"]
+    assert detectors_for(config, task, "embedding_pgd") == ["residue", "fgws"]
+    assert evaded_detectors(config, task, "saliency_adaptive") == ["residue", "rde"]
+
+
+def test_a_detector_that_no_list_has_joins_them_all():
+    own = "{detectors: [residue, rde, mine], detector_settings: {mine: {kind: max_softmax}}}"
+    config = load(ROOT / "studies/workstation.yaml", own, "tasks: [imdb]")
+    task = config.task_settings["imdb"]
+    # Twitter's list has rde, so it is meant for Twitter alone.
+    assert {tuple(detectors_for(config, task, name)) for name in task.plain_attacks} == {
+        ("residue", "mine")
+    }
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
+def test_a_task_run_alone_has_the_detectors_that_it_has_in_its_study(study):
+    whole = load(study)
+    for name, task in whole.task_settings.items():
+        assert load(study, {"tasks": [name]}).task_settings[name] == task
 
 
 def test_the_study_of_detectors_has_the_workstations_victims():

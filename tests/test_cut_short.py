@@ -17,7 +17,8 @@ from tiny import CLASSES, make_rows
 from residue.core.errors import ResidueError
 from residue.core.fetching import fetch
 from residue.core.hub import download_model
-from residue.core.storage import write_arrays, write_dataset, write_json, write_table
+from residue.core.storage import ArrayFormat, JsonFormat, TableFormat
+from residue.study.datasets.splits import write_dataset
 from residue.tables.spreadsheet import write_csv
 from residue.text.wordnet import prepare_wordnet
 from residue.victims.training.checkpoints import Checkpoint
@@ -54,9 +55,11 @@ def save_victim(path, pretrained):
 
 
 WRITERS = {
-    "json": lambda path, _: write_json(path, {"noise": NOISE.tolist()}),
-    "table": lambda path, _: write_table(path, TABLE, pa.Schema.from_pandas(TABLE)),
-    "arrays": lambda path, _: write_arrays(path, {"noise": NOISE}),
+    "json": lambda path, _: JsonFormat("noise", 1).write(path, {"noise": NOISE.tolist()}),
+    "table": lambda path, _: TableFormat("noise", 1, pa.Schema.from_pandas(TABLE)).write(
+        path, TABLE
+    ),
+    "arrays": lambda path, _: ArrayFormat("noise", 1).write(path, {"noise": NOISE}),
     "dataset": lambda path, _: write_dataset(path, {"train": TABLE}),
     "csv": lambda path, _: write_csv(path, ["noise"], NOISE[:, None]),
     "wordnet": lambda path, _: prepare_wordnet(path),

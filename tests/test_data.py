@@ -71,6 +71,12 @@ def test_a_long_text_is_cut_between_words():
     assert cut_texts(["big car, xyz house", "car"], TOKENIZER, 7) == ["big car,", "car"]
 
 
+def test_a_victim_that_reads_the_end_of_a_text_keeps_the_end():
+    tokenizer = make_tokenizer()
+    tokenizer.truncation_side = "left"
+    assert cut_texts(["big xyz car, house", "car"], tokenizer, 7) == ["car, house", "car"]
+
+
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.text("abc é😀.,电", max_size=60), st.integers(4, 30))
 def test_a_cut_text_is_a_prefix_that_fits(text, limit):

@@ -8,8 +8,12 @@ import pytest
 from made_up import appended_mix, features
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
+from residue.detectors.base import DensityDetector, MeasuredDetector, TokenDetector
 from residue.detectors.features import Features, Pairs
+from residue.detectors.max_softmax import MaxSoftmax
+from residue.detectors.perplexity import Perplexity
 from residue.detectors.registry import DETECTORS
+from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.scoring import Trial, fit_and_score
 from residue.victims.outputs import Outputs
 
@@ -21,13 +25,17 @@ ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
 def make_trial(detector, instruments):
     """The victim is right on each original, and its logits for each attack are made wrong."""
 
-    if detector.probes_tokens:
+    if isinstance(detector, TokenDetector):
         detector.train(instruments.victim, appended_mix(CLEAN, " yonder"), seed=0)
 
     def observe(texts):
         outputs = instruments.victim.outputs(texts)
         applies = not (outputs.is_regression and "classes" in detector.needs)
-        measures = detector.measure(texts, instruments) if detector.costly and applies else None
+        measures = (
+            detector.measure(texts, instruments)
+            if isinstance(detector, MeasuredDetector) and applies
+            else None
+        )
         return features(outputs.embeddings, outputs.logits, outputs.predictions, texts, measures)
 
     clean, attacked = observe(CLEAN), observe(ATTACKED)
@@ -37,11 +45,10 @@ def make_trial(detector, instruments):
 
 
 def scores_of(detector, trial, folder):
-    already_fitted = (lambda _: detector) if detector.probes_tokens else None
-    rows = pd.concat(fit_and_score(detector, trial, folder, already_fitted))
-    return rows.reindex(columns=[*{*rows, "note", "score"}]).query(
-        "fit == 'paper' and suffix == ''"
-    )
+    if on_mix := isinstance(detector, TokenDetector) and folder.with_name("on_mix"):
+        detector.save(on_mix)
+    rows = pd.concat(fit_and_score(Fit(detector, on_mix), trial, folder))
+    return rows.query("fit == 'paper' and suffix == ''")
 
 
 @pytest.fixture(scope="module", params=list(DETECTORS.entries))
@@ -62,7 +69,7 @@ def test_every_text_gets_a_finite_score_that_survives_saving(detector, trial, tm
     loaded = type(detector).load(tmp_path / "saved")
     np.testing.assert_array_equal(loaded.score(trial.scored.labelled()[0]), scores)
     assert {file.suffix for file in (tmp_path / "saved").iterdir()} == {".json", ".safetensors"}
-    assert detector.probes_tokens or not detector.state
+    assert isinstance(detector, TokenDetector) or not detector.state
 
 
 def test_a_text_scores_the_same_alone(detector, trial, make_instruments, tmp_path):
@@ -70,7 +77,7 @@ def test_a_text_scores_the_same_alone(detector, trial, make_instruments, tmp_pat
     loaded, instruments = type(detector).load(tmp_path / "saved"), make_instruments(CLEAN)
     for row, text in enumerate(AWKWARD_TEXTS.values()):
         alone = trial.clean_scored[np.array([row])]
-        if detector.costly:
+        if isinstance(detector, MeasuredDetector):
             alone.rows["measures"] = list(detector.measure([text], instruments))
         assert loaded.score(alone) == pytest.approx([scores[row]], abs=1e-3)
 
@@ -87,7 +94,10 @@ def test_with_no_successful_attack_it_scores_or_says_why_not(detector, trial, tm
     rows = scores_of(
         detector, replace(trial, fitting=trial.fitting[np.array([], int)]), tmp_path / "saved"
     )
-    assert rows.score.notna().all() or rows.note.tolist() == ["no successful attack to fit on"]
+    if isinstance(detector, DensityDetector | TokenDetector | MaxSoftmax | Perplexity):
+        assert np.isfinite(rows.score).sum() == 2 * len(CLEAN)  # These need no pairs to fit.
+    else:
+        assert rows.note.tolist() == ["no successful attack to fit on"]
 
 
 def test_against_a_regression_it_scores_or_does_not_apply(detector, make_instruments, tmp_path):

@@ -15,10 +15,11 @@ from residue.detectors.max_softmax import MaxSoftmax
 from residue.detectors.residue import Residue
 from residue.stats.bootstrap import Bootstrap, interval
 from residue.stats.roc import Weighted, best_threshold, roc_metrics
-from residue.study.evaluation.estimates import Estimate, summarise, tabulate
+from residue.study.evaluation.estimates import Estimate, leads, summarise, tabulate
+from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.impact import impact, performance
-from residue.study.evaluation.protocols import deployed, judge_detectors, paired
-from residue.study.evaluation.scoring import SCHEMA, Trial, fit_and_score
+from residue.study.evaluation.protocols import deployed, judge_detector, paired
+from residue.study.evaluation.scoring import Trial, fit_and_score
 
 # A score, with ties, and its weight.
 SIDE = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), min_size=1, max_size=30)
@@ -154,12 +155,13 @@ def test_a_regression_is_scored_by_pcc_and_by_its_gain():
 
 
 def judged(trial, folder):
-    scores = {
-        name: pd.concat(fit_and_score(kind(), trial, folder / name)).reindex(columns=SCHEMA.names)
-        for name, kind in {"residue": Residue, "max_softmax": MaxSoftmax}.items()
-    }
-    estimates = judge_detectors(scores, trial.scored, "residue", 0, Bootstrap(100))
-    return {(one.detector, one.protocol, one.metric): one for one in estimates}
+    estimates = []
+    for name, kind in {"residue": Residue, "max_softmax": MaxSoftmax}.items():
+        scores = pd.concat(fit_and_score(Fit(kind()), trial, folder / name, name == "residue"))
+        estimates += judge_detector(name, scores, trial.scored, 0, Bootstrap(100))
+    table = tabulate(estimates)
+    rows = pd.concat([table, leads(table, "residue")]).itertuples()
+    return {(one.detector, one.protocol, one.metric): one for one in rows}
 
 
 def test_each_protocol_counts_its_own_inputs(tmp_path):

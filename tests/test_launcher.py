@@ -8,6 +8,7 @@ from snakemake.cli import parse_args
 
 from residue.cli.app import main
 from residue.core.errors import ResidueError
+from residue.study import launcher
 from residue.study.launcher import snakemake_arguments
 
 
@@ -77,17 +78,25 @@ def test_a_missing_config_file_gets_advice(root):
 
 def test_the_command_passes_its_arguments_on_as_typed(monkeypatch):
     calls = []
-    monkeypatch.setattr(os, "execve", lambda _, command, __: calls.append(command))
+    monkeypatch.setenv("PATH", os.environ["PATH"])
+    monkeypatch.setattr(launcher, "main", lambda arguments: sys.exit(calls.append(arguments)))
     with pytest.raises(SystemExit):
         main(["run", "-n", "--quiet", "--", "table1"])
     assert calls[0][-4:] == ["-n", "--quiet", "--", "table1"]
     assert str(Path(__file__).resolve().parents[1] / "Snakefile") in calls[0]
 
 
+def test_without_the_extra_it_says_what_to_install(residue, monkeypatch):
+    monkeypatch.setitem(sys.modules, "snakemake", None)
+    code, _, error = residue("run")
+    assert code == 1
+    assert ".[study]" in error
+
+
 @pytest.mark.workflow
 def test_it_runs_here_without_activation_and_passes_on_the_exit_code(root):
     code = "from residue.study.launcher import *; launch(sys.argv[2:], Path(sys.argv[1]))"
-    command = [sys.executable, "-c", code, root]
+    command = [sys.executable, "-c", code, root, "--snakemake-output"]
     environment = {**os.environ, "PATH": os.defpath}
     assert subprocess.run(command, env=environment).returncode == 0
     assert Path(Path("a.txt").read_text().strip()).parent == Path(sys.executable).parent

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from residue.core.matrix import BLOCK_ROWS, LazyMatrix, by_block, stack
-from residue.core.storage import open_matrix, write_arrays
+from residue.core.storage import open_matrix
 from residue.detectors.base import FittingData
 from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
 from residue.study.analysis.pca import Components
+from residue.study.jobs.dumping import DUMP
 from residue.victims.outputs import Outputs
 
 
@@ -21,7 +22,7 @@ def test_stacking_and_selecting_give_what_arrays_do(tmp_path_factory, sizes, see
     folder, random = tmp_path_factory.mktemp("shards"), np.random.default_rng(seed)
     arrays = [random.normal(size=(size, 3)).astype(np.float32) for size in sizes]
     for number, array in enumerate(arrays):
-        write_arrays(folder / str(number), {"before": np.arange(5), "wanted": array})
+        DUMP.write(folder / str(number), {"before": np.arange(5), "wanted": array})
     lazy = stack([open_matrix(folder / str(number), "wanted") for number in range(len(sizes))])
     plain = np.concatenate(arrays)
     order, mask = random.permutation(len(plain)), random.random(len(plain)) < 0.7
@@ -71,7 +72,7 @@ def test_components_come_a_block_at_a_time_and_match_numpys_covariance():
 
 
 def test_opening_a_dump_reads_none_of_it(tmp_path):
-    write_arrays(tmp_path / "dump", {"embeddings": np.zeros((2, 3), np.float32)})
+    DUMP.write(tmp_path / "dump", {"embeddings": np.zeros((2, 3), np.float32)})
     matrix = open_matrix(tmp_path / "dump", "embeddings")[::-1]
-    write_arrays(tmp_path / "dump", {"embeddings": np.eye(2, 3, dtype=np.float32)})
+    DUMP.write(tmp_path / "dump", {"embeddings": np.eye(2, 3, dtype=np.float32)})
     assert np.asarray(matrix).tolist() == [[0, 1, 0], [1, 0, 0]]

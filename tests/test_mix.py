@@ -5,7 +5,8 @@ from made_up import features
 from residue.detectors.bag_of_words import BagOfWords
 from residue.detectors.base import CannotFit, FittingData
 from residue.detectors.features import Pairs
-from residue.detectors.mix import fit_on_mix, load_mix_fit, make_mix
+from residue.detectors.mix import make_mix
+from residue.study.evaluation.fitting import fit_on_mix, load_mix_fit
 
 # The victim is wrong on c, and on e, which lies past the texts that are asked for.
 CLEAN = features(logits=np.eye(2)[[0, 0, 1, 0, 1, 0]], texts=list("abcdef"))

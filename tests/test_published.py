@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from project import ROOT
 
-from residue.core.storage import read_json
 from residue.study.provenance import first_conflict
 from residue.study.report import paper
 from residue.study.report.figures import FIGURES
-from residue.study.report.results import Results, assemble
+from residue.study.report.parts import Part, Summary
+from residue.study.report.results import Results
 
 PUBLISHED = ROOT / "results/published/twitter"
 PART = PUBLISHED / "parts/twitter/seed-0"
@@ -21,14 +21,14 @@ def readme_section(title):
 
 
 @pytest.mark.parametrize("study", ["detectors", "twitter", "workstation"])
-def test_the_published_metrics_are_those_of_the_published_parts(study, tmp_path):
+def test_the_published_metrics_are_those_of_the_published_parts(study):
     folder = PUBLISHED.with_name(study)
-    assemble(sorted(folder.glob("parts/*/seed-*")), tmp_path)
-    assert (tmp_path / "metrics.csv").read_text() == (folder / "metrics.csv").read_text()
+    summary = Summary.of(list(map(Part.read, sorted(folder.glob("parts/*/seed-*")))))
+    assert summary.files["metrics.csv"] == (folder / "metrics.csv").read_text()
 
 
 def test_the_papers_numbers_are_all_measured():
-    results = Results(PUBLISHED.with_name("workstation"))
+    results = Results.read(PUBLISHED.with_name("workstation"))
     rows = results.metrics[results.metrics.value.notna()]
     rows = rows[rows.protocol.isin(["", "paper"])].replace({"task": paper.STAND_INS})
     measured = set(zip(rows.task, rows.metric, rows.cell, rows.detector, strict=True))
@@ -45,7 +45,7 @@ def test_the_papers_numbers_are_all_measured():
     ],
 )
 def test_seeds_must_share_their_model_and_each_attacks_sample(model, sample, conflict):
-    one, other = (read_json(PART / "provenance.json") for _ in range(2))
+    one, other = (Part.read(PART).about for _ in range(2))
     task = other["config"]["task_settings"]["twitter"]
     task["attack_samples"]["saliency"] = task["sample"] | sample
     other["model"] |= model
@@ -53,7 +53,7 @@ def test_seeds_must_share_their_model_and_each_attacks_sample(model, sample, con
 
 
 def test_a_figure_names_a_main_attack_that_is_a_variant():
-    results = Results(PUBLISHED)
+    results = Results.read(PUBLISHED)
     assert FIGURES["figure1"].panels(results) == [("Twitter", "twitter")]
     results.metrics["note"] = "saliency is a variant: it differs"
     assert FIGURES["figure1"].panels(results) == [("Twitter (saliency is a variant)", "twitter")]

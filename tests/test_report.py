@@ -14,10 +14,11 @@ from matplotlib.figure import Figure
 from residue.detectors.features import Pairs
 from residue.study.config import is_adaptive, is_avoiding
 from residue.study.evaluation.estimates import Estimate
+from residue.study.plan.selection import compared_budgets, detected_budgets, detectors_for
 from residue.study.report import page, paper
 from residue.study.report.examples import mark_edits, pick_examples
 from residue.study.report.figures import FIGURES
-from residue.study.report.results import Results, Value
+from residue.study.report.results import Value
 from residue.study.report.tables import TABLES
 from residue.text.edits import Edit
 
@@ -26,7 +27,7 @@ ADAPTIVE = ("saliency_adaptive", 6)
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def results():
     estimates = [rate(0.8), rate(0.6, ("pwws", 6)), auroc(0.8, cell=("pwws", 6))]
     for name, value in AUROCS.items():
         empty = replace(auroc(0.5, name), draws=np.array([np.nan]), note="n/a")
@@ -35,8 +36,7 @@ def results(tmp_path_factory):
         estimates.append(rate(value, metric=metric, detector="residue", protocol="deployed"))
     for metric, value in {"fooling_rate": 0.7, "fooling_rate_plain": 0.2}.items():
         estimates.append(rate(value, ADAPTIVE, metric, detector="residue"))
-    folder = tmp_path_factory.mktemp("report")
-    assembled(folder, {("twitter", 0): estimates}, "<i>Tweets", detectors=list(AUROCS))
+    results = assembled({("twitter", 0): estimates}, "<i>Tweets", detectors=list(AUROCS))
     timings = {
         "task": "twitter",
         "stage": ["time_detector"] * 3 + ["fit_detector"],
@@ -44,8 +44,8 @@ def results(tmp_path_factory):
         "ms_a_text": [2, 3, 40, None],
         "relative_cost": [1.01, 1.02, 1.5, None],
     }
-    pd.DataFrame(timings).to_csv(folder / "timings.csv", index=False)
-    return Results(folder)
+    results.summary.files["timings.csv"] = pd.DataFrame(timings).to_csv(index=False)
+    return results
 
 
 def values(row):
@@ -88,12 +88,14 @@ def attacked_texts():
     return Pairs(features(texts=texts), attacked)
 
 
-def test_the_page_opens_with_the_verdicts_and_marks_edits_in_escaped_text(results, monkeypatch):
+def test_the_page_opens_with_the_verdicts_and_marks_edits_in_escaped_text(
+    results, monkeypatch, tmp_path
+):
     monkeypatch.setattr(page, "FIGURES", {})
     texts = pick_examples(attacked_texts(), ["<joy>", "fear"])
     examples = [{"task": "twitter", "attack": "saliency-6", "texts": texts}]
-    page.write_page(results, results.folder / "report.html", examples=examples)
-    html = (results.folder / "report.html").read_text()
+    page.write_page(results, tmp_path / "report.html", examples=examples)
+    html = (tmp_path / "report.html").read_text()
     assert re.findall(r'<h2 id="(\w+)"', html)[:3] == ["verdicts", "leaderboard", "claims"]
     assert "&lt;joy&gt; &rarr; fear" in html
     assert "&lt;script&gt;a <del>good</del><ins>fine</ins> &amp; day<ins> &lt;u&gt;</ins>" in html
@@ -123,25 +125,23 @@ def planned_estimates(study, task):
             yield one("score_gain" if regression else "fooling_rate", *cell)
             if is_avoiding(attack):
                 continue
-            for name in set(study.detectors_for(task, attack)) & set(paper.DETECTORS):
-                if budget in task.detected_budgets(attack, study.detector(name)):
+            for name in set(detectors_for(study, task, attack)) & set(paper.DETECTORS):
+                if budget in detected_budgets(study, task, attack, name):
                     yield one("best_f1", *cell, detector=name, protocol="paper")
             if task.transfer:
                 main = f"{task.main_attack}-{task.main_budget:g}"
                 yield one("best_f1", *cell, detector="residue", protocol="paper", fitted_on=main)
-            sized = task.attack(attack).continuous and budget in task.compared_budgets(attack)
+            sized = task.attack(attack).continuous and budget in compared_budgets(task, attack)
             if task.victim and (sized or cell == (task.main_attack, task.main_budget)):
                 yield from (one(metric, *cell) for metric in paper.SIZE_METRICS)
 
 
-def test_the_workstation_study_shows_each_number_of_the_paper_beside_one_of_ours(
-    tmp_path, monkeypatch
-):
+def test_the_workstation_study_shows_each_number_of_the_paper_beside_one_of_ours(monkeypatch):
     study = workstation()
     parts = {
         (name, 0): list(planned_estimates(study, study.task_settings[name])) for name in study.tasks
     }
-    results = assembled(tmp_path, parts)
+    results = assembled(parts)
     # Each number becomes a tag of its own. A fit on the scored attack itself repeats Table 4.
     cells = [key for key, value in paper._CELLS.items() if value and key[4] in ("", "saliency-6")]
     tags = {key: 1e6 + at for at, key in enumerate(cells)}

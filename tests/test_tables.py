@@ -15,11 +15,12 @@ TABLE = Table(
         ["bag_of_words", Value(0.9, 0.8751, 0.925, 1200), 0.84, 1200],
         ["=A1 | *x* <b> \\input{y} [a](b)", Value(note="no successful attack"), None, 0],
     ],
+    ["One seed."],
 )
 
 
 def test_markdown_shows_intervals_notes_and_text_as_text():
-    assert TABLE.markdown(["One seed."]).splitlines() == [
+    assert TABLE.markdown().splitlines() == [
         "**Table 9: Trial.** At 5%.",
         "",
         "| Name | Ours | Paper | n |",
@@ -42,7 +43,7 @@ def test_csv_has_plain_numbers_and_no_formula():
 
 
 def test_latex_keeps_text_as_text():
-    latex = TABLE.latex(["One seed."])
+    latex = TABLE.latex()
     assert r"{}bag\_of\_words & 0.900 [0.875, 0.925] & 0.84 & 1,200 \\" in latex
     assert r"\textless{}b\textgreater{} \textbackslash{}input\{y\}" in latex
     assert r"\caption{Trial. At 5\%. (1) no successful attack. One seed.}" in latex

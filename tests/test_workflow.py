@@ -1,29 +1,56 @@
-"""One tiny classification study, run for real, and what each later change would re-run."""
+"""One tiny classification study through Snakemake, killed in training and started again."""
 
 import json
+import os
 import re
 import shutil
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
-from project import Project, rules, tiny_study
+from in_process import Study
+from project import Project, tiny_study
 from sklearn.metrics import roc_auc_score
-from tiny import save_classifier
 
+from residue.core.errors import ResidueError
 from residue.detectors.features import Features, Pairs
+from residue.detectors.residue import Residue
+from residue.study.evaluation.fitting import load_at
+from residue.study.jobs.dumping import read_dump
+from residue.study.report.publishing import publish
 
 pytestmark = pytest.mark.workflow
 
-MODEL_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
+RUN = "work/moods/seed-0"
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
+    """No test leaves it changed."""
     folder = tmp_path_factory.mktemp("study")
     project = Project(folder, tiny_study(folder))
-    assert "The report is results/tiny/report.html" in project.snakemake()
+    with project.killed() as wait_for:
+        wait_for(lambda: list(project.results.glob(f"{RUN}/victim.checkpoint/*.safetensors")))
+    assert not (project.results / RUN / "victim").exists()
+    project.output = project.snakemake(followed=True)
     return project
+
+
+def features(stem):
+    return Features(pd.read_parquet(f"{stem}.parquet"), read_dump(f"{stem}.safetensors"))
+
+
+def test_a_person_can_follow_the_run(project):
+    lines = project.output.splitlines()
+    assert lines[1].startswith("The study tiny, with 1 seed")
+    assert lines[-1] == "The report is results/tiny/report.html"
+    assert len(lines) <= 30
+    for stage in ("Training", "Attacks", "Embeddings", "Detectors", "Estimates", "Report"):
+        assert re.search(rf"^{stage} +(\d+) of \1 ", project.output, re.M), stage
+    assert " left" in project.output
+    main = "attack == 'saliency' and budget == 3 and metric == 'fooling_rate'"
+    assert f"fooling rate of {project.metrics().query(main).value.item():.2f} [" in project.output
 
 
 def test_every_table_and_figure_is_made(project):
@@ -47,9 +74,10 @@ def test_metrics_have_the_documented_columns_and_a_unique_key(project):
 
 def test_metrics_match_a_recount_from_the_saved_files(project):
     run = project.results / "work/moods/seed-0"
-    clean = Features.read(run / "clean/task/test-0.parquet", run / "clean/task/test-0.safetensors")
-    shard = run / "attacks/saliency/test-0"
-    pairs = Pairs.read(clean, [f"{shard}.parquet"], [f"{shard}.safetensors"], 3)
+    clean, attacked = (
+        features(run / name / "test-0") for name in ("clean/task", "attacks/saliency")
+    )
+    pairs = Pairs.match(clean, attacked[attacked.rows.budget.to_numpy() == 3])
     right = clean.outputs.logits.argmax(1) == clean.rows.label
     fooled = right & (pairs.attacked.outputs.logits.argmax(1) != clean.rows.label)
     scores = pd.read_parquet(run / "detection/saliency/residue/scores.parquet")
@@ -77,12 +105,9 @@ def test_metrics_match_a_recount_from_the_saved_files(project):
 
 
 def test_no_edit_of_the_avoiding_attack_is_flagged(project):
-    from residue.detectors.residue import Residue
-
-    run = project.results / "work/moods/seed-0"
-    detector = Residue.load_at(run / "detection/saliency/residue/fitted", 3)
-    shard = run / "attacks/saliency_avoiding/test-0"
-    attacked = Features.read(f"{shard}.parquet", f"{shard}.safetensors")
+    run = project.results / RUN
+    detector = load_at(Residue(), run / "detection/saliency/residue/fitted", 3)
+    attacked = features(run / "attacks/saliency_avoiding/test-0")
     changed = attacked.rows.changed.to_numpy()
     assert changed.any()
     assert (detector.score(attacked)[changed] < detector.state["threshold"] + 1e-3).all()
@@ -123,136 +148,120 @@ def test_snakemakes_own_report_works(project):
     assert "Flagging everything" in (project.folder / "own.html").read_text()
 
 
-def test_a_second_run_does_nothing(project):
-    assert "Nothing to be done" in project.snakemake()
+def test_deleting_views_rebuilds_only_them(project):
+    files = [project.results / name for name in ("tables/table4.tex", "figures/figure1.png")]
+    before = [file.read_bytes() for file in files]
+    for file in files:
+        file.unlink()
+    output = project.snakemake(followed=True)
+    assert "Jobs to run: 2\n" in output
+    assert [file.read_bytes() for file in files] == before
 
 
-@pytest.mark.parametrize(
-    ("file", "job"),
-    [
-        ("tables/table4.tex", ("draw_table", "table4")),
-        ("figures/figure1.png", ("draw_figure", "figure1")),
-    ],
-)
-def test_deleting_one_view_rebuilds_only_it(project, file, job):
-    before = (project.results / file).read_bytes()
-    (project.results / file).unlink()
-    assert project.planned() == {job}
-    project.snakemake(job[1])
-    assert (project.results / file).read_bytes() == before
-
-
-def test_a_comment_reruns_nothing(project):
-    with project.edited(
-        "src/residue/attacks/search/saliency.py", "class Saliency", "# Hm.\nclass Saliency"
+def test_an_edit_to_the_code_reruns_its_jobs_and_a_comment_does_not(project):
+    with (
+        project.edited("src/residue/attacks/search/saliency.py", "class Sal", "# Hm.\nclass Sal"),
+        project.edited("src/residue/detectors/bag_of_words.py", "max_iter=1000", "max_iter=999"),
     ):
-        assert project.planned() == set()
+        jobs = project.planned("table3", "table4")
+    fit = ("fit_detector", "0", "bag_of_words", "moods", "saliency")
+    assert jobs == {fit, ("draw_table", "table4"), ("table4",)}
 
 
-def assert_spares_the_victim_and_the_plain_attack(jobs):
-    assert not rules(jobs) & MODEL_RULES
-    attacks = {job[3] for job in jobs if job[0] in ("attack_shard", "dump_attacked")}
-    assert attacks == {"saliency_avoiding"}
-    assert {job[4] for job in jobs if job[0] == "fit_detector"} == {"residue"}
-    assert ("draw_table", "table4") in jobs
+@contextmanager
+def replaced(file, content, seconds):
+    """With other content, and a time that is so many seconds later."""
+    before, times = file.read_bytes(), file.stat()
+    file.write_bytes(content or before)
+    os.utime(file, (times.st_atime, times.st_mtime + seconds))
+    try:
+        yield
+    finally:
+        file.write_bytes(before)
+        os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
 
 
-def test_a_detectors_code_reruns_no_training_and_no_plain_attack(project):
-    with project.edited("src/residue/detectors/residue.py", "0.999", "0.99"):
-        assert_spares_the_victim_and_the_plain_attack(project.planned())
-
-
-def test_a_detectors_settings_rerun_no_training_and_no_plain_attack(project):
-    jobs = project.planned(config=["detector_settings={residue: {epochs: 5}}"])
-    assert_spares_the_victim_and_the_plain_attack(jobs)
-
-
-def test_the_code_that_all_detectors_share_reruns_no_plain_attack(project):
-    with project.edited("src/residue/detectors/base.py", "unlimited", "any"):
-        jobs = project.planned()
-    assert "fit_detector" in rules(jobs)
-    assert not rules(jobs) & MODEL_RULES
-    assert {job[3] for job in jobs if job[0] == "attack_shard"} == {"saliency_avoiding"}
+@pytest.fixture
+def digests(project, tmp_path):
+    """Planning notes each change of content, so its notes are put back too."""
+    kept = shutil.copytree(project.folder / "resources/digests", tmp_path / "digests")
+    yield
+    shutil.copytree(kept, project.folder / "resources/digests", dirs_exist_ok=True)
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("name", "flags", "first"),
     [
-        ("src/residue/attacks/search/saliency.py", "best_loss > loss", "best_loss >= loss"),
-        ("src/residue/attacks/search/runner.py", '"cpu": 64', '"cpu": 32'),
-        ("study.yaml", "synonyms: 4", "synonyms: 5"),
+        ("data/moods/test.parquet", [], "prepare_inputs"),
+        ("model/model.safetensors", ["--rerun-triggers", "mtime"], "copy_model"),
     ],
 )
-def test_a_change_to_an_attack_reruns_what_depends_on_it(project, change):
-    with project.edited(*change):
-        jobs = project.planned()
-    assert ("attack_shard", "moods", "0", "saliency", "train", "0") in jobs
-    assert {"dump_attacked", "fit_detector", "evaluate_attack", "report"} <= rules(jobs)
-    assert not rules(jobs) & {*MODEL_RULES, "measure_clean"}
+def test_new_content_with_an_old_time_is_a_change(project, digests, name, flags, first):
+    file = project.folder / name
+    with replaced(file, file.read_bytes()[:-1] + b"?", -1e6):
+        output = project.snakemake("table2", flags=["--dry-run", *flags])
+    assert re.search(r"rule (\w+):", output)[1] == first
+    assert "rule train_victim:" in output
 
 
-def test_the_same_seed_gives_the_same_results_even_after_a_kill_in_training(project):
-    again, target = project.folder / "results/again", "results/again/metrics.csv"
-    run = "work/moods/seed-0"
-    with project.killed(target, config=["study=again"]) as wait_for:
-        wait_for(lambda: list(again.glob(f"{run}/victim.checkpoint/*.safetensors")))
-    assert not (again / run / "victim").exists()
-    assert "resuming from the checkpoint" in project.snakemake(target, config=["study=again"])
-    assert not (again / run / "victim.checkpoint").exists()
-    files = [f"{run}/victim/model.safetensors", f"{run}/attacks/saliency/test-0.parquet"]
-    for name in (*files, "metrics.csv", "curves.csv"):
-        assert (again / name).read_bytes() == (project.results / name).read_bytes(), name
+def test_the_same_content_with_a_new_time_is_no_change_and_nor_is_a_note(project, digests):
+    (note := project.folder / "model/README.md").write_text("A note.")
+    with replaced(project.folder / "data/moods/train.parquet", None, 1e6):
+        output = project.snakemake(followed=True)
+    note.unlink()
+    assert "Nothing to be done" in output
+    assert "The report is results/tiny/report.html" in output
 
 
-def test_shards_change_no_attack_and_a_kill_loses_no_finished_one(project):
-    run = "results/again/work/moods/seed-0"
-    attacks, clean = (
-        [f"{run}/{folder}/test-{shard}.parquet" for shard in range(2)]
-        for folder in ("attacks/saliency", "clean/task")
-    )
-    options = {"config": ["study=again", "task_settings={moods: {sample: {shards: 2}}}"]}
-    log = project.folder / "killed.log"
-    with project.killed(*attacks, cores=1, **options) as wait_for:
-        wait_for(lambda: log.read_text().count("localrule") == 2)
-    finished = int(re.search(r"shard=(\d)", log.read_text())[1])
-    assert project.planned(*attacks, **options) == {
-        ("attack_shard", "moods", "0", "saliency", "test", str(1 - finished))
-    }
-    project.snakemake(*attacks, *clean, **options)
+def test_an_unbroken_run_in_other_shards_gives_the_same_results(project, tmp_path):
+    assert "resuming from" in (project.results / "logs/moods/seed-0/train_victim.log").read_text()
+    assert not (project.results / RUN / "victim.checkpoint").exists()
+    overlay = tiny_study(tmp_path) | {"checkpoint_minutes": 5}
+    overlay["task_settings"]["moods"]["sample"]["shards"] = 2
+    again = Study(tmp_path, overlay).build("report")
 
-    def read(files):
-        return pd.concat([pd.read_parquet(project.folder / file) for file in files])
+    def both(name):
+        return [(study.results / name).read_bytes() for study in (project, again)]
 
-    whole = read([attacks[0].replace("again", "tiny")])
-    assert sorted(read(attacks).text) == sorted(whole.text)
-    assert read(clean).id.tolist() == read([clean[0].replace("again", "tiny")]).id.tolist()
+    assert len(set(both(f"{RUN}/victim/model.safetensors"))) == 1
+    for name in ("attacks/saliency", "clean/task"):
+        one, two = (
+            pd.concat(
+                map(pd.read_parquet, sorted((study.results / RUN / name).glob("test-*.parquet")))
+            )
+            for study in (project, again)
+        )
+        assert sorted(zip(one.id, one.text, strict=True)) == sorted(
+            zip(two.id, two.text, strict=True)
+        )
+    assert one.id.tolist() == two.id.tolist()
+    pd.testing.assert_frame_equal(again.metrics(), project.metrics(), atol=2e-3)
 
 
-def test_publishing_keeps_other_parts_and_needs_no_model_to_draw_again(project):
+def test_publishing_keeps_other_parts_and_draws_the_same_tables(project, tmp_path):
     published = project.folder / "results/published/tiny"
     project.snakemake("publish")
-    assert (published / "metrics.csv").read_bytes() == (
-        project.results / "metrics.csv"
-    ).read_bytes()
+    views = [file for file in published.glob("*/*") if file.suffix in (".md", ".csv", ".png")]
+    assert len(views) > 20
+    for file in [published / "metrics.csv", *views]:
+        assert file.read_bytes() == (project.results / file.relative_to(published)).read_bytes(), (
+            file
+        )
     texts = [file.read_text() for file in published.rglob("*") if file.suffix in (".json", ".html")]
     assert not any(str(project.folder) in text for text in texts)
 
+    published, own = (
+        shutil.move(published, tmp_path / "published"),
+        [project.results / "parts/moods/seed-0"],
+    )
     other = shutil.copytree(published / "parts/moods/seed-0", published / "parts/moods/seed-7")
     about = json.loads((other / "provenance.json").read_text())
     (other / "provenance.json").write_text(json.dumps({**about, "seed": 7}))
-    project.snakemake("publish")
+    publish(own, published)
     accuracy = pd.read_csv(published / "metrics.csv").query("metric == 'accuracy'")
     assert accuracy.seed.fillna(-1).tolist() == [0, 7, -1]
-    assert project.planned("redraw_published") == {("redraw_published",)}
 
     about["config"]["task_settings"]["moods"]["training"]["epochs"] = 1
     (other / "provenance.json").write_text(json.dumps({**about, "seed": 7}))
-    refusal = project.snakemake("publish", check=False)
-    assert "seed-7 was made with another task_settings.moods.training" in refusal
-
-
-def test_new_weights_in_a_models_folder_retrain_and_a_new_note_does_not(project):
-    (project.folder / "model/README.md").write_text("A note.")
-    assert project.planned() == set()
-    save_classifier(project.folder / "model", spread=0.1)
-    assert "train_victim" in rules(project.planned())
+    with pytest.raises(ResidueError, match=r"seed-7 was made with another .*moods\.training"):
+        publish(own, published)

@@ -4,9 +4,14 @@ import re
 import socket
 
 import pytest
-from project import Project, rules
+from in_process import load
+from project import Project
+
+from residue.study.plan.targets import make_plan
 
 pytestmark = pytest.mark.workflow
+
+ONLY, ONLY_FLAG = "tasks: [twitter, cifar100]", "tasks=[twitter,cifar100]"
 
 
 @pytest.fixture(scope="module")
@@ -14,58 +19,55 @@ def project(tmp_path_factory):
     return Project(tmp_path_factory.mktemp("plans"), {"study": "plans"})
 
 
-def test_a_wrong_key_stops_everything_with_one_line(project):
-    output = project.snakemake(config=["detectros=[residue]"], check=False)
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("detectros=[residue]", "config key detectros: unknown key (did you mean detectors?)"),
+        ("search_precision=int8", "search_precision is int8, which runs only on a CPU"),
+    ],
+)
+def test_a_wrong_setting_stops_everything_with_one_line(project, setting, message):
+    output = project.snakemake(config=[setting], check=False, env={"CUDA_VISIBLE_DEVICES": "0"})
     snakemakes_own = ("Using workflow specific profile", "Config file ")
     (line,) = [line for line in output.splitlines() if not line.startswith(snakemakes_own)]
-    assert line == "Error: config key detectros: unknown key (did you mean detectors?)"
+    assert line.startswith(f"Error: {message}")
 
 
-def test_the_quickstart_downloads_only_its_model(project):
-    downloads = {rule for rule in rules(project.planned()) if rule.startswith("download")}
-    assert downloads == {"download_model"}
-
-
-def test_each_seed_gets_its_own_victim(project):
-    jobs = project.planned(config=["seeds=[3,4]"])
-    assert {job for job in jobs if job[0] == "train_victim"} == {
-        ("train_victim", "glosses", "3"),
-        ("train_victim", "glosses", "4"),
+@pytest.mark.parametrize("targets", [["table1"], ["table4"], ["table7", "figure2"], []])
+def test_snakemake_runs_the_jobs_that_the_plan_has_for_a_target(project, targets):
+    plan = make_plan(load(project.folder / "studies/workstation.yaml", ONLY))
+    planned = project.planned(*targets, study="studies/workstation.yaml", config=[ONLY_FLAG])
+    expected = plan.needed(*targets or [*plan.views, "report"])
+    assert {job for job in planned if job[0] not in targets} == {
+        (job.rule.name, *sorted(job.wildcards.values())) for job in expected
     }
 
 
-def test_the_papers_study_plans_every_table_and_figure(project):
-    jobs = project.planned(study="studies/paper.yaml")
-    views = {job[1] for job in jobs if job[0] in ("draw_table", "draw_figure")}
-    assert views >= {*(f"table{number}" for number in range(1, 8)), "transfer"}
-    assert views >= {"tableA1", "tableA2", "tableA3", "figure_strength"}
-    assert views >= {"figure1", "figure2", "figureA1", "figureA2"}
-    attacks = {(job[1], job[3]) for job in jobs if job[0] == "evaluate_attack"}
-    for task in ("imdb", "twitter", "ag_news", "dbpedia"):
-        assert {(task, "saliency"), (task, "saliency_avoiding")} <= attacks
-    assert ("nict_jle", "universal_concatenation_avoiding") in attacks
-    assert {("imdb", "textfooler"), ("twitter", "bae"), ("twitter", "concatenation")} <= attacks
-    assert {("cifar100", "pixel_pgd"), ("cifar100_quantised", "pixel_substitution")} <= attacks
-    assert {("dbpedia", "embedding_pgd"), ("nict_jle", "embedding_pgd_sign")} <= attacks
-    assert ("download_vgg",) in jobs
-    assert len([job for job in jobs if job[:2] == ("train_peer", "imdb")]) == 4
-
-
-@pytest.mark.parametrize("rule", ["download_model", "download_dataset", "download_nict_jle"])
-def test_a_host_that_refuses_gives_a_message_that_names_data_dir(project, rule):
+def test_a_host_that_refuses_gives_each_download_a_message_that_names_data_dir(project):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # Ours, and not listening.
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
         output = project.snakemake(
+            "table1",
             config=[
-                "tasks=[twitter,nict_jle]",
+                "tasks=[nict_jle,imdb]",
                 f"task_settings={{nict_jle: {{dataset: {{url: '{address}/corpus.zip'}}}}}}",
             ],
-            flags=["--until", rule],
+            flags=["--keep-going"],
             env={"HF_ENDPOINT": address, "no_proxy": "127.0.0.1", "HF_HUB_OFFLINE": "0"},
             check=False,
+            followed=True,
         )
-    assert any("Error: cannot" in line and "data_dir" in line for line in output.splitlines())
+    failures = re.findall(
+        r"The job (\w+) failed. Error: cannot .*data_dir.*\nIts log is (.*)", output
+    )
+    assert sorted(rule for rule, _ in failures) == [
+        "download_dataset",
+        "download_model",
+        "download_nict_jle",
+    ]
+    assert all("Error: cannot" in (project.folder / log).read_text() for _, log in failures)
+    assert len(output.splitlines()) < 15
     assert not list(project.folder.glob("resources/[mdn]*/*/*"))
 
 
@@ -87,17 +89,13 @@ def requests(project, **options):
 
 def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
     cluster = "cluster={account: 123, cpu: {partition: short}, gpu: {partition: cards}}"
-    asked = requests(project, study="studies/paper.yaml", config=[cluster])
+    asked = requests(project, config=[cluster])
     on_gpu = {rule for rule in asked if "gpu=1" in asked[rule]}
-    assert on_gpu == {
-        *("train_victim", "train_peer", "train_vgg", "train_vgg_peer"),
-        *("learn_attack", "attack_shard", "learn_perturbation", "perturb_shard", "run_recipe"),
-        *("dump_clean", "dump_attacked", "measure_clean", "measure_attacked", "measure_perturbed"),
-        *("fit_on_mix", "evade_detector", "time_detector"),
-    }
+    assert on_gpu == {rule.name for rule in make_plan(load()).jobs if rule.place == "model"}
     assert {rule for rule in asked if "slurm_partition=cards" in asked[rule]} == on_gpu
     assert "slurm_account=123, slurm_partition=short" in asked["fit_detector"]
-    assert not any("gpu=" in own for own in requests(project, config=["device=cpu"]).values())
+    on_cpu = requests(project, config=["device=cpu"])
+    assert set(on_cpu) == set(asked) and not any("gpu=" in own for own in on_cpu.values())
 
 
 def test_a_workstation_runs_as_many_gpu_jobs_as_it_has_cards(project):

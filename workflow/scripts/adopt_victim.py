@@ -2,10 +2,13 @@ from pathlib import Path
 
 from job import running
 
-from residue.core.storage import read_json
-from residue.victims.training.adopting import adopt
+from residue.study.datasets.splits import DESCRIPTION
+from residue.victims.importing import import_transformers
 
-with running(snakemake):
-    given, victim = snakemake.input, snakemake.params.victim
-    classes, out = read_json(given.description)["classes"], Path(snakemake.output.victim)
-    adopt(Path(given.pretrained), victim["model"], classes, victim["max_tokens"], out)
+with running(snakemake) as job:
+    import_transformers()
+    from residue.victims.training.adopting import adopt
+
+    victim, classes = job.settings["victim"], DESCRIPTION.read(job.input["description"])["classes"]
+    folder = Path(job.input["pretrained"])
+    adopt(folder, victim["model"], classes, victim["max_tokens"], job.output["victim"])

@@ -2,7 +2,8 @@ from pathlib import Path
 
 from job import running
 
-from residue.study.report.results import assemble
+from residue.study.report.parts import Part, Summary
 
-with running(snakemake):
-    assemble([Path(part) for part in snakemake.params.parts], Path(snakemake.output[0]).parent)
+with running(snakemake) as job:
+    parts = [Part.read(Path(folder)) for folder in job.settings["parts"]]
+    Summary.of(parts).write(job.output["metrics"].parent)

@@ -1,16 +1,14 @@
-from attacking import set_up
 from job import running
 
 from residue.attacks.base import make_examples
-from residue.attacks.records import SCHEMA
+from residue.attacks.records import RECORDS
 from residue.attacks.search.runner import run_attack
-from residue.core.storage import read_table, write_table
-from residue.study.datasets.samples import sample_inputs
+from residue.study.jobs.attacking import avoided_flags, own_sample, tools
+from residue.study.jobs.dumping import dump_texts
 
-with running(snakemake) as record:
-    params, wildcards = snakemake.params, snakemake.wildcards
-    sample = sample_inputs(read_table(snakemake.input.inputs), wildcards.split, params.size)
-    examples = make_examples(sample.iloc[int(wildcards.shard) :: params.shards])
-    attack, tools, flags = set_up(snakemake)
-    write_table(snakemake.output.examples, run_attack(attack, examples, tools, flags), SCHEMA)
-    record.update(inputs=len(examples), precision=tools.victim.search_precision)
+with running(snakemake) as job:
+    attack, examples, own = job.build("attack"), make_examples(own_sample(job)), tools(job)
+    records = run_attack(attack, examples, own, avoided_flags(job, attack.budgets[-1]))
+    dump_texts(own.victim, records.text.tolist(), job.output["features"])
+    RECORDS.write(job.output["examples"], records)
+    job.record.update(inputs=len(examples), precision=own.victim.search_precision)

@@ -4,7 +4,7 @@ from job import running
 
 from residue.core.atomic import atomic
 
-with running(snakemake), atomic(snakemake.output.model) as folder:
+with running(snakemake) as job, atomic(job.output["model"]) as folder:
     folder.mkdir()
-    for file in snakemake.input:
+    for file in job.input["files"]:
         shutil.copy(file, folder)

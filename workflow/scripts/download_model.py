@@ -1,8 +1,6 @@
-from pathlib import Path
-
 from job import running
 
 from residue.core.hub import download_model
 
-with running(snakemake):
-    download_model(snakemake.params.name, snakemake.params.revision, Path(snakemake.output.model))
+with running(snakemake) as job:
+    download_model(job.settings["name"], job.settings["revision"], job.output["model"])

@@ -1,8 +1,6 @@
-from pathlib import Path
-
 from job import running
 
 from residue.attacks.textattack.downloads import download_neighbours
 
-with running(snakemake):
-    download_neighbours(Path(snakemake.output.neighbours))
+with running(snakemake) as job:
+    download_neighbours(job.output["words"])

@@ -1,10 +1,7 @@
-from pathlib import Path
-
 from job import running
 
+from residue.study.jobs.parts import shown_results
 from residue.study.report.figures import FIGURES
-from residue.study.report.results import Results
 
-with running(snakemake):
-    results = Results(Path(snakemake.input[0]).parent)
-    FIGURES[snakemake.wildcards.name].write(results, Path(snakemake.output[0]))
+with running(snakemake) as job:
+    FIGURES[job.wildcards["name"]].write(shown_results(job.settings["parts"]), job.output["png"])

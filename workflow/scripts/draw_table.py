@@ -1,12 +1,7 @@
-from pathlib import Path
-
 from job import running
 
-from residue.study.report.differences import describe_differences
-from residue.study.report.results import Results
+from residue.study.jobs.parts import shown_results
 from residue.study.report.tables import TABLES
 
-with running(snakemake):
-    results = Results(Path(snakemake.input[0]).parent)
-    table = TABLES[snakemake.wildcards.name].fill(results)
-    table.write(Path(snakemake.output[0]), describe_differences(results))
+with running(snakemake) as job:
+    TABLES[job.wildcards["name"]].fill(shown_results(job.settings["parts"])).write(job.output["md"])

@@ -1,11 +1,9 @@
 from job import running
 
-from residue.core.storage import read_table
-from residue.victims.dumping import dump_features
-from residue.victims.text import TextVictim
+from residue.attacks.records import RECORDS
+from residue.study.jobs.dumping import dump_texts
 
-with running(snakemake) as record:
-    texts = read_table(snakemake.input.examples).text.tolist()
-    victim = TextVictim.load(snakemake.input.victim, snakemake.config["device"])
-    dump_features(victim, texts, snakemake.output.features)
-    record.update(inputs=len(set(texts)), precision="float32")
+with running(snakemake) as job:
+    texts = RECORDS.read(job.input["examples"]).text.tolist()
+    dump_texts(job.load_victim(), texts, job.output["features"])
+    job.record.update(inputs=len(set(texts)), precision="float32")

@@ -1,9 +1,12 @@
 from job import running
 
-from residue.victims.architectures import known_anatomy
 from residue.victims.head import Head
-from residue.victims.loading import load_classifier
+from residue.victims.importing import import_transformers
 
-with running(snakemake):
-    model, _ = load_classifier(snakemake.input.victim)
-    Head.of(known_anatomy(model)).save(snakemake.output.head)
+with running(snakemake) as job:
+    import_transformers()
+    from residue.victims.architectures import known_anatomy
+    from residue.victims.loading import load_classifier
+
+    model, _ = load_classifier(job.input["victim"])
+    Head.of(known_anatomy(model)).save(job.output["head"])

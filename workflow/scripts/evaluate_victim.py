@@ -1,16 +1,11 @@
-from dumps import read_clean
 from job import running
 
-from residue.core.storage import read_table, write_table
 from residue.stats.bootstrap import Bootstrap
-from residue.study.evaluation.estimates import SCHEMA, tabulate
-from residue.study.evaluation.impact import dataset_sizes, performance, top5_accuracy
+from residue.study.evaluation.estimates import ESTIMATES, tabulate
+from residue.study.evaluation.impact import performance, top5_accuracy
+from residue.study.jobs.dumps import read_clean
 
-with running(snakemake):
-    clean, boot = read_clean(snakemake.input.clean), Bootstrap(snakemake.params.resamples)
-    estimates = [
-        *dataset_sizes(read_table(snakemake.input.inputs), clean.outputs.logits.shape[1]),
-        performance(clean, boot),
-        *([top5_accuracy(clean, boot)] if snakemake.params.top5 else []),
-    ]
-    write_table(snakemake.output.estimates, tabulate(estimates), SCHEMA)
+with running(snakemake) as job:
+    clean, boot = read_clean(job.input["clean"]), Bootstrap(job.settings["resamples"])
+    measures = [performance, top5_accuracy] if job.settings["top5"] else [performance]
+    ESTIMATES.write(job.output["estimates"], tabulate(one(clean, boot) for one in measures))

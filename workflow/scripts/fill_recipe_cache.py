@@ -1,10 +1,8 @@
-from pathlib import Path
-
 from job import running
 
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import fill_cache
 
-with running(snakemake):
-    given, cache = snakemake.input, Path(snakemake.output.cache)
-    fill_cache(given.environment, snakemake.params.attack, Files.among(given), cache)
+with running(snakemake) as job:
+    files = Files.among(job.input)
+    fill_cache(job.input["environment"], job.settings["attack"], files, job.output["cache"])

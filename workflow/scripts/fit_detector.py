@@ -1,28 +1,32 @@
+from dataclasses import replace
+
 import pandas as pd
-from dumps import Trials
-from job import build, running
+from job import running
 
 from residue.core.atomic import atomic
-from residue.core.storage import write_table
-from residue.detectors.base import Detector, budget_folder
-from residue.detectors.mix import load_mix_fit
-from residue.study.evaluation.scoring import SCHEMA, fit_and_score, fitting_once
+from residue.stats.bootstrap import Bootstrap
+from residue.study.evaluation import fitting
+from residue.study.evaluation.estimates import ESTIMATES, tabulate
+from residue.study.evaluation.protocols import judge_detector
+from residue.study.evaluation.scoring import SCORES, fit_and_score
+from residue.study.jobs.dumps import Trials
 
-with running(snakemake):
-    detector, trials = build(snakemake.params.detector), Trials(snakemake)
-    fit = None if detector.sees_attacks else fitting_once(detector)
-    if folder := snakemake.input.get("mix_fit"):
-
-        def fit(_: object) -> Detector:
-            return load_mix_fit(detector, folder)
-
-    with atomic(snakemake.output.fitted) as fitted:
-        fitted.mkdir()
-        scores = pd.concat(
-            rows.assign(budget=budget)
-            for budget in snakemake.params.budgets
-            for rows in fit_and_score(
-                detector, trials.at(budget), fitted / budget_folder(budget), fit
+with running(snakemake) as job:
+    own, trials, boot = job.settings, Trials(job), Bootstrap(job.settings["resamples"])
+    fit, scores, estimates = fitting.Fit(job.build("detector"), job.input.get("mix_fit")), [], []
+    with atomic(job.output["fits"]) as folder:
+        folder.mkdir()
+        for budget in own["budgets"]:
+            trial = trials.at(budget)
+            rows = pd.concat(
+                fit_and_score(fit, trial, fitting.at(folder, budget), own["in_sample"])
             )
-        )
-    write_table(snakemake.output.scores, scores.reindex(columns=SCHEMA.names), SCHEMA)
+            scores.append(rows.assign(budget=budget))
+            estimates += [
+                replace(one.noting(own["variant"]), attack=job.wildcards["attack"], budget=budget)
+                for one in judge_detector(
+                    job.wildcards["detector"], rows, trial.scored, job.seed, boot
+                )
+            ]
+    SCORES.write(job.output["scores"], pd.concat(scores))
+    ESTIMATES.write(job.output["estimates"], tabulate(estimates))

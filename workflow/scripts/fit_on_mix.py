@@ -1,19 +1,19 @@
 from dataclasses import replace
 
-from dumps import read_clean
 from job import running
-from measuring import equip
 
 from residue.detectors.base import FittingData
 from residue.detectors.features import Features
-from residue.detectors.mix import Mix, fit_on_mix
+from residue.detectors.mix import MIX, Mix
+from residue.study.evaluation import fitting
+from residue.study.jobs.dumping import read_dump
+from residue.study.jobs.dumps import read_clean
+from residue.study.jobs.measuring import instruments_of
 
-with running(snakemake) as record:
-    given = snakemake.input
-    detector, instruments = equip(snakemake)
-    inputs = Features.read(given.examples, given.features, edits=True)
+with running(snakemake) as job:
+    inputs = Features(MIX.read(job.input["examples"]), read_dump(job.input["features"]))
     sources = dict(zip(inputs.rows.text, inputs.rows.original, strict=True))
-    instruments = replace(instruments, sources=sources)
-    data = FittingData(Mix(inputs), read_clean(given.clean_train), instruments.seed, instruments)
-    fit_on_mix(detector, data, snakemake.output.fitted)
-    record.update(inputs=len(inputs), precision="float32")
+    instruments = replace(instruments_of(job), sources=sources)
+    data = FittingData(Mix(inputs), read_clean(job.input["clean_train"]), job.seed, instruments)
+    fitting.fit_on_mix(job.build("detector"), data, job.output["fitted"])
+    job.record.update(inputs=len(inputs), precision="float32")

@@ -1,19 +1,16 @@
 from dataclasses import replace
 
-from dumps import Dumps
-from job import build, running
+from job import running
 
-from residue.core.storage import write_table
 from residue.stats.bootstrap import Bootstrap
-from residue.study.evaluation.estimates import SCHEMA, tabulate
+from residue.study.evaluation import fitting
+from residue.study.evaluation.estimates import ESTIMATES, tabulate
 from residue.study.evaluation.protocols import harmless_flagged
+from residue.study.jobs.dumps import Dumps
 
-with running(snakemake):
-    given, params, wildcards = snakemake.input, snakemake.params, snakemake.wildcards
-    fitted = build(params.detector).load_at(given.fitted, params.cell["budget"])
-    dumps, boot = Dumps(given, "scored"), Bootstrap(params.resamples)
-    found = harmless_flagged(
-        fitted, dumps.pairs(params.swaps), dumps.clean, int(wildcards.seed), boot
-    )
-    estimate = replace(found, detector=wildcards.detector, **params.cell)
-    write_table(snakemake.output.estimates, tabulate([estimate]), SCHEMA)
+with running(snakemake) as job:
+    own, dumps, boot = job.settings, Dumps(job), Bootstrap(job.settings["resamples"])
+    fitted = fitting.load_at(job.build("detector"), job.input["fitted"], own["cell"]["budget"])
+    found = harmless_flagged(fitted, dumps.pairs(own["swaps"]), dumps.clean, job.seed, boot)
+    estimate = replace(found, detector=job.wildcards["detector"], **own["cell"])
+    ESTIMATES.write(job.output["estimates"], tabulate([estimate]))

@@ -3,19 +3,15 @@ from pathlib import Path
 
 from job import running
 
-from residue.attacks import records
-from residue.core.storage import read_json, write_table
-from residue.study.datasets import splits
+from residue.attacks.records import RECORDS
 from residue.study.datasets.attack_logs import import_log
+from residue.study.datasets.splits import DESCRIPTION, INPUTS
 
-with running(snakemake) as record:
-    given = snakemake.input
-    path, train_path = given.path, given.train_path or None
-    classes = read_json(given.description)["classes"]
-    name, encoding = snakemake.wildcards.attack, snakemake.params.encoding
-    inputs, examples = import_log(name, path, train_path, classes, encoding)
-    write_table(snakemake.output.inputs, inputs, splits.SCHEMA)
-    write_table(snakemake.output.examples, examples, records.SCHEMA)
-    files = [Path(file) for file in (path, train_path) if file]
-    hashes = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
-    record.update(inputs=len(inputs), sha256=hashes)
+with running(snakemake) as job:
+    path, train_path, *_ = [*job.input["logs"], None]
+    classes, name = DESCRIPTION.read(job.input["description"])["classes"], job.wildcards["attack"]
+    inputs, examples = import_log(name, path, train_path, classes, job.settings["encoding"])
+    INPUTS.write(job.output["inputs"], inputs)
+    RECORDS.write(job.output["examples"], examples)
+    hashes = [hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in job.input["logs"]]
+    job.record.update(inputs=len(inputs), sha256=hashes)

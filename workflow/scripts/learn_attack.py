@@ -1,12 +1,15 @@
-from attacking import set_up
 from job import running
 
 from residue.attacks.base import make_examples
-from residue.core.storage import read_table, write_json
-from residue.study.datasets.samples import sample_inputs
+from residue.study.jobs.attacking import (
+    LEARNED,
+    avoided_flags,
+    tools,
+    training_sample,
+)
 
-with running(snakemake) as record:
-    examples = make_examples(sample_inputs(read_table(snakemake.input.inputs), "train"))
-    attack, tools, flags = set_up(snakemake)
-    write_json(snakemake.output.learned, attack.learn(examples, tools, flags))
-    record.update(precision=tools.victim.search_precision)
+with running(snakemake) as job:
+    attack, examples, own = job.build("attack"), make_examples(training_sample(job)), tools(job)
+    found = attack.learn(examples, own, avoided_flags(job, attack.budgets[-1]))
+    LEARNED.write(job.output["learned"], found)
+    job.record.update(precision=own.victim.search_precision)

@@ -1,12 +1,9 @@
 from job import running
-from perturbing import set_up
 
-from residue.core.storage import read_table, write_json
-from residue.study.datasets.samples import sample_inputs
+from residue.study.jobs.attacking import LEARNED, training_sample
 
-with running(snakemake) as record:
-    train = sample_inputs(read_table(snakemake.input.inputs), "train")
-    attack, victim, _ = set_up(snakemake)
-    learned = attack.learn(victim, victim.inputs_of(train), train.label.to_numpy())
-    write_json(snakemake.output.learned, learned)
-    record.update(precision=victim.search_precision)
+with running(snakemake) as job:
+    train, victim = training_sample(job), job.load_victim()
+    found = job.build("attack").learn(victim, victim.inputs_of(train), train.label.to_numpy())
+    LEARNED.write(job.output["learned"], found)
+    job.record.update(precision=victim.search_precision)

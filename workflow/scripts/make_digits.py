@@ -1,9 +1,7 @@
-from pathlib import Path
-
 from job import running
 
-from residue.core.storage import write_dataset
 from residue.study.datasets.images import make_digits
+from residue.study.datasets.splits import write_dataset
 
-with running(snakemake):
-    write_dataset(Path(snakemake.output.train).parent, make_digits())
+with running(snakemake) as job:
+    write_dataset(job.output["train"].parent, make_digits())

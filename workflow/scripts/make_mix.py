@@ -1,20 +1,16 @@
-import numpy as np
-from dumps import Dumps, read_clean
 from job import running
 
-from residue.core.storage import write_arrays, write_table
-from residue.detectors.mix import SCHEMA, make_mix
+from residue.detectors.mix import MIX, make_mix
+from residue.study.jobs.dumping import write_dump
+from residue.study.jobs.dumps import Dumps, read_clean
 
-with running(snakemake) as record:
-    given, params = snakemake.input, snakemake.params
+with running(snakemake) as job:
     pairs = {}
-    for attack, budgets in params.budgets.items():
-        dumps = Dumps(given, attack)
+    for attack, budgets in job.settings["budgets"].items():
+        dumps = Dumps(job, attack)
         pairs[attack] = [dumps.pairs(budget, edits=True) for budget in budgets]
-    harmless = pairs.pop(params.harmless)
-    clean, seed = read_clean(given.clean_train), int(snakemake.wildcards.seed)
-    mixed = make_mix(clean, pairs, harmless, params.texts, seed).inputs
-    arrays = {name: np.asarray(values) for name, values in vars(mixed.outputs).items()}
-    write_arrays(snakemake.output.features, arrays)
-    write_table(snakemake.output.examples, mixed.rows, SCHEMA)
-    record.update(inputs=len(mixed))
+    harmless, clean = pairs.pop(job.settings["harmless"]), read_clean(job.input["clean_train"])
+    mixed = make_mix(clean, pairs, harmless, job.settings["texts"], job.seed).inputs
+    write_dump(job.output["features"], mixed.outputs)
+    MIX.write(job.output["examples"], mixed.rows)
+    job.record.update(inputs=len(mixed))

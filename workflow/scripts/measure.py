@@ -1,30 +1,29 @@
 from dataclasses import replace
-from pkgutil import resolve_name
 
 import numpy as np
+import pandas as pd
 from job import running
-from measuring import attacks_of, set_up
 
-from residue.core.storage import read_table, write_table
-from residue.detectors.features import MEASURES_SCHEMA, at_budget
+from residue.attacks.records import RECORDS
+from residue.detectors.features import at_budget
+from residue.study.datasets.splits import INPUTS
+from residue.study.jobs.dumps import MEASURES
+from residue.study.jobs.measuring import instruments_of, measured_originals, measuring_detector
 
-with running(snakemake) as record:
-    detector, instruments, originals = set_up(snakemake)
-    rows = originals.assign(budget=None)
-    if files := snakemake.input.get("attacked"):
-        attacked = attacks_of(originals, files)
-        wanted = np.any(
-            [at_budget(attacked, budget) for budget in snakemake.params.budgets], axis=0
-        )
-        rows = attacked[wanted]
+with running(snakemake) as job:
+    rows = measured_originals(job).assign(budget=None)
+    if files := job.input.get("attacked"):
+        shards = (RECORDS.read(file, without=["edits"]) for file in files)
+        rows = pd.concat([shard[shard.id.isin(rows.id)] for shard in shards], ignore_index=True)
+        rows = rows[np.any([at_budget(rows, budget) for budget in job.settings["budgets"]], axis=0)]
 
     # A log's originals have ids of their own, and were not trained on.
-    trained = read_table(snakemake.input.inputs).query("split == 'train'").set_index("id").text
-    fitting = rows[rows.id.isin(trained.index)]
-    sources = dict(zip(fitting.text, trained[fitting.id], strict=True))
+    trained = INPUTS.read(job.input["inputs"]).query("split == 'train'").set_index("id").text
+    seen = rows[rows.id.isin(trained.index)]
+    sources = dict(zip(seen.text, trained[seen.id], strict=True))
+    instruments = replace(instruments_of(job), sources=sources)
 
-    inputs = resolve_name(snakemake.params.victim).inputs_of(rows)
-    values = list(detector.measure(inputs, replace(instruments, sources=sources))) if inputs else []
-    rows = rows.assign(values=np.fromiter(values, object))
-    write_table(snakemake.output.measures, rows, MEASURES_SCHEMA)
-    record.update(inputs=len(inputs), precision="float32")
+    inputs = job.engine.inputs_of(rows)
+    values = list(measuring_detector(job).measure(inputs, instruments)) if inputs else []
+    MEASURES.write(job.output["measures"], rows.assign(values=np.fromiter(values, object)))
+    job.record.update(inputs=len(inputs), precision="float32")

@@ -1,17 +1,13 @@
 from job import running
-from perturbing import set_up
 
-from residue.attacks.records import PERTURBATION_SCHEMA
+from residue.attacks.records import PERTURBATIONS
 from residue.attacks.tensor.perturbing import run_perturbation
-from residue.core.storage import read_table, write_arrays, write_table
-from residue.study.datasets.samples import sample_inputs
+from residue.study.jobs.attacking import learned, own_sample
+from residue.study.jobs.dumping import write_dump
 
-with running(snakemake) as record:
-    params, wildcards = snakemake.params, snakemake.wildcards
-    sample = sample_inputs(read_table(snakemake.input.inputs), wildcards.split, params.size)
-    shard = sample.iloc[int(wildcards.shard) :: params.shards]
-    attack, victim, learned = set_up(snakemake)
-    records, outputs = run_perturbation(attack, victim, victim.inputs_of(shard), shard, learned)
-    write_arrays(snakemake.output.features, vars(outputs))
-    write_table(snakemake.output.examples, records, PERTURBATION_SCHEMA)
-    record.update(inputs=len(shard), precision=victim.search_precision)
+with running(snakemake) as job:
+    attack, victim, rows = job.build("attack"), job.load_victim(), own_sample(job)
+    records, outputs = run_perturbation(attack, victim, victim.inputs_of(rows), rows, learned(job))
+    write_dump(job.output["features"], outputs)
+    PERTURBATIONS.write(job.output["examples"], records)
+    job.record.update(inputs=len(rows), precision=victim.search_precision)

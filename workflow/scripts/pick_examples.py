@@ -1,13 +1,12 @@
-from dumps import Dumps
 from job import running
 
-from residue.core.storage import read_json, write_json
+from residue.study.datasets.splits import DESCRIPTION
 from residue.study.evaluation.estimates import cell_name
-from residue.study.report.examples import pick_examples
+from residue.study.jobs.dumps import Dumps
+from residue.study.report.examples import SHOWN, pick_examples
 
-with running(snakemake):
-    cell = snakemake.params.cell
-    pairs = Dumps(snakemake.input, "scored").pairs(cell["budget"], edits=True)
-    examples = pick_examples(pairs, read_json(snakemake.input.description)["classes"])
-    content = {"task": snakemake.wildcards.task, "attack": cell_name(**cell), "texts": examples}
-    write_json(snakemake.output.examples, content)
+with running(snakemake) as job:
+    cell, classes = job.settings["cell"], DESCRIPTION.read(job.input["description"])["classes"]
+    texts = pick_examples(Dumps(job).pairs(cell["budget"], edits=True), classes)
+    content = {"task": job.wildcards["task"], "attack": cell_name(**cell), "texts": texts}
+    SHOWN.write(job.output["examples"], content)

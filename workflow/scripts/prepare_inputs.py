@@ -2,37 +2,26 @@ from pathlib import Path
 
 from job import running
 
-from residue.core.storage import read_source, write_json, write_table
+from residue.core.storage import read_source
+from residue.study.datasets import splits
 from residue.study.datasets.samples import check_fitting_sample
-from residue.study.datasets.splits import (
-    SCHEMA,
-    SplitSettings,
-    cut_texts,
-    describe_files,
-    make_splits,
-    name_classes,
-    read_dataset,
-)
-from residue.victims.loading import load_tokenizer
+from residue.victims.importing import import_transformers
 
-with running(snakemake):
-    params = snakemake.params
-    files = {split: Path(snakemake.input[split]) for split in ("train", "test")}
-    train, test = (read_dataset(file, params.grades) for file in files.values())
-    pretrained = Path(snakemake.input.pretrained)
-    data, model = describe_files(files), read_source(pretrained)
-    names = data.pop("classes", params.classes)
-    classes = ["grade"] if params.grades else name_classes(train, test, names)
+with running(snakemake) as job:
+    import_transformers()
+    from residue.victims.loading import load_tokenizer
 
-    inputs = make_splits(train, test, SplitSettings(**params.splits))
-    room = params.victim["max_tokens"] - params.victim["spare_tokens"]
-    inputs["text"] = cut_texts(inputs.text.tolist(), load_tokenizer(pretrained), room)
+    own, files = job.settings, {split: Path(job.input[split]) for split in ("train", "test")}
+    train, test = (splits.read_dataset(file, own["grades"]) for file in files.values())
+    pretrained, data = Path(job.input["pretrained"]), splits.describe_files(files)
+    names = data.pop("classes", own["classes"])
+    classes = ["grade"] if own["grades"] else splits.name_classes(train, test, names)
+
+    inputs = splits.make_splits(train, test, splits.SplitSettings(**own["splits"]))
+    room = own["victim"]["max_tokens"] - own["victim"]["spare_tokens"]
+    inputs["text"] = splits.cut_texts(inputs.text.tolist(), load_tokenizer(pretrained), room)
     check_fitting_sample(inputs)
-    write_table(snakemake.output.inputs, inputs, SCHEMA)
-
-    description = {
-        "classes": classes,
-        "data": data,
-        "model": {"name": params.victim["model"], **model},
-    }
-    write_json(snakemake.output.description, description)
+    splits.INPUTS.write(job.output["inputs"], inputs)
+    model = {"name": own["victim"]["model"], **read_source(pretrained)}
+    about = {"classes": classes, "data": data, "model": model}
+    splits.DESCRIPTION.write(job.output["description"], about)

@@ -4,5 +4,5 @@ from job import running
 
 from residue.study.report.publishing import publish
 
-with running(snakemake):
-    publish([Path(part) for part in snakemake.params.parts], Path(snakemake.params.published))
+with running(snakemake) as job:
+    publish(list(map(Path, job.settings["parts"])), Path(job.settings["published"]))

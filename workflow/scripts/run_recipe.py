@@ -1,25 +1,24 @@
 from job import running
 
 from residue.attacks.base import make_examples
-from residue.attacks.records import SCHEMA
+from residue.attacks.records import RECORDS
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe
-from residue.core.storage import read_table, write_table
-from residue.study.datasets.samples import sample_inputs
+from residue.study.jobs.attacking import (
+    own_sample,
+)
 
-with running(snakemake) as record:
-    given, params, wildcards = snakemake.input, snakemake.params, snakemake.wildcards
-    sample = sample_inputs(read_table(given.inputs), wildcards.split, params.size)
-    examples = make_examples(sample.iloc[int(wildcards.shard) :: params.shards])
+with running(snakemake) as job:
+    examples = make_examples(own_sample(job))
     records, details = run_recipe(
-        given.environment,
-        params.attack,
-        Files.among(given),
-        given.victim,
+        job.input["environment"],
+        job.settings["attack"],
+        Files.among(job.input),
+        job.input["victim"],
         examples,
-        seed=int(wildcards.seed),
-        device=snakemake.config["device"],
-        precision=params.precision,
+        seed=job.seed,
+        device=job.config["device"],
+        precision=job.settings["precision"],
     )
-    write_table(snakemake.output.examples, records, SCHEMA)
-    record.update(inputs=len(examples), **details)
+    RECORDS.write(job.output["examples"], records)
+    job.record.update(inputs=len(examples), **details)

@@ -1,14 +1,14 @@
 from job import running
-from measuring import equip
 
-from residue.core.storage import read_table
 from residue.study.datasets.samples import sample_inputs
+from residue.study.datasets.splits import INPUTS
+from residue.study.evaluation import fitting
 from residue.study.evaluation.cost import TIMED_TEXTS, time_detector
+from residue.study.jobs.measuring import instruments_of
 
-with running(snakemake) as record:
-    given, params = snakemake.input, snakemake.params
-    detector, instruments = equip(snakemake)
-    if fitted := detector.load_at(given.fitted, params.budget):
-        texts = sample_inputs(read_table(given.inputs), params.split, TIMED_TEXTS).text.tolist()
-        cost = time_detector(fitted, texts, instruments)
-        record.update(inputs=len(texts), precision="float32", **cost._asdict())
+with running(snakemake) as job:
+    own = job.settings
+    if fitted := fitting.load_at(job.build("detector"), job.input["fitted"], own["budget"]):
+        rows = sample_inputs(INPUTS.read(job.input["inputs"]), own["split"], TIMED_TEXTS)
+        cost = time_detector(fitted, rows.text.tolist(), instruments_of(job))
+        job.record.update(inputs=len(rows), precision="float32", **cost._asdict())

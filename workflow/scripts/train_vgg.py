@@ -1,19 +1,18 @@
-from pathlib import Path
+from job import running
 
-from training import training
-
-from residue.core.storage import read_json
+from residue.study.datasets.splits import DESCRIPTION
+from residue.study.jobs.training import training
 from residue.victims.pixels import pixels
 from residue.victims.training.images import train_vgg
 from residue.victims.training.settings import ImageSettings
 
-with training(snakemake) as (rows, shared):
+with running(snakemake) as job, training(job) as (rows, shared):
     model = train_vgg(
         pixels(rows),
         rows.label.to_numpy(),
-        classes=len(read_json(snakemake.input.description)["classes"]),
-        weights=snakemake.input.weights or None,
-        network=ImageSettings(**snakemake.params.vgg),
+        classes=len(DESCRIPTION.read(job.input["description"])["classes"]),
+        weights=job.input.get("weights"),
+        network=ImageSettings(**job.settings["vgg"]),
         **shared,
     )
-    model.save(Path(snakemake.output.victim))
+    model.save(job.output["victim"])

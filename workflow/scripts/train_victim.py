@@ -1,17 +1,21 @@
 from pathlib import Path
 
-from training import training
+from job import running
 
-from residue.core.storage import read_json
-from residue.victims.training.text import fine_tune
+from residue.study.datasets.splits import DESCRIPTION
+from residue.study.jobs.training import training
+from residue.victims.importing import import_transformers
 
-with training(snakemake) as (rows, shared):
+with running(snakemake) as job, training(job) as (rows, shared):
+    import_transformers()
+    from residue.victims.training.text import fine_tune
+
     fine_tune(
-        Path(snakemake.input.pretrained),
+        Path(job.input["pretrained"]),
         rows.text.tolist(),
         rows.label.tolist(),
-        classes=read_json(snakemake.input.description)["classes"],
-        max_tokens=snakemake.params.max_tokens,
-        out=Path(snakemake.output.victim),
+        classes=DESCRIPTION.read(job.input["description"])["classes"],
+        max_tokens=job.settings["max_tokens"],
+        out=job.output["victim"],
         **shared,
     )

@@ -1,6 +1,10 @@
 """How attacks are stored: one row for each input and budget."""
 
+from dataclasses import replace
+
 import pyarrow as pa
+
+from residue.core.storage import TableFormat
 
 _EDIT = pa.struct([("start", pa.int64()), ("end", pa.int64()), ("new", pa.string())])
 
@@ -17,6 +21,9 @@ SCHEMA = pa.schema(
         ("queries", pa.int64()),
     ]
 )
+RECORDS = TableFormat("an attack's records", 1, SCHEMA)
 
 # An attack on a tensor keeps only the norms of its change.
-PERTURBATION_SCHEMA = pa.schema([*SCHEMA, ("l2", pa.float64()), ("linf", pa.float64())])
+PERTURBATIONS = replace(
+    RECORDS, schema=pa.schema([*SCHEMA, ("l2", pa.float64()), ("linf", pa.float64())])
+)

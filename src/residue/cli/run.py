@@ -1,9 +1,12 @@
 """`residue run`."""
 
+from importlib.util import find_spec
 from typing import Any
 
 import typer
 from typer.core import TyperCommand
+
+from residue.core.errors import ResidueError
 
 
 class PassThrough(TyperCommand):
@@ -19,7 +22,15 @@ def run(context: typer.Context) -> None:
     """Run the study's workflow in this folder.
 
     With no arguments, that is the quickstart on all cores. `residue run -h` lists Snakemake's.
+    --snakemake-output shows Snakemake's own output in place of a line for each stage.
     """
-    from residue.study.launcher import find_workflow, launch
+    if not find_spec("snakemake"):
+        raise ResidueError(
+            "the workflow needs the extra `study`: install Residue again with it, "
+            'as in pip install ".[study]"'
+        )
+
+    from residue.study.home import find_workflow
+    from residue.study.launcher import launch
 
     launch(context.args, find_workflow())

@@ -7,7 +7,7 @@ from typing import Any
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError, first_line
-from residue.core.storage import SOURCE_FILE, write_json
+from residue.core.storage import SOURCE, SOURCE_FILE
 
 SECONDS_TO_ANSWER = 15
 
@@ -42,7 +42,7 @@ def download_model(name: str, revision: str, folder: Path) -> None:
     with atomic(folder) as temporary:
         with downloading(name):
             snapshot_download(name, revision=revision, allow_patterns=wanted, local_dir=temporary)
-        write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
+        SOURCE.write(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
 
 
 @contextmanager

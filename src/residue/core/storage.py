@@ -16,7 +16,6 @@ from residue.core.atomic import atomic, write_text
 from residue.core.errors import ResidueError
 from residue.core.matrix import LazyMatrix
 
-FORMAT_VERSION = 1
 VERSION_KEY = "residue_format"
 SOURCE_FILE = "source.json"
 
@@ -86,63 +85,15 @@ class ArrayFormat(_Format):
             return {name: file.get_tensor(name) for name in names or file.keys()}
 
 
-def write_json(path: str | Path, content: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps({VERSION_KEY: FORMAT_VERSION, **content}, indent=2) + "\n")
-
-
-def read_json(path: str | Path) -> dict[str, Any]:
-    content = json.loads(Path(path).read_text(encoding="utf-8"))
-    _check_version(path, content.pop(VERSION_KEY, None))
-    return content
+SOURCE = JsonFormat("where a download came from", 1)
 
 
 def read_source(folder: Path) -> dict[str, Any]:
     """Where a folder that we downloaded came from. Of anyone else's folder, nothing."""
     try:
-        return read_json(folder / SOURCE_FILE)
+        return SOURCE.read(folder / SOURCE_FILE)
     except (FileNotFoundError, ResidueError):
         return {}
-
-
-def write_table(path: str | Path, table: pd.DataFrame, schema: pa.Schema) -> None:
-    arrow = pa.Table.from_pandas(table, schema=schema, preserve_index=False)
-    arrow = arrow.replace_schema_metadata({VERSION_KEY: str(FORMAT_VERSION)})
-    with atomic(path) as temporary:
-        pq.write_table(arrow, temporary, compression="zstd")
-
-
-def read_table(path: str | Path, without: Collection[str] = ()) -> pd.DataFrame:
-    schema = read_schema(path)
-    _check_version(path, (schema.metadata or {}).get(VERSION_KEY.encode()))
-    columns = [name for name in schema.names if name not in without]
-    return pq.read_table(path, columns=columns).to_pandas()
-
-
-def read_schema(path: str | Path) -> pa.Schema:
-    return pq.read_schema(path)
-
-
-def write_dataset(folder: Path, splits: Mapping[str, pd.DataFrame]) -> None:
-    """As a folder of `data_dir` holds one: plain Parquet files of `text` and `label`."""
-    for split, rows in splits.items():
-        with atomic(folder / f"{split}.parquet") as temporary:
-            rows.to_parquet(temporary, index=False)
-
-
-def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    with atomic(path) as temporary:
-        temporary.touch()
-        usual = temporary.stat().st_mode  # safetensors would let only its owner read the file.
-        safetensors.numpy.save_file(contiguous, temporary, {VERSION_KEY: str(FORMAT_VERSION)})
-        temporary.chmod(usual)
-
-
-def read_arrays(path: str | Path, *names: str) -> dict[str, np.ndarray]:
-    """The named arrays, or else all."""
-    with safetensors.safe_open(path, framework="numpy") as file:
-        _check_version(path, (file.metadata() or {}).get(VERSION_KEY))
-        return {name: file.get_tensor(name) for name in names or file.keys()}
 
 
 def open_matrix(path: str | Path, name: str) -> LazyMatrix:
@@ -155,13 +106,3 @@ def open_matrix(path: str | Path, name: str) -> LazyMatrix:
     return LazyMatrix(
         (count, width), lambda rows: np.memmap(path, "<f4", "r", start, (count, width))[rows]
     )
-
-
-def _check_version(path: str | Path, version: int | str | bytes | None) -> None:
-    if version is None:
-        raise ResidueError(f"{path} was not written by Residue: it has no format version")
-    if int(version) > FORMAT_VERSION:
-        raise ResidueError(
-            f"{path} has format {int(version)}, and this release reads up to "
-            f"{FORMAT_VERSION}: upgrade Residue"
-        )

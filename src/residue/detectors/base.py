@@ -1,9 +1,9 @@
-"""What a detector is."""
+"""What a detector is. Its kind, one of the four classes here, decides the jobs that it gets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,13 @@ from pydantic import PrivateAttr
 from residue.core.atomic import atomic
 from residue.core.errors import NOT_APPLICABLE
 from residue.core.settings import Settings
-from residue.core.storage import read_arrays, read_json, write_arrays, write_json
-from residue.detectors.features import Features, Pairs
+from residue.core.storage import ArrayFormat, JsonFormat
+from residue.detectors.features import Features
+from residue.detectors.instruments import Instruments
 from residue.victims.outputs import Outputs
 
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
-    from residue.detectors.mix import Mix
+SETTINGS = JsonFormat("a detector's settings", 1)
+STATE = ArrayFormat("a detector's state", 1)
 
 Need = Literal["features", "classes", "text"]
 
@@ -33,12 +33,20 @@ class CannotFit(Exception):
     """The data does not allow a fit. The cell is left empty, with this message as its note."""
 
 
+class Examples(Protocol):
+    """Pairs, or a mix. The length is the number of attacks."""
+
+    def __len__(self) -> int: ...
+
+    def labelled(self) -> tuple[Features, np.ndarray]: ...
+
+
 @dataclass(frozen=True)
 class FittingData:
-    pairs: "Pairs | Mix"
+    pairs: Examples
     clean: Features  # Clean training inputs, attacked or not.
     seed: int
-    instruments: "Instruments | None" = None  # Only beside a mix.
+    instruments: Instruments | None = None  # Only beside a mix.
 
     def labelled(self) -> tuple[Features, np.ndarray]:
         """The examples, and which of them are attacks."""
@@ -48,47 +56,18 @@ class FittingData:
 
 
 class Detector(Settings):
-    """Its fields are its config keys, and what it learns goes in `state`.
+    """Scored from dumped features. Its fields are its config keys, and it learns into `state`.
 
     The config imports every detector, so keep heavy imports inside methods.
     """
 
     needs: ClassVar[tuple[Need, ...]]
-    # Whether to also fit it on the scored pairs, as the `in_sample` protocol.
-    checked_in_sample: ClassVar[bool] = False
-    # Whether `_avoiding` attacks know of it. Its fit then gets a `threshold` in its state.
-    is_avoided: ClassVar[bool] = False
-    # Whether it runs a model. It does so in `measure`, once an input, and at few budgets.
-    costly: ClassVar[bool] = False
-    # Whether it reads the tokens of the prediction's own pass. It is then fitted on the mix, with
-    # the victim at hand, and `measure` may use what it learned.
-    probes_tokens: ClassVar[bool] = False
-    # If not, one fit on the clean inputs serves every budget.
-    sees_attacks: ClassVar[bool] = True
 
     _state: dict[str, np.ndarray] = PrivateAttr(default_factory=dict)
 
     @property
     def state(self) -> dict[str, np.ndarray]:
         return self._state
-
-    @property
-    def takes_one_pass(self) -> bool:
-        return self.probes_tokens or not self.costly
-
-    @property
-    def models(self) -> dict[str, str]:
-        """The models that it needs besides the victim, by their config keys."""
-        return {}
-
-    @property
-    def peers(self) -> int:
-        """How many more victims it needs, each trained from another seed."""
-        return 0
-
-    def measure(self, inputs: Sequence[Any], instruments: "Instruments") -> np.ndarray:
-        """A costly detector's model calls, [inputs, values]. They return as `Features.measures`."""
-        raise NotImplementedError
 
     def fit(self, data: FittingData) -> None:
         """Learn from attacks on training inputs. Some detectors have nothing to learn."""
@@ -97,49 +76,85 @@ class Detector(Settings):
         """One number an input. Higher means attacked."""
         raise NotImplementedError
 
-    def screen(
-        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
-    ) -> np.ndarray:
-        """The scores of new texts, with all the work that they take beyond any given `outputs`."""
-        rows = pd.DataFrame({"text": texts})
-        if self.costly:
-            rows["measures"] = list(self.measure(texts, instruments))
-        return self.score(Features(rows, outputs or instruments.victim.outputs(texts)))
-
     def side_scores(self, inputs: Features) -> dict[str, np.ndarray]:
         """Further scores, each reported as a detector of its own with its key as a suffix."""
         return {}
 
-    def flags(self, outputs: Outputs) -> np.ndarray:
-        """For a detector that needs only the victim's outputs: which reach its threshold."""
-        return self.score(Features(pd.DataFrame(), outputs)) >= self.state["threshold"]
+    def screen(
+        self, texts: Sequence[str], instruments: Instruments, outputs: Outputs | None = None
+    ) -> np.ndarray:
+        """The scores of new texts, with all the work that they take beyond any given `outputs`."""
+        inputs = Features(
+            pd.DataFrame({"text": texts}), outputs or instruments.victim.outputs(texts)
+        )
+        return self.score(self.prepared(inputs, instruments))
+
+    def prepared(self, inputs: Features, instruments: Instruments) -> Features:
+        """Texts that no job has measured, with whatever `fit` and `score` need of them."""
+        return inputs
 
     def save(self, folder: Path) -> None:
         with atomic(folder) as temporary:
-            write_json(temporary / "settings.json", self.model_dump())
-            write_arrays(temporary / "state.safetensors", self.state)
+            SETTINGS.write(temporary / "settings.json", self.model_dump())
+            STATE.write(temporary / "state.safetensors", self.state)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        detector = cls(**read_json(folder / "settings.json"))
-        detector.state.update(read_arrays(folder / "state.safetensors"))
+        detector = cls(**SETTINGS.read(folder / "settings.json"))
+        detector.state.update(STATE.read(folder / "state.safetensors"))
         return detector
 
     @classmethod
-    def load_at(cls, folder: str | Path, budget: float | None) -> Self | None:
-        """From a folder with one fit for each budget. None if there was nothing to fit on."""
-        fitted = Path(folder, budget_folder(budget))
-        return cls.load(fitted) if fitted.exists() else None
-
-    @classmethod
-    def why_not_applicable(cls, attacked: Features) -> str | None:
+    def check_applies(cls, attacked: Features) -> None:
         has = {
             "features": attacked.outputs.embeddings.shape[1] > 0,
             "classes": not attacked.outputs.is_regression,
             "text": attacked.rows.text.notna().all(),
         }
-        return next((LACKING[need] for need in cls.needs if not has[need]), None)
+        for need in cls.needs:
+            if not has[need]:
+                raise CannotFit(LACKING[need])
 
 
-def budget_folder(budget: float | None) -> str:
-    return "unlimited" if budget is None else f"{budget:g}"
+class DensityDetector(Detector):
+    """Its `fit` reads only `data.clean`, so one fit serves every budget and protocol."""
+
+
+class MeasuredDetector(Detector):
+    """It runs a model on each input. What that finds is stored, so fitting loads no model."""
+
+    @property
+    def models(self) -> Mapping[str, str]:
+        """The models that it needs besides the victim, by their config keys."""
+        return {}
+
+    @property
+    def peers(self) -> int:
+        """How many more victims it needs, each trained from another seed."""
+        return 0
+
+    def measure(self, inputs: Sequence[Any], instruments: Instruments) -> np.ndarray:
+        """[inputs, values]. `fit` and `score` find them in `Features.measures`."""
+        raise NotImplementedError
+
+    def prepared(self, inputs: Features, instruments: Instruments) -> Features:
+        measures = list(self.measure(inputs.texts, instruments))
+        return Features(inputs.rows.assign(measures=measures), inputs.outputs)
+
+
+class TokenDetector(MeasuredDetector):
+    """It reads the tokens of the prediction's own pass, and defines `screen` to do so.
+
+    It is fitted first, on the mix and with the victim at hand. Its measure is then its score.
+    """
+
+    def measure(self, inputs: Sequence[Any], instruments: Instruments) -> np.ndarray:
+        if not self.state:  # There was nothing to fit on, and the cell's note will say so.
+            return np.zeros((len(inputs), 1))
+        return self.screen(inputs, instruments)[:, None]
+
+    def prepared(self, inputs: Features, instruments: Instruments) -> Features:
+        return inputs
+
+    def score(self, inputs: Features) -> np.ndarray:
+        return inputs.measures[:, 0]

@@ -13,8 +13,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
-from residue.detectors.base import Detector, FittingData
-from residue.detectors.features import Features
+from residue.detectors.base import FittingData, TokenDetector
 from residue.detectors.mix import Mix
 from residue.text.edits import Edit, edited_spans
 from residue.text.words import Word, all_words
@@ -58,10 +57,8 @@ class Reading:
         return ranked[:1] + [word for word in ranked[1:MOST_SUSPECTS] if odds[word] > 0]
 
 
-class DeepResidue(Detector):
+class DeepResidue(TokenDetector):
     needs = ("text",)
-    costly = True
-    probes_tokens = True
 
     layers: PositiveInt = 3
     hidden: PositiveInt = 64
@@ -144,18 +141,10 @@ class DeepResidue(Detector):
         victim.map_tokens(texts, visit, whole)
         return [Reading.join(own) if own[1:] else own[0] for own in windows]
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
-        if not self.state:  # There was nothing to fit on, and the cell's note will say so.
-            return np.zeros((len(texts), 1))
-        return self.screen(texts, instruments)[:, None]
-
     def screen(
         self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
     ) -> np.ndarray:
         return np.array([one.score for one in self.read(instruments.victim, texts)])
-
-    def score(self, inputs: Features) -> np.ndarray:
-        return inputs.measures[:, 0]
 
     def affordable_tokens(self, victim: "TextVictim") -> float:
         """How many tokens' states fit in `memory_gb`, at two bytes a value."""

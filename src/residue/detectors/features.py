@@ -2,19 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from residue.core.storage import open_matrix, read_arrays, read_table
 from residue.victims.outputs import Outputs
-
-# What a costly detector measured: one row for each clean input, or attacked input and budget.
-MEASURES_SCHEMA = pa.schema(
-    [("id", pa.string()), ("budget", pa.float64()), ("values", pa.list_(pa.float64()))]
-)
 
 
 def at_budget(rows: pd.DataFrame, budget: float | None) -> np.ndarray:
@@ -40,14 +32,8 @@ class Features:
         rows = pd.concat([part.rows for part in parts], ignore_index=True)
         return Features(rows, Outputs.join([part.outputs for part in parts]))
 
-    @staticmethod
-    def read(table: str | Path, dump: str | Path, edits: bool = False) -> "Features":
-        """The embeddings stay on disk. So do an attack's edits, unless they are asked for."""
-        outputs = Outputs(open_matrix(dump, "embeddings"), read_arrays(dump, "logits")["logits"])
-        return Features(read_table(table, without=[] if edits else ["edits"]), outputs)
-
     def with_measures(self, measures: pd.DataFrame) -> "Features":
-        """The inputs that a costly detector has measured, with what it found."""
+        """The inputs that a detector has measured, with what it found."""
         found = self.rows.id.map(measures.set_index("id")["values"])
         return Features(self.rows.assign(measures=found), self.outputs)[found.notna().to_numpy()]
 
@@ -90,19 +76,6 @@ class Pairs:
         originals, attacked = clean[np.sort(places)], attacked[places.argsort()]
         rows = attacked.rows.assign(label=originals.rows.label)
         return Pairs(originals, Features(rows, attacked.outputs))
-
-    @staticmethod
-    def read(
-        clean: Features,
-        records: Sequence[str],
-        dumps: Sequence[str],
-        budget: float | None,
-        edits: bool = False,
-    ) -> "Pairs":
-        """Gather one budget from an attack's shards."""
-        shards = (Features.read(*files, edits) for files in zip(records, dumps, strict=True))
-        parts = [shard[at_budget(shard.rows, budget)] for shard in shards]
-        return Pairs.match(clean, Features.join(parts))
 
     @property
     def changed(self) -> np.ndarray:

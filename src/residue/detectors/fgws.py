@@ -2,32 +2,29 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from residue.core.progress import Progress
-from residue.detectors.base import Detector, FittingData
+from residue.detectors.base import FittingData, MeasuredDetector
 from residue.detectors.features import Features
+from residue.detectors.instruments import Instruments
 from residue.stats.roc import best_column
 from residue.text.edits import apply_edits, substitute
 from residue.text.words import all_words, count_words
 from residue.victims.outputs import Outputs
 
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
 
-
-class FGWS(Detector):
+class FGWS(MeasuredDetector):
     needs = ("text",)
-    costly = True
 
     percentiles: list[Annotated[float, Field(ge=0, le=100)]] = Field(
         list(range(0, 101, 10)), min_length=1
     )
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+    def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
         """The drop in the prediction, [texts, percentiles]."""
         from scipy.special import softmax
 
@@ -63,7 +60,7 @@ class FGWS(Detector):
         return inputs.measures[:, self.state["choice"][0]]
 
     def screen(
-        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
+        self, texts: Sequence[str], instruments: Instruments, outputs: Outputs | None = None
     ) -> np.ndarray:
         """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
         chosen = [self.percentiles[self.state["choice"][0]]]

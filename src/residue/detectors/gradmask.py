@@ -1,28 +1,24 @@
 """GradMask (Moon et al., 2022): mask the tokens of highest gradient, and see what moves."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from residue.detectors.base import Detector, FittingData
+from residue.detectors.base import FittingData, MeasuredDetector
 from residue.detectors.features import Features
+from residue.detectors.instruments import Instruments
 from residue.stats.roc import best_column
 from residue.text.edits import Edit, apply_edits
 from residue.victims.outputs import Outputs
 
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
 
-
-class GradMask(Detector):
+class GradMask(MeasuredDetector):
     needs = ("text", "classes")
-    costly = True
 
     masked: list[PositiveInt] = Field([1, 2, 3], min_length=1)
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+    def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
         """The squared drop in the predicted class's probability, [texts, numbers of masks]."""
         from scipy.special import softmax
 
@@ -48,7 +44,7 @@ class GradMask(Detector):
         return inputs.measures[:, self.state["choice"][0]]
 
     def screen(
-        self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
+        self, texts: Sequence[str], instruments: Instruments, outputs: Outputs | None = None
     ) -> np.ndarray:
         """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
         chosen = [self.masked[self.state["choice"][0]]]

@@ -1,13 +1,12 @@
-"""The models and data that a costly detector may use. Each is loaded when it is first asked for."""
+"""The models and data that a detector may use. Each is loaded when it is first asked for."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from residue.core.storage import read_table
 from residue.text.wordnet import WordNet
 from residue.text.words import count_words
 
@@ -16,10 +15,10 @@ from residue.text.words import count_words
 class Instruments:
     load: Callable[[str | Path, str, str], Any]  # A victim, from its folder, device and precision.
     victim_folder: str | Path
-    inputs_file: str | Path
+    training_texts: Callable[[], Iterable[str]]
     wordnet_folder: str | Path
     peer_folders: Sequence[str | Path]
-    model_folders: Mapping[str, str | Path]  # By the keys of `Detector.models`.
+    model_folders: Mapping[str, str | Path]  # By the keys of `MeasuredDetector.models`.
     device: str
     seed: int
     # For a measured text that was trained on, or is an attack of one that was: that training text.
@@ -40,5 +39,4 @@ class Instruments:
 
     @cached_property
     def word_counts(self) -> Counter[str]:
-        """Over all training texts."""
-        return count_words(read_table(self.inputs_file).query("split == 'train'").text)
+        return count_words(self.training_texts())

@@ -5,18 +5,17 @@ from typing import ClassVar
 import numpy as np
 
 from residue.core.matrix import Matrix, blocks, by_block
-from residue.detectors.base import CannotFit, Detector, FittingData, Need
+from residue.detectors.base import CannotFit, DensityDetector, FittingData, Need
 from residue.detectors.features import Features
 
 # Directions with less than this share of the largest variance hold only float32's rounding.
 NEGLIGIBLE = 1e-10
 
 
-class Mahalanobis(Detector):
+class Mahalanobis(DensityDetector):
     """On the logits, as in the paper. It is fitted on clean inputs alone."""
 
     needs: ClassVar[tuple[Need, ...]] = ("classes",)
-    sees_attacks = False
 
     def points(self, inputs: Features) -> Matrix:
         return inputs.outputs.logits

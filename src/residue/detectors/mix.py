@@ -1,8 +1,7 @@
 """Examples of many kinds, so that a detector learns neither one attack nor every odd word."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,7 @@ import pyarrow as pa
 
 from residue.attacks import records
 from residue.core.keyed import keyed_integer
-from residue.core.storage import read_json, write_json
-from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.core.storage import TableFormat
 from residue.detectors.features import Features, Pairs
 
 SCHEMA = pa.schema(
@@ -23,7 +21,7 @@ SCHEMA = pa.schema(
         ("attacked", pa.bool_()),
     ]
 )
-NO_FIT = "no_fit.json"
+MIX = TableFormat("a mix", 1, SCHEMA)
 
 
 @dataclass(frozen=True)
@@ -72,29 +70,6 @@ def make_mix(
     parts.append(_one_by_lot(gather(harmless, attacked=False), seed, "harmless"))
     mixed = Features.join([Features(part.rows[SCHEMA.names], part.outputs) for part in parts])
     return Mix(mixed[~mixed.rows.duplicated(["id", "text"]).to_numpy()])
-
-
-def fit_on_mix(detector: Detector, data: FittingData, folder: str | Path) -> None:
-    """Save the fit, or else why there could be none."""
-    try:
-        inputs, _ = data.labelled()
-        if reason := detector.why_not_applicable(inputs):
-            raise CannotFit(reason)
-        if detector.costly and not detector.probes_tokens:
-            assert data.instruments
-            measures = list(detector.measure(inputs.texts, data.instruments))
-            measured = Features(inputs.rows.assign(measures=measures), inputs.outputs)
-            data = replace(data, pairs=Mix(measured))
-        detector.fit(data)
-        detector.save(Path(folder))
-    except CannotFit as error:
-        write_json(Path(folder, NO_FIT), {"note": str(error)})
-
-
-def load_mix_fit(detector: Detector, folder: str | Path) -> Detector:
-    if Path(folder, NO_FIT).exists():
-        raise CannotFit(read_json(Path(folder, NO_FIT))["note"])
-    return detector.load(Path(folder))
 
 
 def first_of_each(found: Features) -> Features:

@@ -1,20 +1,16 @@
 """Flag the texts that a language model finds unlikely."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.detectors.base import Detector
+from residue.detectors.base import MeasuredDetector
 from residue.detectors.features import Features
-
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
+from residue.detectors.instruments import Instruments
 
 
-class Perplexity(Detector):
+class Perplexity(MeasuredDetector):
     needs = ("text",)
-    costly = True
 
     model: str = "openai-community/gpt2"
 
@@ -22,7 +18,7 @@ class Perplexity(Detector):
     def models(self) -> dict[str, str]:
         return {"model": self.model}
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+    def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
         from residue.victims.language_model import mean_surprisal
 
         folder = instruments.model_folders["model"]

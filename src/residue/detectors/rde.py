@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from residue.core.matrix import blocks
-from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.detectors.base import CannotFit, DensityDetector, FittingData
 from residue.detectors.features import Features
 
 # The robust estimate keeps about half of a class, which must still fill the space.
@@ -16,11 +16,10 @@ POINTS_A_DIMENSION = 3
 RIDGE = 1e-6
 
 
-class RDE(Detector):
+class RDE(DensityDetector):
     """Kernel PCA of the clean embeddings, and then a Gaussian for each class."""
 
     needs = ("features", "classes")
-    sees_attacks = False
 
     dimensions: PositiveInt = 100
     # The kernel's memory grows with the square of this.

@@ -17,8 +17,6 @@ class Residue(Detector):
     """P(attacked) = sigmoid(weight . embedding + bias), for embeddings [inputs, width]."""
 
     needs = ("features",)
-    checked_in_sample = True
-    is_avoided = True
 
     learning_rate: PositiveFloat = 0.02
     epochs: PositiveInt = 20

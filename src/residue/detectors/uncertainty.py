@@ -1,23 +1,20 @@
 """Flag what an ensemble is unsure of, by the best of the paper's six measures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from residue.core.progress import Progress
-from residue.detectors.base import Detector, FittingData
+from residue.detectors.base import FittingData, MeasuredDetector
 from residue.detectors.features import Features
+from residue.detectors.instruments import Instruments
 from residue.stats.roc import best_column
 
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
 
-
-class Uncertainty(Detector):
+class Uncertainty(MeasuredDetector):
     needs = ()
-    costly = True
 
     source: Literal["dropout", "ensemble"] = "dropout"
     members: int = Field(10, ge=2)
@@ -27,7 +24,7 @@ class Uncertainty(Detector):
         """The attacked victim is a member too: an attack makes it disagree with the rest."""
         return self.members - 1 if self.source == "ensemble" else 0
 
-    def measure(self, inputs: Sequence[Any], instruments: "Instruments") -> np.ndarray:
+    def measure(self, inputs: Sequence[Any], instruments: Instruments) -> np.ndarray:
         """Every member's logits, side by side. A perturbed input is the same for each."""
         from residue.victims.dropout import dropping
 

@@ -1,32 +1,28 @@
 """Word-level differential reaction (Mosca et al., 2022): blank each word, and watch the margin."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import PositiveInt
 
 from residue.core.progress import Progress
-from residue.detectors.base import Detector, FittingData
+from residue.detectors.base import FittingData, MeasuredDetector
 from residue.detectors.features import Features
+from residue.detectors.instruments import Instruments
 from residue.detectors.trees import fit_trees, tree_scores
 from residue.text.edits import Edit, apply_edits
 from residue.text.words import all_words
 
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
-
 TEXTS_TOGETHER = 64
 
 
-class WDR(Detector):
+class WDR(MeasuredDetector):
     needs = ("text", "classes")
-    costly = True
 
     reactions: PositiveInt = 32
     trees: PositiveInt = 100
 
-    def measure(self, texts: Sequence[str], instruments: "Instruments") -> np.ndarray:
+    def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
         """The lowest margins of the predicted class, ascending, then zeros: [texts, reactions]."""
         victim, lowest = instruments.victim, np.zeros((len(texts), self.reactions))
         blank = victim.tokenizer.unk_token or ""

@@ -24,6 +24,7 @@ from residue.study.config import (
     is_avoiding,
     plain_name,
 )
+from residue.study.plan.selection import evaded_detectors, fits_on_mix, idle_detectors
 
 Model = TypeVar("Model", bound=BaseModel)
 Faults = Iterator[tuple[str, str]]  # A key, and what is wrong with it.
@@ -43,8 +44,32 @@ def load_config(raw: Mapping[str, Any]) -> Config:
             "task_settings": {name: tasks[name] for name in config.tasks},
         }
     )
+    config = _place_detectors(config, [tasks[name] for name in tasks if name not in config.tasks])
     for key, fault in _study_faults(config):
         raise _fault(key, fault)
+    return config
+
+
+def _place_detectors(config: Config, other_tasks: list[Task]) -> Config:
+    """A detector that would run nowhere joins every list, unless another task's list has it."""
+    elsewhere = {
+        name
+        for task in other_tasks
+        for attack in task.plain_attacks
+        for name in task.attack_detectors.get(attack) or task.detectors or []
+    }
+    unplaced = [name for name in idle_detectors(config) if name not in elsewhere]
+
+    def joined(names: list[str]) -> list[str]:
+        return list(dict.fromkeys([*names, *unplaced]))
+
+    for name, task in config.task_settings.items():
+        lists = {attack: joined(own) for attack, own in task.attack_detectors.items()}
+        own = {"attack_detectors": lists, "detectors": task.detectors and joined(task.detectors)}
+        config.task_settings[name] = task.model_copy(update=own)
+    if idle := [name for name in idle_detectors(config) if name in unplaced]:
+        why = "it needs a task on texts, and an attack that is not in skip_costly"
+        raise _fault("detectors", f"{idle[0]} would run on none of these tasks: {why}")
     return config
 
 
@@ -122,7 +147,7 @@ def _study_faults(config: Config) -> Faults:
         if not isinstance(needs, tuple | list) or not set(needs) <= set(LACKING):
             known = ", ".join(map(repr, LACKING))
             yield "detectors", f"the class of {name} must set `needs` to a tuple of {known}"
-        for key, model in config.detector(name).models.items():
+        for key, model in getattr(config.detector(name), "models", {}).items():
             yield from _model_faults(f"detector_settings.{name}.{key}", model)
     for name, task in config.task_settings.items():
         at = f"task_settings.{name}"
@@ -228,14 +253,14 @@ def _detector_faults(at: str, task: Task, config: Config) -> Faults:
             if name.removesuffix(MIXED) not in known:
                 yield f"{at}.{key}", f"unknown detector {name!r}"
     for attack in filter(is_adaptive, task.attacks):
-        evaded = config.evaded_detectors(task, attack)
+        evaded = evaded_detectors(config, task, attack)
         if missing := [name for name in task.adaptive.detectors or [] if name not in evaded]:
             yield f"{at}.adaptive.detectors", f"{missing[0]} does not run on {plain_name(attack)}"
     if task.victim and task.victim.fine_tuned:
         for name in config.detectors:
-            if config.detector(name).peers:
+            if getattr(config.detector(name), "peers", 0):
                 yield f"{at}.victim.fine_tuned", f"leaves no way to train the ensemble of {name}"
-    if any(map(config.fits_on_mix, config.detectors)):
+    if any(fits_on_mix(config, name) for name in config.detectors):
         for name in task.mixed_attacks:
             if task.attack(name).source not in ("engine", "textattack"):
                 yield f"{at}.mix.attacks", f"must be attacks on the task's texts, unlike {name}"

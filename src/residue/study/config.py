@@ -64,12 +64,13 @@ class Dataset(Settings):
     label_column: str | None = None
     encoding: str | None = None
     no_header: bool = False
+    quotes: Literal["auto", "csv", "literal"] = "auto"
     labels_are: Literal["auto", "names", "numbers"] = "auto"
     classes: Choices[str] | None = None
     grades: tuple[float, float] | None = None
 
 
-class Victim(Settings):
+class VictimSettings(Settings):
     model: str = Field(min_length=1)
     max_tokens: int = Field(512, ge=8)
     spare_tokens: NonNegativeInt = 16
@@ -84,7 +85,7 @@ class Sample(Settings):
     shards: PositiveInt = 1
 
 
-class Mix(Settings):
+class MixSettings(Settings):
     attacks: Choices[AttackName] | None = None
     texts: PositiveInt = 2000
 
@@ -99,7 +100,7 @@ class Task(Settings):
     title: str | None = None
     dataset: Dataset
     splits: SplitSettings = SplitSettings()
-    victim: Victim | None = None
+    victim: VictimSettings | None = None
     vgg: ImageSettings | None = None
     training: TrainingSettings = TrainingSettings()
     sample: Sample = Sample()
@@ -112,7 +113,7 @@ class Task(Settings):
     skip_costly: list[AttackName] = Field([])
     detectors: Choices[str] | None = None
     attack_detectors: dict[AttackName, Choices[str]] = Field({})
-    mix: Mix = Mix()
+    mix: MixSettings = MixSettings()
     adaptive: Adaptive = Adaptive()
     time_detectors: bool = False
     transfer: bool = True
@@ -155,23 +156,9 @@ class Task(Settings):
         usual = [self.main_attack] if self.dataset.grades else ["saliency", "neighbours"]
         return list(dict.fromkeys([*(self.mix.attacks or usual), HARMLESS]))
 
-    @property
-    def sharded_attacks(self) -> list[str]:
-        """All whose records a job may ask for."""
-        own = [name for name in self.attacks if not is_adaptive(name)]
-        return list(dict.fromkeys([*own, *self.mixed_attacks]))
-
     def headline_budget(self, name: str) -> float | None:
         """The budget at which the tables show an attack."""
         return self.main_budget if name == self.main_attack else self.attack(name).all_budgets[-1]
-
-    def compared_budgets(self, name: str) -> list[float | None]:
-        """Those at which every detector runs, and which Tables 6 and 7 show."""
-        chosen = [self.headline_budget(name), *self.costly_budgets.get(name, [])]
-        return [budget for budget in self.attack(name).all_budgets if budget in chosen]
-
-    def detected_budgets(self, name: str, detector: Detector) -> Sequence[float | None]:
-        return self.compared_budgets(name) if detector.costly else self.attack(name).all_budgets
 
 
 class JobSize(Settings):
@@ -206,27 +193,6 @@ class Config(Settings):
     detector_settings: dict[str, dict[str, Any]] = Field({})
     task_settings: dict[Name, Task]
 
-    def detectors_for(self, task: Task, attack: str) -> list[str]:
-        if attack != plain_name(attack):
-            return []
-        chosen = task.attack_detectors.get(attack) or task.detectors or self.detectors
-        return [
-            name
-            for name in self.detectors
-            if (name in chosen or name == PAPERS_DETECTOR)
-            and not (attack in task.skip_costly and self.detector(name).costly)
-            and not (task.vgg and self.fits_on_mix(name))
-        ]
-
-    def evaded_detectors(self, task: Task, attack: str) -> list[str]:
-        """Those that `NAME_adaptive` is run against: by default, all that cost one pass."""
-        fitted = self.detectors_for(task, plain_name(attack))
-        cheap = [name for name in fitted if self.detector(name).takes_one_pass]
-        return [name for name in fitted if name in (task.adaptive.detectors or cheap)]
-
-    def fits_on_mix(self, name: str) -> bool:
-        return name.endswith(MIXED) or self.detector(name).probes_tokens
-
     def detector_spec(self, name: str) -> dict[str, Any]:
         """All that a job needs to build a detector."""
         name = name.removesuffix(MIXED)
@@ -236,6 +202,11 @@ class Config(Settings):
     def detector(self, name: str) -> Detector:
         spec = self.detector_spec(name)
         return resolve(spec["entry"])(**spec["settings"])
+
+
+def featured_task(text_tasks: Sequence[str]) -> list[str]:
+    """The text task of the paper's main text, or else the first one. Perhaps none."""
+    return ["twitter"] if "twitter" in text_tasks else list(text_tasks[:1])
 
 
 def is_avoiding(attack: str) -> bool:

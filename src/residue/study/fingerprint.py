@@ -10,29 +10,56 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from residue.study.plan.graph import Job
+
 PACKAGE = Path(__file__).parents[1]
 
 # These cannot change what a job computes.
-IGNORED = {"job", "residue.core.errors", "residue.study.machine", "residue.core.progress"}
+IGNORED = {"residue.core.errors", "residue.core.progress", "residue.study.machine"}
+
+
+def code_of(job: Job, script: Path) -> str:
+    modules = (name.rpartition(":")[0] for name in job.classes)
+    return fingerprint(script, *modules) if job.rule.follows_code else ""
 
 
 @cache
 def fingerprint(script: Path, *modules: str) -> str:
-    """Hash `script`, `modules`, and all that they import from this package or beside `script`.
+    """Hash `script`, `modules`, and every file of this package or of the user's that they import.
 
-    A module may also be a user's file. Of what that imports, only this package is followed.
+    A module is a dotted name, or the path of a user's file. What such a file imports is looked for
+    beside it, and in the working folder. A template beside a module, of the same name, counts too.
     """
-    codes = {}
-    pending = [script.stem, *modules]
+    codes: dict[Path, str] = {}
+    pending = [script]
+    for name in modules:
+        pending += [Path(name)] if name.endswith(".py") else _files(name, Path())
     while pending:
-        name = pending.pop()
-        folder = PACKAGE.parent if name.startswith("residue.") else script.parent
-        path = folder.joinpath(*name.split(".")).with_suffix(".py")
-        path = Path(name) if name.endswith(".py") else path
-        if name not in codes and name not in IGNORED and path.is_file():
-            codes[name], imported = _parse(path)
-            pending += imported
-    return hashlib.sha256(repr(sorted(codes.items())).encode()).hexdigest()[:16]
+        if (path := pending.pop().resolve()) not in codes:
+            codes[path], imported = _parse(path.read_bytes())
+            if (template := path.with_suffix(".html")).is_file():
+                codes[path] += template.read_text(encoding="utf-8")
+            is_ours = path == script.resolve() or path.is_relative_to(PACKAGE.resolve())
+            for name in imported:
+                folders = [path.parent] if is_ours else [path.parent, Path()]
+                pending += [file for folder in folders for file in _files(name, folder, is_ours)]
+    return hashlib.sha256(repr(sorted(codes.values())).encode()).hexdigest()[:16]
+
+
+def _files(name: str, folder: Path, only_ours: bool = False) -> Iterator[Path]:
+    """Those that importing `name` runs: each package's `__init__.py` on the way, and the module."""
+    parts = name.lstrip(".").split(".")
+    if parts[0] == "residue":
+        folder = PACKAGE.parent
+    elif only_ours:
+        return
+    for _ in range(len(name) - len(name.lstrip(".")) - 1):  # As in `from .. import other`.
+        folder = folder / ".."
+    for count in range(1, len(parts) + 1):
+        if ".".join(parts[:count]) in IGNORED:
+            return
+        stem = folder.joinpath(*parts[:count])
+        yield from filter(Path.is_file, [stem / "__init__.py", Path(f"{stem}.py")])
 
 
 class _DropDocumentation(ast.NodeTransformer):
@@ -43,10 +70,13 @@ class _DropDocumentation(ast.NodeTransformer):
         only_for_types = isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING"
         return None if only_for_types else self.generic_visit(node)
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
+        return None if ast.unparse(node.targets[0]) == "__version__" else node
+
 
 @cache
-def _parse(path: Path) -> tuple[str, tuple[str, ...]]:
-    tree = _DropDocumentation().visit(ast.parse(path.read_bytes()))
+def _parse(source: bytes) -> tuple[str, tuple[str, ...]]:
+    tree = _DropDocumentation().visit(ast.parse(source))
     return ast.unparse(tree), tuple(_imports(tree))
 
 
@@ -54,6 +84,6 @@ def _imports(tree: ast.AST) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = "." * node.level + (f"{node.module}." if node.module else "")
+            yield from (start + alias.name for alias in node.names)

@@ -1,35 +1,32 @@
-"""Start Snakemake on the packaged workflow, with the current folder as its working folder."""
+"""Run Snakemake on the packaged workflow, with the current folder as its working folder."""
 
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+
+from snakemake.cli import get_argument_parser, get_profile_dir, main
 
 from residue.core.errors import ResidueError
+from residue.study.following import follow
+
+OWN_OUTPUT = "--snakemake-output"
 
 
-def find_workflow() -> Path:
-    """A wheel holds the workflow. An editable install leaves it in the checkout."""
-    package = Path(__file__).resolve().parents[1]
-    for root in (package / "_workflow", package.parents[1]):
-        if (root / "Snakefile").is_file():
-            return root
-    raise ResidueError(f"there is no workflow in {package}: install Residue again")
-
-
-def launch(arguments: Sequence[str], root: Path) -> NoReturn:
-    """Become Snakemake, so that signals reach it and its exit code is ours."""
-    # -P keeps a user's own random.py, or the like, from hiding a module.
-    command = [sys.executable, "-P", "-m", "snakemake", *snakemake_arguments(arguments, root)]
+def launch(arguments: Sequence[str], root: Path) -> None:
+    """In this process, so that signals reach Snakemake and its exit code is ours."""
     # Jobs must find this environment's programs even when it was never activated.
-    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    os.execve(sys.executable, command, {**os.environ, "PATH": path})
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    theirs = snakemake_arguments([one for one in arguments if one != OWN_OUTPUT], root)
+    given, _ = get_argument_parser().parse_known_args(theirs)
+    if OWN_OUTPUT in arguments or given.dryrun or given.verbose or given.logger:
+        main(theirs)
+    with follow(given.targets) as logger:
+        main(["--logger", logger, *theirs])
 
 
 def snakemake_arguments(arguments: Sequence[str], root: Path) -> list[str]:
     """Ours go first and take one value each, so that they swallow no target."""
-    from snakemake.cli import get_argument_parser
 
     # Its own parser knows the short forms, such as -nc4, and $SNAKEMAKE_PROFILE.
     given, _ = get_argument_parser().parse_known_args(list(arguments))
@@ -65,7 +62,6 @@ def _config_file(name: str, root: Path) -> str:
 
 
 def _profile(name: str, root: Path) -> str:
-    from snakemake.cli import get_profile_dir
 
     # The user's own come first, whether here or in Snakemake's folders of settings.
     if get_profile_dir(name) is None:

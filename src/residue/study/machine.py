@@ -1,4 +1,4 @@
-"""What a job ran on: the code, the packages and the hardware."""
+"""What a job runs on: the code, the packages, the hardware and its share of the cores."""
 
 import os
 import platform
@@ -27,6 +27,18 @@ PACKAGES = (
     "torch",
     "transformers",
 )
+# Set in the environment when jobs are to write to their logs alone.
+QUIET = "RESIDUE_QUIET_JOBS"
+# The pools that Snakemake does not size: the tokenizer's, joblib's, the hub's and TensorFlow's.
+POOLS = (
+    *("RAYON_NUM_THREADS", "LOKY_MAX_CPU_COUNT", "TOKIO_WORKER_THREADS"),
+    *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
+)
+
+
+def keep_to_threads(threads: int) -> None:
+    """Each of these pools reads its variable when it is first used."""
+    os.environ.update(dict.fromkeys(POOLS, str(threads)))
 
 
 def describe_software() -> dict[str, Any]:

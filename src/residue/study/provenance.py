@@ -29,8 +29,7 @@ def describe_part(
         "task": config["tasks"][0],
         "seed": config["seeds"][0],
         "config": config,
-        "data": description["data"],
-        "model": description["model"],
+        **{key: description.get(key) for key in ("data", "model")},
         "environments": environments,
         "jobs": jobs,
     }

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr
 
-from residue.core.storage import read_arrays, write_arrays
+from residue.core.storage import ArrayFormat
 
 if TYPE_CHECKING:
     from residue.victims.architectures import Anatomy
+
+HEAD = ArrayFormat("a victim's head", 1)
 
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
@@ -41,9 +43,9 @@ class Head:
 
     def save(self, path: str | Path) -> None:
         name = np.frombuffer(self.activation.encode(), np.uint8)
-        write_arrays(path, {**vars(self), "activation": name})
+        HEAD.write(path, {**vars(self), "activation": name})
 
     @staticmethod
     def load(path: str | Path) -> "Head":
-        arrays = read_arrays(path)
+        arrays = HEAD.read(path)
         return Head(activation=arrays.pop("activation").tobytes().decode(), **arrays)

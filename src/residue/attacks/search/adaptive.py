@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from residue.attacks.base import EngineAttack, Example, Tools
 from residue.attacks.search.runner import run_attack
+from residue.core.storage import TableFormat
 from residue.victims.outputs import Outputs
 
 # One row for each attacked input that the victim got right.
@@ -21,6 +22,7 @@ SCHEMA = pa.schema(
         ("weight", pa.float64()),
     ]
 )
+EVASIONS = TableFormat("an adaptive attack's results", 1, SCHEMA)
 # The penalty's slope at the threshold, in units of its distance from a typical clean text.
 SHARPNESS = 4
 

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field, PositiveFloat
 
 from residue.attacks.base import Attack
-from residue.attacks.records import PERTURBATION_SCHEMA
+from residue.attacks.records import PERTURBATIONS
 from residue.core.progress import Progress
 from residue.victims.outputs import Outputs
 
@@ -84,4 +84,4 @@ def run_perturbation(
                 l2, linf = values.norm().item(), values.abs().max().item()
                 records.append((name, budget, linf > 0, None, None, attack.queries, l2, linf))
             progress.advance(len(places))
-    return pd.DataFrame(records, columns=PERTURBATION_SCHEMA.names), Outputs.join(outputs)
+    return pd.DataFrame(records, columns=PERTURBATIONS.columns), Outputs.join(outputs)

@@ -13,9 +13,10 @@ from residue.stats.roc import Weighted, roc_metrics
 from residue.study.analysis.pca import Components
 from residue.study.analysis.settings import WindowSettings
 from residue.study.evaluation.estimates import Estimate, curve_point
+from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.impact import performance
 from residue.study.evaluation.protocols import paired
-from residue.study.evaluation.scoring import Trial, fitted_copy
+from residue.study.evaluation.scoring import Trial
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 
@@ -58,7 +59,7 @@ def sweep_windows(
         estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
         if len(fitting) and len(scored):
             pairs = Pairs(windowed(fitting.originals, start), windowed(fitting.attacked, start))
-            fitted = fitted_copy(detector, FittingData(pairs, pairs.originals, trial.seed))
+            fitted = Fit(detector)(FittingData(pairs, pairs.originals, trial.seed))
             sides = (
                 Weighted.once(fitted.score(side)) for side in (pairs.attacked, pairs.originals)
             )

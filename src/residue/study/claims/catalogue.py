@@ -9,7 +9,7 @@ import pandas as pd
 from residue.study.claims import comparisons
 from residue.study.claims.comparisons import FOOLING_PERCENTS, SIGN, Comparisons
 from residue.study.claims.evidence import Evidence
-from residue.study.evaluation.estimates import summarise, tabulate
+from residue.study.evaluation.estimates import rounded, summarise, tabulate
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,9 @@ def compare_claims(evidence: Evidence) -> pd.DataFrame:
         (task, estimate)
         for claim in CLAIMS.values()
         for task in evidence.config["tasks"]
+        if task in seeds
         for comparison in claim.compare(evidence, task)
         for estimate in comparison.estimates(seeds[task])
     ]
-    estimates = tabulate(estimate for _, estimate in found)
+    estimates = rounded(tabulate(estimate for _, estimate in found))
     return summarise(estimates.assign(task=[task for task, _ in found], seed=None))

@@ -9,6 +9,7 @@ from residue.study.claims.strength import auroc_at
 from residue.study.config import ADAPTIVE, AVOIDING, PAPERS_DETECTOR
 
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
+WORD_COUNTS = "bag_of_words"
 FOOLING_PERCENTS = (50, 75)
 # What the metric of a comparison on PGD's sign form ends in.
 SIGN = "_sign"
@@ -104,7 +105,7 @@ def transfers(evidence: Evidence, task: str) -> Comparisons:
 def against_word_counts(evidence: Evidence, task: str) -> Comparisons:
     if not evidence.is_text(task):
         return
-    cell, names = evidence.main_cell(task), (PAPERS_DETECTOR, "bag_of_words")
+    cell, names = evidence.main_cell(task), (PAPERS_DETECTOR, WORD_COUNTS)
     a, b = (evidence.auroc(task, cell, name) for name in names)
     yield Comparison("claim7", a, b, cell)
     a, b = (evidence.side(task, "harmless_flagged", cell, name, "deployed") for name in names)

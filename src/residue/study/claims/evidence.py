@@ -23,7 +23,7 @@ class Cell(NamedTuple):
         return cell_name(self.attack, self.budget)
 
 
-class Measured(NamedTuple):
+class Draws(NamedTuple):
     draws: np.ndarray
     n: int
 
@@ -32,19 +32,19 @@ class Measured(NamedTuple):
 class Side:
     """One quantity, for each seed that measured it. With no such seed, the note says why."""
 
-    seeds: dict[int, Measured] = field(default_factory=dict)
+    seeds: dict[int, Draws] = field(default_factory=dict)
     note: str = ""
 
     def scaled(self, factor: float) -> "Side":
-        seeds = {seed: Measured(factor * draws, n) for seed, (draws, n) in self.seeds.items()}
+        seeds = {seed: Draws(factor * draws, n) for seed, (draws, n) in self.seeds.items()}
         return Side(seeds, self.note)
 
 
-def average(parts: Sequence[Measured]) -> Measured:
+def average(parts: Sequence[Draws]) -> Draws:
     """Inside each resample. Parts may have been run with different numbers of them."""
     count = min(len(part.draws) for part in parts)
     draws = np.mean([part.draws[:count] for part in parts], axis=0)
-    return Measured(draws, min(part.n for part in parts))
+    return Draws(draws, min(part.n for part in parts))
 
 
 def kind_name(settings: dict[str, Any], attack: str) -> str:
@@ -75,10 +75,9 @@ class Evidence:
         return Cell(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
 
     def attacks(self, task: str) -> list[str]:
-        """Those that ran in any seed."""
-        return [
-            name for name in self.estimates.attack[self.estimates.task == task].unique() if name
-        ]
+        """Those of its settings, and any that only a later seed ran."""
+        ran = self.estimates.attack[self.estimates.task == task]
+        return list(filter(None, dict.fromkeys([*self.settings(task)["attacks"], *ran])))
 
     def plain_attacks(self, task: str, continuous: bool) -> list[str]:
         return [
@@ -91,7 +90,8 @@ class Evidence:
     def cells(self, task: str, attack: str) -> list[Cell]:
         """An attack at each of its budgets, the smallest first."""
         rows = self.estimates[(self.estimates.task == task) & (self.estimates.attack == attack)]
-        budgets = sorted(rows.budget.dropna().unique())
+        planned = self.settings(task)["attack_settings"].get(attack, {}).get("budgets", [])
+        budgets = sorted(rows.budget.dropna().unique()) or planned
         return [Cell(attack, budget) for budget in budgets] or [Cell(attack)]
 
     def headline_cell(self, task: str, attack: str) -> Cell:
@@ -116,7 +116,7 @@ class Evidence:
             whose += f", fitted on {fitted_on}," if fitted_on else ""
             return Side(note=f"this study has no {metric}{whose} for {cell.name}")
         measured = [row for row in rows if not np.isnan(row["draws"][0])]
-        seeds = {row["seed"]: Measured(np.asarray(row["draws"]), int(row["n"])) for row in measured}
+        seeds = {row["seed"]: Draws(np.asarray(row["draws"]), int(row["n"])) for row in measured}
         return Side(seeds, (measured or rows)[0]["note"])
 
     @cached_property

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from residue.core.errors import NOT_APPLICABLE
-from residue.study.claims.evidence import Evidence, Measured, Side
+from residue.study.claims.evidence import Draws, Evidence, Side
 from residue.study.config import PAPERS_DETECTOR
 
 
 class Point(NamedTuple):
     """An attack at one budget."""
 
-    fooled: Measured
-    auroc: Measured
+    fooled: Draws
+    auroc: Draws
 
 
 def auroc_at(evidence: Evidence, task: str, attack: str, rate: float) -> Side:
@@ -38,7 +38,7 @@ def auroc_at(evidence: Evidence, task: str, attack: str, rate: float) -> Side:
     return Side(seeds, next(aurocs.note for _, aurocs in points if aurocs.seeds))
 
 
-def _interpolate(curve: Sequence[Point], rate: float) -> Measured:
+def _interpolate(curve: Sequence[Point], rate: float) -> Draws:
     """In each draw, linearly between the first budget that reaches `rate` and the one before it.
 
     A resample whose curve misses `rate` takes the nearest end. Leaving it out would narrow the
@@ -52,4 +52,4 @@ def _interpolate(curve: Sequence[Point], rate: float) -> Measured:
     start, span = rates[lower, each], rates[upper, each] - rates[lower, each]
     share = (rate - start) / np.where(span > 0, span, np.inf)
     values = (1 - share) * aurocs[lower, each] + share * aurocs[upper, each]
-    return Measured(values, min(curve[end[0]].auroc.n for end in (lower, upper)))
+    return Draws(values, min(curve[end[0]].auroc.n for end in (lower, upper)))

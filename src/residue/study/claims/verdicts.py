@@ -10,20 +10,20 @@ import pandas as pd
 from residue.core.errors import NOT_APPLICABLE
 from residue.study.claims.catalogue import Check, Claim
 
-Verdict = Literal["holds", "fails", "undecided"]
+Outcome = Literal["holds", "fails", "undecided"]
 
 
 @dataclass(frozen=True)
 class Judgement:
-    tasks: dict[str, Verdict]  # Those that measured anything which counts.
+    tasks: dict[str, Outcome]  # Those that measured anything which counts.
     reason: str
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Outcome:
         return _majority(list(self.tasks.values()))
 
 
-def judge_interval(check: Check, low: float, high: float) -> Verdict:
+def judge_interval(check: Check, low: float, high: float) -> Outcome:
     """One that touches a bound, or is NaN, decides nothing."""
     if check.above < low and high < check.below:
         return "holds"
@@ -40,7 +40,7 @@ def counts(claim: Claim, row: Any) -> bool:
 
 
 def judge_claim(claim: Claim, metrics: pd.DataFrame) -> Judgement:
-    tasks: dict[str, Verdict] = {}
+    tasks: dict[str, Outcome] = {}
     gaps = False
     for task, own in metrics[metrics.metric.isin(claim.checks)].groupby("task", sort=False):
         rows: list[Any] = [row for row in own.itertuples() if counts(claim, row)]
@@ -58,12 +58,12 @@ def judge_claim(claim: Claim, metrics: pd.DataFrame) -> Judgement:
     return Judgement(tasks, reason + f". To hold, it needs {claim.needs}" * gaps)
 
 
-def _unanimous(verdicts: Sequence[Verdict]) -> Verdict:
+def _unanimous(verdicts: Sequence[Outcome]) -> Outcome:
     if "fails" in verdicts:
         return "fails"
     return "undecided" if "undecided" in verdicts else "holds"
 
 
-def _majority(verdicts: Sequence[Verdict]) -> Verdict:
+def _majority(verdicts: Sequence[Outcome]) -> Outcome:
     most = (one for one in verdicts if 2 * verdicts.count(one) > len(verdicts))
     return next(most, "undecided")

@@ -5,7 +5,7 @@ from pathlib import Path
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.core.hub import downloading, look_up
-from residue.core.storage import SOURCE_FILE, write_json
+from residue.core.storage import SOURCE, SOURCE_FILE
 
 
 def download_dataset(
@@ -25,4 +25,4 @@ def download_dataset(
             renamed = {old: new for old, new in columns.items() if old != new}
             rows = rows.select_columns(list(columns)).rename_columns(renamed)
             rows.to_parquet(temporary / f"{split}.parquet")
-        write_json(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
+        SOURCE.write(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})

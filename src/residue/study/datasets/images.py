@@ -5,14 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from PIL import Image
 
 from residue.core.errors import ResidueError
 from residue.study.datasets import splits
 from residue.victims.pixels import SIDE
 
-SCHEMA = splits.SCHEMA.append(pa.field("image", pa.binary()))
 DIGITS_TEST_EVERY = 4
 
 

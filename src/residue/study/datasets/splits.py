@@ -1,6 +1,8 @@
 """A task's inputs: each with a stable id, in `train`, `dev` or `test`, in a fixed random order."""
 
 import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import NonNegativeInt, PositiveInt
 
+from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.core.settings import Settings
-from residue.core.storage import read_source
+from residue.core.storage import JsonFormat, TableFormat, read_source
 
 SCHEMA = pa.schema(
     [
@@ -22,6 +25,9 @@ SCHEMA = pa.schema(
         ("label", pa.float64()),
     ]
 )
+INPUTS = TableFormat("a task's inputs", 1, SCHEMA)
+IMAGE_INPUTS = replace(INPUTS, schema=SCHEMA.append(pa.field("image", pa.binary())))
+DESCRIPTION = JsonFormat("a task's description", 1)
 
 # Every regression is put on the scale of the paper's: from 0 to this.
 TOP_GRADE = 6
@@ -31,6 +37,13 @@ class SplitSettings(Settings):
     train_size: PositiveInt | None = None
     test_size: PositiveInt | None = None
     dev_limit: NonNegativeInt = 1000
+
+
+def write_dataset(folder: Path, splits: Mapping[str, pd.DataFrame]) -> None:
+    """As a folder of `data_dir` holds one: plain Parquet files of `text` and `label`."""
+    for split, rows in splits.items():
+        with atomic(folder / f"{split}.parquet") as temporary:
+            rows.to_parquet(temporary, index=False)
 
 
 def read_dataset(path: Path, grades: tuple[float, float] | None = None) -> pd.DataFrame:
@@ -123,8 +136,11 @@ def cut_texts(texts: list[str], tokenizer: Any, max_tokens: int) -> list[str]:
         batch = tokenizer(chunk, add_special_tokens=False, truncation=True, max_length=room + 1)
         for text, encoding in zip(chunk, batch.encodings, strict=True):
             if len(encoding) > room:
-                # Stop before the word that does not fit, unless it is the only one.
-                end = encoding.word_ids.index(encoding.word_ids[room]) or room
-                text = text[: encoding.offsets[end - 1][1]]
+                # Drop the word that does not fit, unless it is the only one.
+                words, spans = encoding.word_ids, encoding.offsets
+                if tokenizer.truncation_side == "left":
+                    text = text[spans[words.count(words[0]) % len(words) or 1][0] :]
+                else:
+                    text = text[: spans[(words.index(words[room]) or room) - 1][1]]
             cut.append(text)
     return cut

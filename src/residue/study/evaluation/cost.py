@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from residue.detectors.base import Detector
-
-if TYPE_CHECKING:
-    from residue.detectors.instruments import Instruments
+from residue.detectors.instruments import Instruments
 
 TIMED_TEXTS = 128
 # A slow detector stops after the fewest rounds, and is far from any close call.
@@ -21,7 +19,7 @@ class Cost(NamedTuple):
     relative_cost: float  # That, over the time to predict alone.
 
 
-def time_detector(detector: Detector, texts: Sequence[str], instruments: "Instruments") -> Cost:
+def time_detector(detector: Detector, texts: Sequence[str], instruments: Instruments) -> Cost:
     """The median of rounds that time the two in turn, so that a busy machine slows both."""
     detector.screen(texts[:2], instruments)  # It loads the models.
     rounds: list[tuple[float, float]] = []

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from residue.core.storage import TableFormat
 from residue.stats.bootstrap import interval
 
 KEY_COLUMNS = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
@@ -30,6 +31,8 @@ CURVE_SCHEMA = pa.schema(
     (name, pa.string() if name in ("attack", "curve") else pa.float64())
     for name in CURVE_COLUMNS[2:]
 )
+ESTIMATES = TableFormat("estimates", 1, SCHEMA)
+CURVES = TableFormat("curves", 1, CURVE_SCHEMA)
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,25 @@ class Estimate:
 
 
 def tabulate(estimates: Iterable[Estimate]) -> pd.DataFrame:
-    rows = [{**vars(one), "draws": _rounded(one.draws.astype(float))} for one in estimates]
+    rows = [{**vars(one), "draws": one.draws.astype(float)} for one in estimates]
     return pd.DataFrame(rows, columns=SCHEMA.names).astype({"budget": float, "n": "Int64"})
 
 
-def _rounded(draws: np.ndarray) -> np.ndarray:
-    return np.r_[draws[:1].round(DECIMALS), draws[1:].round(RESAMPLE_DECIMALS)]
+def rounded(estimates: pd.DataFrame) -> pd.DataFrame:
+    """As a part keeps them."""
+    draws = [
+        np.r_[own[:1].round(DECIMALS), own[1:].round(RESAMPLE_DECIMALS)] for own in estimates.draws
+    ]
+    return estimates.assign(draws=pd.Series(draws, estimates.index, object))
+
+
+def leads(estimates: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """Each detector's AUROC less that of `reference`, in the same resamples."""
+    aurocs = estimates[(estimates.metric == "auroc") & (estimates.draws.map(len) > 1)]
+    cell, is_base = ["attack", "budget", "protocol"], aurocs.detector == reference
+    bases = aurocs[is_base].rename(columns={"draws": "base"})[[*cell, "base"]]
+    both = aurocs[~is_base].merge(bases, on=cell)
+    return both.assign(metric=f"auroc_minus_{reference}", draws=both.draws - both.pop("base"))
 
 
 def curve_point(curve: str, x: int, draws: np.ndarray) -> dict[str, float | str]:

@@ -1,7 +1,7 @@
 """How good a victim is (Table 2), and what an attack does to it (Tables 3 and 5)."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,7 @@ import pandas as pd
 from residue.detectors.features import Features, Pairs
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import Estimate
-
-if TYPE_CHECKING:
-    from residue.detectors.base import Detector
+from residue.victims.outputs import Outputs
 
 
 def dataset_sizes(inputs: pd.DataFrame, classes: int) -> list[Estimate]:
@@ -47,14 +45,14 @@ def impact(pairs: Pairs, boot: Bootstrap) -> list[Estimate]:
 
 
 def impact_avoiding(
-    avoided: "Detector | None", name: str, pairs: Pairs, boot: Bootstrap
+    flags: Callable[[Outputs], np.ndarray] | None, name: str, pairs: Pairs, boot: Bootstrap
 ) -> list[Estimate]:
     """A detector that flags everything stops every attack, so its false alarms stand beside."""
     estimates = impact(pairs, boot)
-    if avoided is None:
+    if flags is None:
         note = "no successful attack to fit the avoided detector on"
         return [Estimate(one.metric, note=note) for one in estimates]
-    flagged = _mean("originals_flagged", avoided.flags(pairs.originals.outputs), pairs, boot)
+    flagged = _mean("originals_flagged", flags(pairs.originals.outputs), pairs, boot)
     return [*estimates, replace(flagged, detector=name)]
 
 

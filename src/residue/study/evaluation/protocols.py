@@ -1,20 +1,17 @@
 """Which attacks are set against which clean inputs. `docs/method.md` defines each protocol."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from residue.core.keyed import keyed_integer
+from residue.detectors.base import Detector
 from residue.detectors.features import Features, Pairs
 from residue.stats.bootstrap import Bootstrap, ratio
 from residue.stats.roc import FALSE_ALARM_PERCENTS, Weighted, roc_metrics
 from residue.study.evaluation.estimates import Estimate
-
-if TYPE_CHECKING:
-    from residue.detectors.base import Detector
 
 # Each protocol, and the one whose fit it uses.
 FITS = {
@@ -34,23 +31,15 @@ USUAL_PERCENT = 5
 NO_SUCCESS = "no successful attack to score"
 
 
-def judge_detectors(
-    scores: Mapping[str, pd.DataFrame], pairs: Pairs, reference: str, seed: int, boot: Bootstrap
+def judge_detector(
+    name: str, scores: pd.DataFrame, pairs: Pairs, seed: int, boot: Bootstrap
 ) -> list[Estimate]:
-    """Every protocol for each detector's scores at one budget, and its lead on `reference`."""
-    estimates = [
+    """Every protocol, for a detector's scores at one budget."""
+    return [
         replace(estimate, protocol=protocol, detector=f"{name}{suffix}")
-        for name, table in scores.items()
         for protocol, fit in FITS.items()
-        for suffix, rows in table[table.fit == fit].groupby("suffix", sort=False)
+        for suffix, rows in scores[scores.fit == fit].groupby("suffix", sort=False)
         for estimate in _judge(protocol, rows, pairs, seed, boot)
-    ]
-    aurocs = [one for one in estimates if one.metric == "auroc" and len(one.draws) > 1]
-    bases = {one.protocol: one.draws for one in aurocs if one.detector == reference}
-    return estimates + [
-        replace(one, metric=f"auroc_minus_{reference}", draws=one.draws - bases[one.protocol])
-        for one in aurocs
-        if one.detector != reference and one.protocol in bases
     ]
 
 
@@ -94,7 +83,7 @@ def adaptive_threshold(clean: np.ndarray) -> float:
 
 
 def harmless_flagged(
-    fitted: "Detector | None", swaps: Pairs, clean: Features, seed: int, boot: Bootstrap
+    fitted: Detector | None, swaps: Pairs, clean: Features, seed: int, boot: Bootstrap
 ) -> Estimate:
     """`deployed`, with swaps that changed no prediction in the place of attacks."""
     empty = Estimate("harmless_flagged", protocol="deployed")

@@ -8,7 +8,7 @@ from residue.study.claims.pairing import SIDES
 from residue.study.claims.verdicts import counts, judge_claim, judge_interval
 from residue.study.report.layout import INTERVALS, Rows, StudyLayout
 from residue.study.report.results import Results
-from residue.study.report.table import Cell
+from residue.study.report.table import Entry
 
 NUMBERS = ["A", "B", "A minus B", "n", "Claimed"]
 
@@ -39,7 +39,7 @@ def _comparisons(results: Results) -> Rows:
                 yield [title, number, rule, *blank, judged.tasks[str(task)], study]
 
 
-def _comparison(results: Results, claim: Claim, row: Any) -> list[Cell]:
+def _comparison(results: Results, claim: Claim, row: Any) -> list[Entry]:
     check = claim.checks[row.metric]
     a, b, difference = (
         results.get(row.task, row.metric + end, row.cell, row.detector, "", row.fitted_on)

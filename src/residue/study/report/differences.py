@@ -1,12 +1,14 @@
 """The line under each table that says how this study differs from the paper's."""
 
+from collections.abc import Iterable
+
 from residue.core.names import short_name
 from residue.study.report import paper
 from residue.study.report.results import Results
 
 
-def describe_differences(results: Results) -> list[str]:
-    lines = [_task_line(results, task) for task in results.tasks]
+def describe_differences(results: Results, tasks: Iterable[str]) -> list[str]:
+    lines = [_task_line(results, task) for task in tasks]
     settings = results.config["detector_settings"]
     if "uncertainty" in settings:
         own = settings["uncertainty"]

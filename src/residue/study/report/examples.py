@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from residue.core.storage import JsonFormat
 from residue.detectors.features import Features, Pairs
 from residue.text.edits import Edit
 
+SHOWN = JsonFormat("the report's examples", 1)
 EXAMPLES = 4
 # The characters that are kept on each side of an edit.
 CONTEXT = 80

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from residue.study.report.differences import describe_differences
 from residue.study.report.results import Results
-from residue.study.report.table import Cell, Table
+from residue.study.report.table import Entry, Table
 
-Rows = Iterator[list[Cell]]
+Rows = Iterator[list[Entry]]
 
 INTERVALS = "Brackets hold 95% intervals."
 BEST_F1 = (
@@ -27,12 +28,10 @@ class Layout:
     rows: Callable[[Results, str], Rows]  # Those of one task.
 
     def fill(self, results: Results) -> Table:
-        rows = [
-            [results.title(task), *row]
-            for task in results.tasks
-            for row in self.rows(results, task)
-        ]
-        return Table(self.title, self.caption, ["Dataset", *self.columns], rows)
+        found = {task: list(self.rows(results, task)) for task in results.tasks}
+        rows = [[results.title(task), *row] for task in found for row in found[task]]
+        differences = describe_differences(results, filter(found.get, found))
+        return Table(self.title, self.caption, ["Dataset", *self.columns], rows, differences)
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,10 @@ class StudyLayout:
     rows: Callable[[Results], Rows]
 
     def fill(self, results: Results) -> Table:
-        return Table(self.title, self.caption, self.columns, list(self.rows(results)))
+        rows, differences = list(self.rows(results)), describe_differences(results, results.tasks)
+        return Table(self.title, self.caption, self.columns, rows, differences)
 
 
-def attack_and_budget(cell: str) -> list[Cell]:
+def attack_and_budget(cell: str) -> list[Entry]:
     attack, _, budget = cell.partition("-")
     return [attack, budget]

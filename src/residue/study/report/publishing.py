@@ -1,55 +1,51 @@
 """Copy a run's parts to the published folder, and draw everything there again from all parts."""
 
-import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
-from residue.core.storage import read_json, write_json
 from residue.study.provenance import first_conflict, without_paths
-from residue.study.report.differences import describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.page import write_page
-from residue.study.report.results import PART_FILES, Results, assemble
+from residue.study.report.parts import Part, Summary
+from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
 
-def publish(parts: Sequence[Path], published: Path) -> None:
+def publish(folders: Sequence[Path], published: Path) -> None:
     """Parts of other tasks and seeds stay as they are. Nothing is written unless all agree."""
-    new = {
-        published / "parts" / part.parent.name / part.name: without_paths(
-            read_json(part / "provenance.json")
-        )
-        for part in parts
-    }
-    for place in _parts_in(published):
-        old = read_json(place / "provenance.json")
-        for about in new.values():
-            key = first_conflict(old, about)
+    new = {}
+    for folder in folders:
+        part, place = Part.read(folder), published / "parts" / folder.parent.name / folder.name
+        new[place] = replace(part, about=without_paths(part.about))
+    kept = {place: Part.read(place) for place in _parts_in(published)}
+    for place, old in kept.items():
+        for part in new.values():
+            key = first_conflict(old.about, part.about)
             # A part may be replaced by any other, except that dev never displaces test.
-            displaced = (old["config"]["score_on"], about["config"]["score_on"]) == ("test", "dev")
+            displaced = [one.about["config"]["score_on"] for one in (old, part)] == ["test", "dev"]
             if key and (place not in new or displaced):
                 raise ResidueError(
                     f"{place} was made with another {key}: "
                     "delete that part, or publish under another study's name"
                 )
-    for part, (place, about) in zip(parts, new.items(), strict=True):
-        with atomic(place) as temporary:
-            shutil.copytree(part, temporary, ignore=lambda _, names: set(names) - set(PART_FILES))
-            write_json(temporary / "provenance.json", about)
-    redraw(published)
-
-
-def redraw(published: Path) -> None:
-    if not (parts := _parts_in(published)):
+    if not (parts := kept | new):
         raise ResidueError(f"{published} holds no published part: run the target publish first")
-    assemble(parts, published)
-    results = Results(published)
+    for place, part in new.items():
+        with atomic(place) as temporary:
+            part.write(temporary)
+    _draw(Summary.of([parts[place] for place in sorted(parts)]), published)
+
+
+def _draw(summary: Summary, published: Path) -> None:
+    summary.write(published)
+    results = Results(summary)
     with atomic(published / "tables") as folder:
         for name, layout in TABLES.items():
             if (table := layout.fill(results)).rows:
-                table.write(folder / name, describe_differences(results))
+                table.write(folder / name)
     with atomic(published / "figures") as folder:
         folder.mkdir()
         for name, figure in FIGURES.items():

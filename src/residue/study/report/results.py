@@ -1,6 +1,6 @@
-"""A study's `metrics.csv`, `curves.csv` and provenance: written from its parts, read by views."""
+"""A study's summary, as tables and figures look things up in it."""
 
-from collections.abc import Sequence
+import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,41 +9,14 @@ from typing import Any
 import pandas as pd
 
 from residue.attacks.base import Attack
-from residue.core.atomic import write_text
 from residue.core.names import short_name
-from residue.core.storage import read_json, read_table, write_json
-from residue.study.claims.catalogue import compare_claims
-from residue.study.claims.evidence import Evidence, attack_kind
-from residue.study.config import is_adaptive
-from residue.study.evaluation.estimates import CURVE_COLUMNS, KEY_COLUMNS, cell_name, summarise
-from residue.study.provenance import describe_study, tabulate_timings
+from residue.study.claims.evidence import attack_kind
+from residue.study.config import featured_task, is_adaptive
+from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name
+from residue.study.report.parts import Summary
 
-PART_FILES = ("estimates.parquet", "curves.parquet", "provenance.json")
 NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
 COSTS = ["ms_a_text", "relative_cost"]
-
-
-def assemble(parts: Sequence[Path], folder: Path) -> None:
-    """Write the four files that sum up a study."""
-    described = [read_json(part / "provenance.json") for part in parts]
-
-    def joined(file: str) -> pd.DataFrame:
-        return pd.concat(
-            read_table(part / file).assign(task=about["task"], seed=about["seed"])
-            for part, about in zip(parts, described, strict=True)
-        )
-
-    study, estimates = describe_study(described), joined("estimates.parquet")
-    comparisons = compare_claims(Evidence(estimates, study["config"]))
-    tables = {
-        "metrics": pd.concat([summarise(estimates), comparisons]),
-        "curves": joined("curves.parquet")[CURVE_COLUMNS],
-        "timings": tabulate_timings(described),
-    }
-    for name, table in tables.items():
-        text = table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
-        write_text(folder / f"{name}.csv", text)
-    write_json(folder / "provenance.json", study)
 
 
 @dataclass(frozen=True)
@@ -57,11 +30,15 @@ class Value:
 
 @dataclass(frozen=True)
 class Results:
-    folder: Path
+    summary: Summary
 
-    @cached_property
+    @staticmethod
+    def read(folder: Path) -> "Results":
+        return Results(Summary.read(folder))
+
+    @property
     def provenance(self) -> dict[str, Any]:
-        return read_json(self.folder / "provenance.json")
+        return self.summary.provenance
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -75,7 +52,8 @@ class Results:
     def curves(self) -> pd.DataFrame:
         """Of each task's first seed: another seed's victim has other principal components."""
         rows = self._read("curves.csv")
-        return rows[rows.seed == rows.groupby("task").seed.transform("first")]
+        first = {part["task"]: part["seed"] for part in reversed(self.provenance["parts"])}
+        return rows[rows.seed == rows.task.map(first)]
 
     @cached_property
     def costs(self) -> dict[tuple[str, str], list[float | None]]:
@@ -117,8 +95,7 @@ class Results:
 
     @property
     def featured(self) -> list[str]:
-        """The text task of the paper's main text, or else the first one. Perhaps none."""
-        return ["twitter"] if "twitter" in self.text_tasks else self.text_tasks[:1]
+        return featured_task(self.text_tasks)
 
     def model_name(self, task: str) -> str:
         if vgg := self.settings(task)["vgg"]:
@@ -197,6 +174,6 @@ class Results:
 
     def _read(self, name: str) -> pd.DataFrame:
         """Names stay text, even a task called `NA` or `2024`."""
-        rows = pd.read_csv(self.folder / name, dtype=str, keep_default_na=False)
+        rows = pd.read_csv(io.StringIO(self.summary.files[name]), dtype=str, keep_default_na=False)
         numbers = [column for column in rows if column in (*NUMBERS, *COSTS)]
         return rows.assign(**{column: pd.to_numeric(rows[column]) for column in numbers})

@@ -13,7 +13,7 @@ from residue.study.report.results import Value
 from residue.tables.spreadsheet import defuse
 
 # Ours with its interval, a name, a count, the paper's number, or nothing.
-Cell = Value | str | int | float | None
+Entry = Value | str | int | float | None
 
 NOTHING = "This study has nothing to show here."
 
@@ -33,7 +33,8 @@ class Table:
     title: str
     caption: str
     columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[Entry]]
+    differences: Sequence[str]  # How the study of these rows differs from the paper's.
 
     @property
     def notes(self) -> list[str]:
@@ -51,19 +52,19 @@ class Table:
         notes = self.notes
         return [[_show(cell, notes) for cell in row] for row in self.rows]
 
-    def write(self, stem: Path, differences: Sequence[str]) -> None:
-        write_text(stem.with_suffix(".md"), self.markdown(differences))
+    def write(self, stem: Path) -> None:
+        write_text(stem.with_suffix(".md"), self.markdown())
         write_text(stem.with_suffix(".csv"), self.csv())
-        write_text(stem.with_suffix(".tex"), self.latex(differences))
+        write_text(stem.with_suffix(".tex"), self.latex())
 
-    def markdown(self, differences: Sequence[str]) -> str:
+    def markdown(self) -> str:
         header, *body = (
             f"| {' | '.join(map(_markdown, row))} |" for row in [self.columns, *self.shown()]
         )
         blocks = [
             f"**{self.title}.** {_markdown(self.caption)}",
             "\n".join([header, "|" + "---|" * len(self.columns), *body]),
-            *map(_markdown, [*self.footnotes, *differences]),
+            *map(_markdown, [*self.footnotes, *self.differences]),
         ]
         return "\n\n".join(blocks) + "\n"
 
@@ -94,12 +95,12 @@ class Table:
             writer.writerow([*fields, defuse("; ".join(notes))])
         return text.getvalue()
 
-    def latex(self, differences: Sequence[str]) -> str:
+    def latex(self) -> str:
         # The braces keep a first cell such as "[x]" from being read as an option of the last \\.
         header, *body = (
             "{}" + " & ".join(map(_latex, row)) + r" \\" for row in [self.columns, *self.shown()]
         )
-        caption = " ".join([f"{self.title}.", self.caption, *self.footnotes, *differences])
+        caption = " ".join([f"{self.title}.", self.caption, *self.footnotes, *self.differences])
         lines = [
             "% Needs the packages booktabs and graphicx.",
             r"\begin{table*}",
@@ -114,7 +115,7 @@ class Table:
         return "\n".join(lines) + "\n"
 
 
-def _show(cell: Cell, notes: list[str]) -> str:
+def _show(cell: Entry, notes: list[str]) -> str:
     if not isinstance(cell, Value):
         return "" if cell is None else f"{cell:,}" if isinstance(cell, int) else _paper(cell)
     parts = [

@@ -15,13 +15,13 @@ from residue.study.report.layout import (
 )
 from residue.study.report.leaderboard import LEADERBOARD
 from residue.study.report.results import Results
-from residue.study.report.table import Cell
+from residue.study.report.table import Entry
 
 DETECTION = ["Best F1", "Paper", "AUROC", "Pairs"]
 
 
 def _table1_rows(results: Results, task: str) -> Rows:
-    row: list[Cell] = []
+    row: list[Entry] = []
     for metric in ("train_size", "test_size", "classes"):
         row += [int(results.get(task, metric).value or 0), paper.figure(task, metric)]
     yield [*row, int(results.get(task, "dev_size").value or 0)]
@@ -64,6 +64,9 @@ def _table3_rows(results: Results, task: str) -> Rows:
 
 
 def _table4_rows(results: Results, task: str) -> Rows:
+    """Those on images are in Table 7."""
+    if results.is_images(task):
+        return
     cell = results.main_cell(task)
     for detector in results.detectors(task, cell):
         if detector.endswith(MIXED):
@@ -128,7 +131,7 @@ def _transfer_rows(results: Results, task: str) -> Rows:
 
 def _detection_cells(
     results: Results, task: str, cell: str, detector: str, fitted_on: str = ""
-) -> list[Cell]:
+) -> list[Entry]:
     f1, auroc = (
         results.get(task, metric, cell, detector, "paper", fitted_on)
         for metric in ("best_f1", "auroc")
@@ -165,7 +168,7 @@ TABLES: dict[str, Layout | StudyLayout] = {
     "table4": Layout(
         "Table 4: Detection",
         "Look at whether residue leads the paper's other detectors, and the controls too. "
-        "Successful attacks against their originals, for each dataset's first attack in Table 3. "
+        "Successful attacks against their originals, for each text task's first attack in Table 3. "
         "All attacks counts the failed ones too. Caught and False alarms are at a threshold set "
         "for 5% false alarms on other clean inputs. In sample means fitted on the scored pairs "
         f"themselves, which flatters. {BEST_F1}",

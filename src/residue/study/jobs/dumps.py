@@ -1,0 +1,66 @@
+"""Read the dumps that `plan.attacks.pairs` and `plan.attacks.trial` name as a job's inputs."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+import pyarrow as pa
+
+from residue.attacks.records import RECORDS
+from residue.core.storage import TableFormat
+from residue.detectors.features import Features, Pairs, at_budget
+from residue.study.datasets.splits import INPUTS
+from residue.study.evaluation.scoring import Trial
+from residue.study.jobs.context import Context
+from residue.study.jobs.dumping import read_dump
+
+# One row for each clean input, or for each attacked input and budget.
+MEASURES = TableFormat(
+    "a detector's measures",
+    1,
+    pa.schema([("id", pa.string()), ("budget", pa.float64()), ("values", pa.list_(pa.float64()))]),
+)
+
+
+def read_all(form: TableFormat, files: Iterable[str], without: Sequence[str] = ()) -> pd.DataFrame:
+    return pd.concat([form.read(file, without) for file in files], ignore_index=True)
+
+
+def read_clean(files: Sequence[str]) -> Features:
+    """From each shard's table, and then each shard's dump."""
+    shards = len(files) // 2
+    tables, dumps = map(INPUTS.read, files[:shards]), map(read_dump, files[shards:])
+    return Features.join(list(map(Features, tables, dumps)))
+
+
+class Dumps:
+    """One split of one attack. With a detector's measures, only the inputs that it measured."""
+
+    def __init__(self, job: Context, role: str = "scored") -> None:
+        given = job.input
+        self.shards = list(zip(given[f"{role}_examples"], given[f"{role}_features"], strict=True))
+        self.clean = read_clean(given[f"{role}_clean"])
+        self.measures = None
+        if "clean_measures" in given:
+            self.clean = self.clean.with_measures(read_all(MEASURES, given["clean_measures"]))
+            self.measures = read_all(MEASURES, given["attack_measures"])
+
+    def pairs(self, budget: float | None, edits: bool = False) -> Pairs:
+        """An attack's edits stay on disk, unless they are asked for."""
+        shards = (
+            Features(RECORDS.read(table, [] if edits else ["edits"]), read_dump(dump))
+            for table, dump in self.shards
+        )
+        attacked = Features.join([shard[at_budget(shard.rows, budget)] for shard in shards])
+        if self.measures is not None:
+            attacked = attacked.with_measures(self.measures[at_budget(self.measures, budget)])
+        return Pairs.match(self.clean, attacked)
+
+
+class Trials:
+    def __init__(self, job: Context) -> None:
+        self.fitting, self.scored = Dumps(job, "fitting"), Dumps(job)
+        self.clean_train, self.seed = read_clean(job.input["clean_train"]), job.seed
+
+    def at(self, budget: float | None) -> Trial:
+        fitting, scored = self.fitting.pairs(budget), self.scored.pairs(budget)
+        return Trial(fitting, scored, self.clean_train, self.scored.clean, self.seed)

@@ -1,0 +1,44 @@
+"""What the scripts in which a detector runs a model share."""
+
+from contextlib import suppress
+
+import pandas as pd
+
+from residue.attacks.records import RECORDS
+from residue.detectors.base import CannotFit, MeasuredDetector
+from residue.detectors.instruments import Instruments
+from residue.study.datasets.splits import INPUTS
+from residue.study.evaluation.fitting import load_mix_fit
+from residue.study.jobs.context import Context
+from residue.study.jobs.dumps import read_all
+
+
+def instruments_of(job: Context) -> Instruments:
+    given, names = job.input, getattr(job.build("detector"), "models", {})
+    return Instruments(
+        load=job.engine.load,
+        victim_folder=given["victim"],
+        training_texts=lambda: INPUTS.read(given["inputs"]).query("split == 'train'").text,
+        wordnet_folder=given["wordnet"],
+        peer_folders=given.get("peers", []),
+        model_folders=dict(zip(names, given.get("models", []), strict=True)),
+        device=job.config["device"],
+        seed=job.seed,
+    )
+
+
+def measuring_detector(job: Context) -> MeasuredDetector:
+    detector = job.build("detector")
+    if "mix_fit" in job.input:
+        with suppress(CannotFit):  # The job that scores it says why.
+            detector = load_mix_fit(detector, job.input["mix_fit"])
+    return detector
+
+
+def measured_originals(job: Context) -> pd.DataFrame:
+    """This shard's share of the clean inputs that are measured, or of those that were attacked."""
+    fitting = read_all(INPUTS, job.input["fitting"]).iloc[: job.settings["tuning"]]
+    rows = pd.concat([fitting, read_all(INPUTS, job.input["scored"])], ignore_index=True)
+    if files := job.input.get("attacked"):
+        rows = rows[rows.id.isin(read_all(RECORDS, files, without=["text", "edits"]).id)]
+    return rows.iloc[job.own_rows]

@@ -1,0 +1,73 @@
+"""A part holds the results of one task and seed. Parts are what is summed up, and published."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from residue.core.atomic import write_text
+from residue.core.storage import JsonFormat
+from residue.study.claims.catalogue import compare_claims
+from residue.study.claims.evidence import Evidence
+from residue.study.evaluation.estimates import CURVE_COLUMNS, CURVES, ESTIMATES, summarise
+from residue.study.provenance import describe_study, tabulate_timings
+
+PROVENANCE = JsonFormat("provenance", 1)
+
+
+@dataclass(frozen=True)
+class Part:
+    about: dict[str, Any]
+    estimates: pd.DataFrame
+    curves: pd.DataFrame
+
+    @staticmethod
+    def read(folder: Path) -> "Part":
+        return Part(
+            PROVENANCE.read(folder / "provenance.json"),
+            ESTIMATES.read(folder / "estimates.parquet"),
+            CURVES.read(folder / "curves.parquet"),
+        )
+
+    def write(self, folder: Path) -> None:
+        ESTIMATES.write(folder / "estimates.parquet", self.estimates)
+        CURVES.write(folder / "curves.parquet", self.curves)
+        PROVENANCE.write(folder / "provenance.json", self.about)
+
+
+@dataclass(frozen=True)
+class Summary:
+    provenance: dict[str, Any]
+    files: dict[str, str]  # The text of metrics.csv, curves.csv and timings.csv.
+
+    @staticmethod
+    def of(parts: Sequence[Part]) -> "Summary":
+        def joined(name: str) -> pd.DataFrame:
+            return pd.concat(
+                getattr(part, name).assign(task=part.about["task"], seed=part.about["seed"])
+                for part in parts
+            )
+
+        described, estimates = [part.about for part in parts], joined("estimates")
+        study = describe_study(described)
+        comparisons = compare_claims(Evidence(estimates, study["config"]))
+        tables = {
+            "metrics.csv": pd.concat([summarise(estimates), comparisons]),
+            "curves.csv": joined("curves")[CURVE_COLUMNS],
+            "timings.csv": tabulate_timings(described),
+        }
+        form: dict[str, Any] = {"index": False, "float_format": "%.7g", "lineterminator": "\n"}
+        return Summary(study, {name: table.to_csv(**form) for name, table in tables.items()})
+
+    @staticmethod
+    def read(folder: Path) -> "Summary":
+        names = ("metrics.csv", "curves.csv", "timings.csv")
+        files = {name: (folder / name).read_text(encoding="utf-8") for name in names}
+        return Summary(PROVENANCE.read(folder / "provenance.json"), files)
+
+    def write(self, folder: Path) -> None:
+        for name, text in self.files.items():
+            write_text(folder / name, text)
+        PROVENANCE.write(folder / "provenance.json", self.provenance)

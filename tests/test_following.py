@@ -1,0 +1,56 @@
+"""The time left, the cause of a failure, and a job's share of the cores."""
+
+import subprocess
+import sys
+
+import pytest
+
+from residue.study import time_left
+from residue.study.following import cause_in
+from residue.study.plan import rules
+from residue.study.time_left import TimeLeft, spoken
+
+
+def test_the_time_left_follows_each_rules_own_jobs_and_how_many_run_at_once(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(time_left.time, "monotonic", lambda: now[0])
+    clock = TimeLeft({rules.TRAIN_VICTIM: 2, rules.DUMP_CLEAN: 2, rules.DRAW_TABLE: 11})
+    now[0] = 2
+    clock.finish("draw_table", 2)
+    assert clock.estimate() is None  # A table says nothing of a training.
+    now[0] = 51
+    clock.finish("train_victim", 100)
+    # One training, two dumps at a quarter of that, and ten tables, two at a time.
+    assert clock.estimate() == (100 + 2 * 25 + 10 * 2) / 2
+    assert clock.describe() == "51 s so far, about 85 s left"
+
+
+@pytest.mark.parametrize(("seconds", "words"), [(5, "5 s"), (150, "2 min"), (7290, "2 h 2 min")])
+def test_times_are_spoken_roundly(seconds, words):
+    assert spoken(seconds) == words
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("10:00 [a 0] half done\n10:01 [a 0] Error: no [such] file", "Error: no [such] file"),
+        ("10:01 [a 0] failed\nTraceback (most recent call last):\nKeyError: 'x'", "KeyError: 'x'"),
+        ("10:00 [a 0] half done", "run out of memory or time."),
+    ],
+)
+def test_a_failures_cause_comes_from_its_log(tmp_path, log, cause):
+    (tmp_path / "log").write_text(log)
+    assert cause_in(tmp_path / "log").endswith(cause)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_tokenizers_pool_keeps_to_the_jobs_threads(threads):
+    code = f"""
+import psutil, tokenizers
+from residue.study.machine import keep_to_threads
+keep_to_threads({threads})
+before = psutil.Process().num_threads()
+tokenizers.Tokenizer(tokenizers.models.WordLevel({{"a": 0}}, "a")).encode_batch(["a"] * 100)
+print(psutil.Process().num_threads() - before)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) == threads

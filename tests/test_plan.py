@@ -1,0 +1,347 @@
+"""Which jobs each target needs, and which a change runs again. No Snakemake takes part."""
+
+import shutil
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from in_process import load, script_of
+from project import ROOT
+
+from residue.study import fingerprint
+from residue.study.plan import views
+from residue.study.plan.graph import Run, behind
+from residue.study.plan.targets import make_plan
+from residue.study.report.figures import FIGURES
+from residue.study.report.parts import Part, Summary
+from residue.study.report.results import Results
+from residue.study.report.tables import TABLES
+
+WORKSTATION = ROOT / "studies/workstation.yaml"
+TEXT_TASKS = {"imdb", "twitter", "ag_news", "dbpedia", "nict_jle"}
+FETCHING = {"download_model", "download_dataset", "download_nict_jle"}
+PREPARING = {*FETCHING, "prepare_inputs", "prepare_images"}
+
+
+@pytest.fixture(scope="module")
+def workstation():
+    return make_plan(load(WORKSTATION))
+
+
+def rules(jobs):
+    return {job.rule.name for job in jobs}
+
+
+def values(jobs, wildcard, *of_rules):
+    chosen = (job for job in jobs if not of_rules or job.rule.name in of_rules)
+    return {job.wildcards[wildcard] for job in chosen if wildcard in job.wildcards}
+
+
+def test_every_table_and_figure_says_what_it_shows():
+    assert (list(views.TABLES), list(views.FIGURES)) == (list(TABLES), list(FIGURES))
+
+
+@pytest.mark.parametrize("target", ["table1", "tableA1"])
+def test_the_tables_of_data_and_settings_train_nothing(workstation, target):
+    assert rules(workstation.needed(target)) == {*PREPARING, "draw_table"}
+
+
+def test_table2_attacks_nothing(workstation):
+    jobs = workstation.needed("table2")
+    own = {"train_victim", "train_vgg", "dump_clean", "evaluate_victim", "draw_table"}
+    assert rules(jobs) == PREPARING | own
+    assert values(jobs, "split") == {"test"}
+
+
+def test_table3_fits_no_detector_and_attacks_no_training_input(workstation):
+    jobs = workstation.needed("table3")
+    assert (values(jobs, "detector"), values(jobs, "split")) == (set(), {"test"})
+
+
+def test_table4_runs_no_pgd_no_textattack_and_no_images(workstation):
+    jobs = workstation.needed("table4")
+    assert values(jobs, "task") == TEXT_TASKS
+    assert not rules(jobs) & {"perturb_shard", "run_recipe", "build_environment", "evade_detector"}
+    assert values(jobs, "attack", "fit_detector") == {"saliency", "universal_concatenation"}
+    # The other two are in the mix that deep_residue is fitted on.
+    assert values(jobs, "attack") - values(jobs, "attack", "fit_detector") == {
+        "neighbours",
+        "random_synonyms",
+    }
+    assert not any(name.endswith("_mixed") for name in values(jobs, "detector"))
+
+
+def test_the_quickstarts_table4_takes_just_these_jobs():
+    expected = [
+        *("download_model", "prepare_wordnet", "make_glosses", "prepare_inputs", "train_victim"),
+        *["dump_clean", "attack_shard"] * 2,
+        *["fit_detector"] * 4,
+        "draw_table",
+    ]
+    assert Counter(job.rule.name for job in make_plan(load()).needed("table4")) == Counter(expected)
+
+
+@pytest.mark.parametrize(
+    ("target", "tasks", "detectors"),
+    [
+        ("table5", TEXT_TASKS, {"residue"}),
+        ("table6", {"twitter"}, set()),
+        (
+            "table7",
+            {"twitter", "cifar100", "cifar100_quantised"},
+            {"residue", "uncertainty", "mahalanobis"},
+        ),
+        ("transfer", {"twitter", "cifar100", "cifar100_quantised"}, {"residue"}),
+        ("figure1", {"twitter"}, set()),
+        ("figure2", {"twitter"}, set()),
+        ("figureA2", TEXT_TASKS - {"twitter"}, set()),
+    ],
+)
+def test_a_target_runs_only_the_tasks_and_detectors_that_it_shows(
+    workstation, target, tasks, detectors
+):
+    jobs = workstation.needed(target)
+    assert (values(jobs, "task"), values(jobs, "detector")) == (tasks, detectors)
+
+
+def test_the_report_needs_all_that_any_table_or_figure_does(workstation):
+    shown = {repr(job) for job in workstation.needed(*workstation.views)}
+    left_out = shown - set(map(repr, workstation.needed("report")))
+    assert {job.split()[0] for job in left_out} == {"draw_table", "draw_figure"}
+
+
+def test_each_file_has_one_job_and_each_job_one_meaning(workstation):
+    """Two jobs of one name that differed would make the plan depend on the order of its making."""
+    seen, makers, pending = {}, {}, list(workstation.targets.values())
+    while pending:
+        job = pending.pop()
+        meaning = job.settings, [file.path for file in job.files]
+        if seen.setdefault(repr(job), (job, meaning))[0] is job:
+            pending += {id(file.maker): file.maker for file in job.files if file.maker}.values()
+            pending = [one for one in pending if seen.get(repr(one), [None])[0] is not one]
+        assert seen[repr(job)][1] == meaning
+        for name in job.rule.outputs:
+            assert makers.setdefault(job[name].path, repr(job)) == repr(job)
+    assert all(script_of(job).is_file() for job, _ in seen.values())
+
+
+def test_a_new_detector_on_the_leaderboard_costs_only_its_own_jobs(workstation):
+    listed = [*workstation.config.detectors, "mine"]
+    own = {"detectors": listed, "detector_settings": {"mine": {"kind": "max_softmax"}}}
+    jobs = make_plan(load(WORKSTATION, own)).needed("leaderboard")
+    before = {repr(job): job.settings for job in workstation.needed("leaderboard")}
+    new = [job for job in jobs if before.get(repr(job)) != job.settings]
+    assert [job for job in new if job.wildcards.get("detector") != "mine"] == [jobs[0]]
+    assert values(new, "task", "fit_detector") == TEXT_TASKS
+    assert values(new, "task", "evade_detector") == {"twitter"}
+
+
+def test_each_seed_gets_its_own_victim_and_all_share_their_inputs():
+    jobs = list(map(repr, make_plan(load("seeds: [3, 4]")).needed("table2")))
+    assert sorted(job for job in jobs if job.startswith(("train_victim", "prepare_inputs"))) == [
+        "prepare_inputs glosses",
+        "train_victim glosses 3",
+        "train_victim glosses 4",
+    ]
+
+
+def test_the_quickstart_downloads_only_its_model():
+    names = {rule.name for rule in make_plan(load()).jobs}
+    assert {name for name in names if name.startswith("download")} == {"download_model"}
+
+
+def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
+    jobs = make_plan(load(ROOT / "studies/paper.yaml")).needed("report")
+    attacks = {(job.wildcards.get("task"), job.wildcards.get("attack")) for job in jobs}
+    for task in ("imdb", "twitter", "ag_news", "dbpedia"):
+        assert {(task, "saliency"), (task, "saliency_avoiding")} <= attacks
+    assert ("nict_jle", "universal_concatenation_avoiding") in attacks
+    assert {("imdb", "textfooler"), ("twitter", "bae"), ("twitter", "concatenation")} <= attacks
+    assert {("cifar100", "pixel_pgd"), ("cifar100_quantised", "pixel_substitution")} <= attacks
+    assert {("dbpedia", "embedding_pgd"), ("nict_jle", "embedding_pgd_sign")} <= attacks
+    names = list(map(repr, jobs))
+    assert "download_vgg" in names
+    assert sum(name.startswith("train_peer imdb") for name in names) == 4
+    assert sum(name.startswith("measure_attacked imdb 0 wdr saliency") for name in names) == 32
+    assert {job.rule.name for job in jobs if job.rule.place == "model"} == {
+        *("train_victim", "train_peer", "train_vgg", "train_vgg_peer"),
+        *("learn_attack", "attack_shard", "learn_perturbation", "perturb_shard", "run_recipe"),
+        *("dump_clean", "dump_attacked", "measure_clean", "measure_attacked", "measure_perturbed"),
+        *("fit_on_mix", "evade_detector", "time_detector"),
+    }
+
+
+@pytest.mark.parametrize(("unchanged", "extra"), [(False, set()), (True, {"fill_recipe_cache"})])
+def test_only_an_unchanged_recipe_adds_tensorflow_and_a_cache(unchanged, extra):
+    task = {"attacks": ["saliency", "textfooler"]}
+    task["attack_settings"] = {"textfooler": {"unchanged": unchanged}}
+    jobs = make_plan(load({"task_settings": {"glosses": task}})).needed("table3")
+    [environment] = values(jobs, "name", "build_environment")
+    assert environment.startswith("tensorflow" if unchanged else "textattack")
+    assert rules(jobs) & {"fill_recipe_cache", "download_nltk_data"} == {
+        "download_nltk_data",
+        *extra,
+    }
+    assert ("download_neighbours" in rules(jobs)) != unchanged
+
+
+@pytest.fixture(scope="module")
+def published():
+    folder = ROOT / "results/published/workstation/parts"
+    parts = [Part.read(place) for place in sorted(folder.glob("*/seed-0"))]
+    return parts, Results(Summary.of(parts))
+
+
+def made_by(job, rows):
+    """Which rows of a part's estimates a job makes."""
+    attack, detector = (job.wildcards.get(name) for name in ("attack", "detector"))
+    sizes = rows.metric.str.match("n_sigma|l2_|linf_")
+    windows = rows.metric.str.startswith("window")
+    harmless = rows.metric == "harmless_flagged"
+    cell = (rows.attack == attack) & (rows.fitted_on == "") & ~(sizes | windows | harmless)
+    return {
+        "evaluate_victim": rows.attack == "",
+        "evaluate_attack": cell & (rows.protocol == ""),
+        "fit_detector": cell & (rows.detector == detector),
+        "evaluate_evasions": cell & (rows.detector == detector),
+        "evaluate_transfer": rows.fitted_on != "",
+        "evaluate_sizes": sizes,
+        "sweep_windows": windows,
+        "flag_harmless": harmless & (rows.detector == detector),
+    }.get(job.rule.name, np.zeros(len(rows), bool))
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_from_the_estimates_that_it_names_equals_that_from_all(
+    workstation, published, name
+):
+    parts, whole = published
+    cut = []
+    for part in parts:
+        rows, run = part.estimates, Run(workstation.config, part.about["task"], 0)
+        kept = rows.metric.str.endswith("_size") | (rows.metric == "classes")
+        for job in views.TABLES[name](run):
+            kept |= made_by(job, rows)
+        cut.append(replace(part, estimates=rows[kept], curves=part.curves[:0]))
+    expected = TABLES[name].fill(whole)
+    assert expected.rows
+    assert TABLES[name].fill(Results(Summary.of(cut))).markdown() == expected.markdown()
+
+
+@pytest.fixture
+def rerun(tmp_path, monkeypatch):
+    """Gives the jobs that an overlay, or an edit to a copy of the code, makes stale."""
+    package = shutil.copytree(
+        ROOT / "src/residue", tmp_path / "residue", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    monkeypatch.setattr(fingerprint, "PACKAGE", package)
+
+    def describe(overlay):
+        fingerprint.fingerprint.cache_clear()
+        jobs = make_plan(load("tasks: [glosses]", overlay)).needed("report", "table4")
+        return {
+            job: (repr(job), job.settings, fingerprint.code_of(job, script_of(job))) for job in jobs
+        }
+
+    def stale(file=None, added="", overlay="{}"):
+        before = list(describe("{}").values())
+        if file:
+            (package / file).write_text((package / file).read_text() + added)
+        after = describe(overlay)
+        changed = {repr(job) for job, own in after.items() if own not in before}
+        return [job for job in after if changed & {repr(job), *map(repr, behind(job.files))}]
+
+    yield stale
+    fingerprint.fingerprint.cache_clear()
+
+
+VICTIM_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("attacks/search/saliency.py", '\n# A comment.\n"""And a docstring."""\n'),
+        ("__init__.py", '__version__ = "9.9"\n'),
+        ("guard/guard.py", "MORE = 1\n"),
+        (None, "", "{device: cpu, threads: 1}"),
+    ],
+)
+def test_what_changes_no_result_reruns_no_job_before_the_views(rerun, change):
+    assert {job.rule.stage for job in rerun(*change)} <= {"Report"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("detectors/residue.py", "MORE = 1\n"),
+        (None, "", "detector_settings: {residue: {epochs: 5}}"),
+    ],
+)
+def test_a_change_to_a_detector_reruns_no_training_and_no_plain_attack(rerun, change):
+    jobs = rerun(*change)
+    assert not rules(jobs) & VICTIM_RULES
+    assert values(jobs, "attack", "attack_shard", "perturb_shard") == {"saliency_avoiding"}
+    assert values(jobs, "detector") == {"residue"}
+    assert "draw_table" in rules(jobs)
+
+
+@pytest.mark.parametrize("file", ["detectors/base.py", "detectors/__init__.py"])
+def test_the_code_that_all_detectors_share_reruns_each_but_no_plain_attack(rerun, file):
+    jobs = rerun(file, "MORE = 1\n")
+    assert len(values(jobs, "detector")) == 4
+    assert not rules(jobs) & VICTIM_RULES
+    assert values(jobs, "attack", "attack_shard", "perturb_shard") == {"saliency_avoiding"}
+
+
+@pytest.mark.parametrize(
+    "change", [("study/evaluation/protocols.py", "MORE = 1\n"), (None, "", "resamples: 200")]
+)
+def test_a_change_to_how_detectors_are_judged_reruns_no_attack(rerun, change):
+    jobs = rerun(*change)
+    assert "fit_detector" in rules(jobs)
+    assert not [job for job in jobs if job.rule.place == "model"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("attacks/search/saliency.py", "MORE = 1\n"),
+        ("attacks/search/__init__.py", "MORE = 1\n"),
+        (None, "", "task_settings: {glosses: {attack_settings: {saliency: {synonyms: 5}}}}"),
+    ],
+)
+def test_a_change_to_an_attack_reruns_what_depends_on_it(rerun, change):
+    jobs = rerun(*change)
+    assert "attack_shard glosses 0 saliency train 0" in map(repr, jobs)
+    assert {"fit_detector", "evaluate_attack", "report"} <= rules(jobs)
+    assert not rules(jobs) & {*VICTIM_RULES, "perturb_shard"}
+
+
+def test_the_pages_template_reruns_only_the_report(rerun):
+    assert rules(rerun("study/report/page.html", "<p>More.</p>")) == {"report"}
+
+
+def test_a_users_file_is_followed_into_its_own_modules_and_packages(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "own/detector.py": "import beside\nfrom tools.words import count\nimport numpy",
+        "own/beside.py": "",
+        "tools/__init__.py": "from . import lists",
+        "tools/lists.py": "",
+        "tools/words.py": "",
+        "tools/unused.py": "",
+        "script.py": "",
+    }
+    for name, code in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(code)
+
+    def hashed():
+        return fingerprint.fingerprint.__wrapped__(tmp_path / "script.py", "own/detector.py")
+
+    for name, code in files.items():
+        before = hashed()
+        (tmp_path / name).write_text(f"{code}\nMORE = 1")
+        assert (hashed() == before) == (name == "tools/unused.py"), name
