@@ -1,8 +1,10 @@
 """Which jobs each target needs, and which a change runs again. No Snakemake takes part."""
 
+import re
 import shutil
 from collections import Counter
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -345,3 +347,15 @@ def test_a_users_file_is_followed_into_its_own_modules_and_packages(tmp_path, mo
         before = hashed()
         (tmp_path / name).write_text(f"{code}\nMORE = 1")
         assert (hashed() == before) == (name == "tools/unused.py"), name
+
+
+def test_the_docs_count_the_jobs_of_each_target(workstation):
+    rows = re.findall(
+        r"^\| (`.*?`) \|.*\| ([\d, ]+) \|$", (ROOT / "docs/workflow.md").read_text(), re.M
+    )
+    stated = {}
+    for names, counts in rows:
+        stated |= zip(re.findall(r"\w+", names), cycle(map(int, counts.split(","))))
+    assert stated == {
+        name: len(workstation.needed(name)) for name in [*workstation.views, "report"]
+    }

@@ -1,7 +1,14 @@
 """All that a detector or an attack in a file of your own needs: see docs/extending.md."""
 
 from residue.attacks.base import EngineAttack, Example, Proposal, Reply, Search, Tools
-from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.detectors.base import (
+    CannotFit,
+    DensityDetector,
+    Detector,
+    FittingData,
+    MeasuredDetector,
+    TokenDetector,
+)
 from residue.detectors.features import Features
 from residue.text.editable import editable_words as find_words
 from residue.text.edits import Edit, apply_edits, substitute
@@ -9,15 +16,18 @@ from residue.text.words import Word, all_words
 
 __all__ = [
     "CannotFit",
+    "DensityDetector",
     "Detector",
     "Edit",
     "EngineAttack",
     "Example",
     "Features",
     "FittingData",
+    "MeasuredDetector",
     "Proposal",
     "Reply",
     "Search",
+    "TokenDetector",
     "Tools",
     "Word",
     "all_words",
