@@ -18,7 +18,7 @@ def check_accuracy(
     """By a one-sided binomial test. `spellings` say how the user's file writes each class."""
     total, classes = len(labels), len(spellings)
     confusion = np.zeros((classes, classes), int)
-    np.add.at(confusion, (labels, predictions), 1)
+    np.add.at(confusion, tuple(np.array([labels, predictions], int)), 1)
     right = int(confusion.trace())
     if right > SHARE_OF_CHANCE * total / classes:
         return
