@@ -1,5 +1,9 @@
 """The batched engine against Hugging Face's own forward pass, one text at a time."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Barrier, BrokenBarrierError
+
 import numpy as np
 import pytest
 import torch
@@ -14,9 +18,9 @@ from residue.victims.architectures import known_anatomy
 from residue.victims.batching import batch_by_length, runs
 from residue.victims.dropout import dropping
 from residue.victims.dumping import dump_features
-from residue.victims.fast.quickest import quickest
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
+from residue.victims.quickest import quickest
 from residue.victims.text import TextVictim
 from residue.victims.training.settings import TrainingSettings
 from residue.victims.training.text import fine_tune
@@ -64,7 +68,7 @@ def test_int8_is_chosen_for_short_texts_unless_it_distorts_the_model(tmp_path, m
     assert quickest(victim, TEXTS).search_precision == "int8"
     assert quickest(victim, []) is victim
     with monkeypatch.context() as patched:
-        patched.setattr("residue.victims.fast.quickest.SHORT_TOKENS", 2)
+        patched.setattr("residue.victims.quickest.SHORT_TOKENS", 2)
         assert quickest(victim, TEXTS) is victim
 
     # One huge activation that nothing reads: it changes no logit, but takes all of int8's range.
@@ -142,6 +146,19 @@ def test_runs_keep_the_order_and_end_as_soon_as_they_are_full(texts, most, full)
     assert [text for run in found for text in run] == texts
     assert all(0 < len(run) <= most and len("".join(run[:-1])) < full for run in found)
     assert all(len(run) == most or len("".join(run)) >= full for run in found[:-1])
+
+
+def test_a_threads_hooks_never_see_another_threads_batch(victim):
+    texts, inside = ["sad film", "happy car"], Barrier(2)
+    alone = [victim.outputs([text]).embeddings for text in texts]
+
+    def meet(*_):
+        with suppress(BrokenBarrierError):  # If they take turns, the other never comes.
+            inside.wait(0.2)
+
+    with victim.model.register_forward_pre_hook(meet), ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lambda text: victim.outputs([text]).embeddings, texts))
+    np.testing.assert_array_equal(found, alone)
 
 
 def test_long_texts_are_tokenised_a_few_at_a_time_to_the_same_results(victim, monkeypatch):

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import sys
+from typing import Any
 
 # Transformers imports these if they are installed, for images, object detection and generation.
 UNUSED = ("scipy", "sklearn", "torchvision")
@@ -13,7 +14,7 @@ def import_transformers() -> None:
     if "transformers" in sys.modules:
         return
     # None is how Python marks a module as not to be found.
-    hidden = dict.fromkeys(name for name in UNUSED if name not in sys.modules)
+    hidden: dict[str, Any] = dict.fromkeys(name for name in UNUSED if name not in sys.modules)
     sys.modules.update(hidden)
     # The imports leave a million objects that live until exit, where each sweep would visit them.
     gc.disable()

@@ -14,7 +14,7 @@ from residue.victims.hub_kernels import forbid_hub_kernels
 NO_LIMIT = 10**9  # A tokenizer without a limit gives a number above this.
 USUAL_LIMIT = 512
 # Parts of pretraining, which a classifier's checkpoint may still hold though nothing runs them.
-LEFT_OVER = re.compile(r"pooler|predictions|lm_head|^cls\.|^vocab_")
+LEFT_OVER = re.compile(r"pooler|predictions|embeddings_project|lm_head|^cls\.|^vocab_")
 
 
 def load_tokenizer(source: str | Path) -> Any:

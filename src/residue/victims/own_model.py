@@ -24,7 +24,7 @@ def load_own(
     import_transformers()
     classes = match_classes(data, class_names(location), labels_are)
 
-    from residue.victims.fast.quickest import quickest
+    from residue.victims.quickest import quickest
     from residue.victims.text import TextVictim
 
     logger.info("loading %s", name)
