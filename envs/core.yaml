@@ -140,6 +140,7 @@ dependencies:
       - tzdata==2026.6
       - urllib3==2.8.1
       - uv==0.13.15
+      - vadersentiment==3.3.2
       - wn==0.0.23
       - wrapt==2.5.2
       - xxhash==4.1.0
