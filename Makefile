@@ -7,7 +7,7 @@ TORCH ?= $(or $(UV_TORCH_BACKEND),$(INSTALLED_TORCH))
 unexport UV_TORCH_BACKEND
 UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test test-slurm bench lint install pins
+.PHONY: run test test-slurm bench bench-gpu lint install pins
 
 run: install
 	@$(BIN)/residue run $(ARGS)
@@ -18,12 +18,17 @@ test: install
 
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: install
-	tests/slurm/run $(BIN)/pytest tests/slurm/on_slurm.py $(ARGS)
+	tests/slurm/run $(BIN)/pytest tests/slurm/ended_jobs.py tests/slurm/on_slurm.py $(ARGS)
 
 # ARGS goes to Snakemake, which trains the victims first: ARGS="--config data_dir=DIR".
 bench: install
 	$(BIN)/snakemake --cores all table2 --configfile benchmarks/victims.yaml $(ARGS)
 	$(BIN)/python benchmarks/speed.py $(CASES)
+
+bench-gpu: install
+	rm -rf results/bench/gpu
+	$(BIN)/python benchmarks/gpu_checks.py results/bench/gpu
+	$(BIN)/python benchmarks/gpu_speed.py
 
 lint: install
 	$(BIN)/ruff check .
