@@ -11,7 +11,7 @@ from transformers.integrations import hub_kernels
 from residue.core.cards import VISIBLE, check_precision, own_card, visible_cards
 from residue.core.devices import choose_device
 from residue.core.errors import ResidueError
-from residue.victims.loading import load_classifier
+from residue.victims.loading import load_trained
 
 JOB = """
 import os, sys, pathlib
@@ -163,10 +163,10 @@ def test_int8_is_refused_only_for_jobs_that_get_a_gpu(monkeypatch, device, liste
 def test_training_asks_the_hub_for_no_kernel(monkeypatch, classifier_folder):
     asked = []
     monkeypatch.setattr(hub_kernels, "_kernels_kernelize", lambda *_, **how: asked.append(how))
-    load_classifier(classifier_folder)[0].train()
+    load_trained(classifier_folder).train()
     assert not asked
     monkeypatch.delenv("USE_HUB_KERNELS")  # As transformers would behave by itself.
-    load_classifier(classifier_folder)[0].train()
+    load_trained(classifier_folder).train()
     assert asked
 
 
@@ -177,5 +177,5 @@ def test_a_config_that_names_a_kernel_fetches_none(monkeypatch, tmp_path):
     named = {"attn_implementation": "kernels-community/flash-attn2"}
     config.write_text(json.dumps(json.loads(config.read_text()) | named))
     with pytest.raises(ResidueError, match="runs no remote code: take attn_implementation"):
-        load_classifier(tmp_path)
+        load_trained(tmp_path)
     assert not asked

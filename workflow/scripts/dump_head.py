@@ -6,7 +6,7 @@ from residue.victims.importing import import_transformers
 with running(snakemake) as job:
     import_transformers()
     from residue.victims.architectures import known_anatomy
-    from residue.victims.loading import load_classifier
+    from residue.victims.loading import load_trained
 
-    model, _ = load_classifier(job.input["victim"])
+    model = load_trained(job.input["victim"])
     Head.of(known_anatomy(model)).save(job.output["head"])

@@ -59,11 +59,6 @@ def load_pretrained(source: str | Path, **config: Any) -> Any:
     return model
 
 
-def load_classifier(source: str | Path) -> tuple[Any, list[str]]:
-    """Return the model in float32, and the names of the weights that `source` lacked."""
-    return _load(source)[:2]
-
-
 def _load(source: str | Path, **config: Any) -> tuple[Any, list[str], list[str]]:
     """The model in float32, its weights that did not load, and those that `source` has to spare."""
     model, report = from_pretrained(
