@@ -28,6 +28,7 @@ ADDRESSES = [
     "«write» «to» cold.tea+hot@mail.test «or» tea@home",
     "/usr/share/words ~/notes/tea ./run ../up C:\\Users\\tea \\\\server\\share notes/tea.txt",
     "Notes.PDF src/main/ src/cold-tea/hot $HOME/tea COLD.NEWS r/tea backup.7z",
+    "«see» http : / / cold . test / tea «or» www . cold . test «or» cold [dot] com . «Then» «go»",
     "@cold_tea @cold-tea #warm «yes»!#warm#hot «hi»,@tea \uff03warm $TEA",
 ]
 MARKUP = [
@@ -40,12 +41,14 @@ MARKUP = [
     '[b]«hot»[/b] [url=cold.test]«tea»[/url] [quote="Old Tom"]«yes»[/quote]',
     "{name} {{ user name }} %s :smile: :D \\begin -lrb- «tea» -rrb- snake_case",
     "[CLS]«hot»[SEP] [unused7] <s>«hot»</s> <mask> <|im_start|> <extra_id_0> [/INST] <<SYS>>",
+    "[ SEP ] [ «a» ] {% if warm %} %(name)s gt; wal@@ king bl**dy **«hot»**\n~~~\nrun\n~~~\n«go»",
     "<\uff5cend\u2581of\u2581sentence\uff5c> __label__tea",
 ]
 NUMBERS = [
     "5 kg, 5kg, $10.50, -3, 3rd, 7:30 pm, 7 p.m., 9/10, 50%, 1,000, 5-star, ½ cup, mp3",
     "«it» «took» 2 hours «by» 60 miles per hour, 90 km/h, 20 degrees Celsius, 20 °C «today»",
     "USD 5, Rs. 50, No. 7, minus 4, 3 million dollars, 4 stars, 8 out of 10, 5\u00a0metres",
+    "3.5/5 stars, 4 - star, 2 teaspoons, 12 noon",
     "3 May, 3rd June, March 9, 6 o'clock, 5m dollars",
 ]
 CONTRACTIONS = [
@@ -54,7 +57,7 @@ CONTRACTIONS = [
     "ca n't «go», wo n\u2019t, does n ' t, do nt, it 's, we 'll, let ' s, won' t «go»",
     "won t «go», it s, we ve, i m, can t, didn t, it\u00a0's, let  's",
     "dont cant wont isnt didnt im ive id youre theyll thats lets hes «go», ill «go»",
-    "«get» 'em, 'tis, gon na, wan na, rock'n'roll, tea's",
+    "«get» 'em, 'tis, gon na, wan na, rock'n'roll, tea's, y' all, ma ' am",
 ]
 SCRIPTS = ["这杯茶很热。 お茶 горячий чай شاي चाय ชา 차 τσάι «tea» 很hot的 h\u043et"]
 INVISIBLE = [
@@ -89,7 +92,7 @@ def test_detectors_still_get_all_words():
 
 
 @pytest.mark.parametrize(
-    "piece", ["<a ", '<a b="', "<!--", "[a=", "](", " `a", "a/", "a-", "5 m", "a '"]
+    "piece", ["<a ", '<a b="', "<!--", "[a=", "](", " `a", "a/", "a-", "5 m", "a '", "www . ", "{%"]
 )
 def test_a_hostile_text_does_not_stall_the_search_for_words(piece):
     """In quadratic time, each of these would take minutes."""

@@ -24,7 +24,7 @@ def _any_of(words: str) -> str:
 
 
 # Scraped news often loses the ampersand.
-_ENTITY = _either(r"&#?\w+;", r"#\d+;", r"\b(?:quot|amp|nbsp);")
+_ENTITY = _either(r"&#?\w+;", r"#\d+;", r"\b(?:quot|amp|nbsp|[lg]t);")
 # Also as an escape, and as UTF-8 that was read as Windows-1252.
 _APOSTROPHE = _either(
     r"[`\u00b4\u2018\u2019\u201b\u2032\u02b9\u02bb-\u02bd\uff07\x92]",
@@ -35,12 +35,15 @@ _APOSTROPHE = _either(
 _MARKUP = _either(
     r"<(script|style|code)\b[^<>]*+>.*?(?:</\1>|\Z)",
     r"<!--.*?(?:-->|\Z)",
-    r"```.*?```|(?<![\w`])`[^\s`][^`\n]*+(?<!\s)`(?![\w`])",  # Markdown's code
+    r"```.*?```|(?<![^\n])~~~\w*+\n.*?(?:\n~~~|\Z)",  # Markdown's blocks of code
+    r"(?<![\w`])`[^\s`][^`\n]*+(?<!\s)`(?![\w`])",  # And its code within a line
     r"""<[\p{L}/!?|\uff5c_%](?:="[^"<]*+"|='[^'<]*+'|[^<>])*+>""",  # HTML, </s>, <|end|>
-    r"< /? ?\w++ /? ?>",  # A tag that a tokenizer has taken apart
+    r"< /? ?\w++ /? ?>|\[ (?-i:[A-Z]++) \]",  # A tag that a tokenizer has taken apart, or a link:
+    r"\b(?:https? : ?/ ?/|www \.)(?: ?[\w-]++ ?[./])*+ ?[\w-]*+",
+    r"(?<![\w-])[\w-]++ (?:\.|[\[(]dot[\])]) (?:com|org|edu|gov)\b",
     r"\[[^\s\[\]]++\](?!\()|\[\w++(?: \w++)?=[^\[\]]*+\]",  # [SEP], [/b], [quote=a b]
     r"\]\([^()]*+\)",  # The target of a Markdown link, whose text is prose
-    r"\{\{[^{}]*+\}\}|\{[^\s{}]++\}|(?<![\w:]):\w++:(?!\w)",  # Templates and :emoji:
+    r"\{[{%][^{}]*+\}|\{[^\s{}]++\}|%\(\w++\)|(?<![\w:]):\w++:(?!\w)",  # Templates, :emoji:
     r"-[lr][rsc]b-",  # The Penn Treebank's brackets
 )
 
@@ -62,6 +65,7 @@ _UNITS = _any_of(
     "(?:kilo|centi|milli|mega|giga|tera)?(?:met(?:er|re)|lit(?:er|re)|gram|byte|bit|watt|volt)s? "
     "(?:milli)?seconds? (?:minute|hour|day|week|month|year|decade)s? centur(?:y|ies) am pm "
     "inch(?:es)? f(?:oo|ee)t (?:yard|mile|acre|ounce|pound|stone|kilo|ton|tonne|pint|gallon)s? "
+    "(?:t(?:ea|able)spoon|quart|hectare|joule|newton|ohm|carat|lakh|crore)s? hertz noon midnight "
     "(?:cup|knot|amp|calorie|pixel|degree|point|star)s? square cubic celsius fahrenheit kelvin "
     "percent pct (?:dollar|buck|cent|euro|rupee|peso|franc)s? pence quid yen yuan usd eur gbp "
     "hundred thousand [mb]illion trillion [mb]l?n th nd rd ad bce? utc gmt [ecmp][sd]t"
@@ -76,13 +80,14 @@ _GAP = r"\h{0,3}+'*+\h{0,3}+"  # Where an apostrophe stands, or stood.
 _NOT_PROSE = _either(
     r"(?<![\w&])[@#$%\\\uff03\uff20]\w[\w-]*+|(?<=\w)#\w++",  # @handle, #tag, $TICKER, %s, \macro
     r"(?<!\w)[:;=]-?[dpox]\b|\b(?:\p{L}\.){2,}+",  # :D and U.S.A.
+    r"\b\w++(?:\*++\w++)++|\b\w++@@(?: \w++)?",  # Words in pieces: "d*mn", "wal@@ king"
     rf"\b(?:{_BEFORE_A_NUMBER}|{_MONTHS}|no(?=\.))(?=\.? ?\p{{Sc}}?\d)",
     rf"(?<=\p{{N}}) out of(?= \d)|(?<=\p{{N}}(?:st|nd|rd|th)?) {_MONTHS}",
-    rf"(?<=\p{{N}}\p{{L}}{{0,2}})(?:[\p{{Zs}}\t/°]{{1,3}}{_UNITS})++",
+    rf"(?<=\p{{N}}\p{{L}}{{0,2}})(?:[\p{{Zs}}\t/°-]{{1,3}}{_UNITS})++",
     # Contractions that spaces split: "ca n't", "it 's", "don ' t", "we ll", "gon na".
     rf"(?<![\w-])[\w-]++(?:{_GAP}\b{_CLITICS}(?![-']\w)|\h{{1,3}}n{_GAP}t\b)",
     r"(?<![\w'])'++" + _any_of("em tis twas til cause bout n"),
-    r"\b(?:(?:gon|wan) na|got ta|o ?'++ ?clock)\b",
+    r"\b(?:(?:gon|wan) na|got ta|o ?'++ ?clock|y ?'++ ?all|ma ?'++ ?am)\b",
     # And those that lost their apostrophe, unless that leaves a common word such as "well".
     r"\b(?:do|does|did|is|are|was|were|has|have|had|[cw]ould|should|must|need|ai)n'*+t?\b",
     r"\b" + _any_of("cant wont shant im id lets its hes shes hed [wc]ouldve shouldve yall"),
@@ -106,10 +111,10 @@ def editable_words(text: str, tokens: Collection[str] = ()) -> list[Word]:
         rest = rest.replace(token, regex.sub(r"\w", "_", token)) if token in rest else rest
     rest = _MARKUP.sub(_blank, _ENTITY.sub(_decoded, rest))
     rest = _APOSTROPHE.sub(lambda found: "'" * len(found[0]), rest)
+    kept = {at for found in _NOT_PROSE.finditer(rest) for at in range(*found.span())}
     rest = _STRETCH.sub(
         lambda found: _blank(found) if _ADDRESS.search(found[0]) else found[0], rest
     )
-    kept = {at for found in _NOT_PROSE.finditer(rest) for at in range(*found.span())}
     words = []
     for found in _TOKEN.finditer(rest):
         if _PROSE.fullmatch(found[0]) and kept.isdisjoint(range(*found.span())):
