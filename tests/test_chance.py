@@ -5,11 +5,13 @@ from residue.attacks.chance import check_accuracy
 from residue.core.errors import ResidueError
 
 
-def stops(right, total, classes):
+def stops(right, total, classes, shifts=1):
+    """A wrong answer is one of the next `shifts` classes, in turn."""
     labels = [row % classes for row in range(total)]
-    predictions = [(label + (row >= right)) % classes for row, label in enumerate(labels)]
+    moves = [(row >= right) * (1 + row // classes % shifts) for row in range(total)]
+    predictions = [(label + move) % classes for label, move in zip(labels, moves, strict=True)]
     try:
-        check_accuracy(predictions, labels, "abcde"[:classes])
+        check_accuracy(predictions, labels, list(map(str, range(classes))))
     except ResidueError:
         return True
     return False
@@ -30,7 +32,14 @@ def test_the_test_is_the_binomial_one(classes):
     for total in range(1, 25):
         for right in range(total // classes // 2 + 1):
             chance = binomtest(right, total, 1 / classes, alternative="less").pvalue
-            assert stops(right, total, classes) == (chance <= 0.025)
+            assert stops(right, total, classes, classes - 1) == (chance <= 0.025)
+
+
+@pytest.mark.parametrize(("total", "classes"), [(12, 6), (20, 14), (100, 77)])
+def test_among_many_classes_a_few_texts_show_shifted_labels(total, classes):
+    assert stops(0, total, classes)
+    assert not stops(0, total, classes, shifts=2)
+    assert not stops(0, classes, classes)
 
 
 def test_the_relabelling_that_fits_is_named_without_the_classes_that_stay():

@@ -15,7 +15,7 @@ SIGNIFICANCE = 0.025
 def check_accuracy(
     predictions: Sequence[int] | np.ndarray, labels: Sequence[int], spellings: Sequence[str]
 ) -> None:
-    """By a one-sided binomial test. `spellings` say how the user's file writes each class."""
+    """By one-sided binomial tests. `spellings` say how the user's file writes each class."""
     total, classes = len(labels), len(spellings)
     confusion = np.zeros((classes, classes), int)
     np.add.at(confusion, tuple(np.array([labels, predictions], int)), 1)
@@ -26,11 +26,15 @@ def check_accuracy(
     from scipy.optimize import linear_sum_assignment
     from scipy.special import bdtr
 
-    if bdtr(right, total, 1 / classes) > SIGNIFICANCE:
-        return
     # Among relabellings that fit equally, the one that moves the fewest classes.
     old, new = linear_sum_assignment(confusion + np.eye(classes) / (classes + 1), maximize=True)
-    if (relabelled := confusion[old, new].sum()) > total / 2:
+    relabelled = confusion[old, new].sum()
+    # With many classes, guessing often gets none right. Then the sign is a relabelling that fits
+    # clearly more than half of the texts, apart from one a class, which may fit by choice.
+    fits = bdtr(total - relabelled, total - len(set(labels)), 1 / 2) <= SIGNIFICANCE
+    if not fits and bdtr(right, total, 1 / classes) > SIGNIFICANCE:
+        return
+    if relabelled > total / 2:
         moves = ", ".join(
             f"{quote(spellings[one])} to {quote(spellings[other])}"
             for one, other in zip(old, new, strict=True)
