@@ -45,6 +45,7 @@ SAME_AS_CLEAN = {
     "padded title": "My reviews,\n,\n" + CLEAN,
     "title with commas": "Reviews, sorted, 2024\nBy Ann\n" + CLEAN,
     "header of two rows": "What,How\n" + CLEAN,
+    "facts above an empty row": "Shop,North\nDate,May\n\nReview,Sentiment\n" + BODY,
     "note under no name": CLEAN.replace("label\n", "label,\n").replace("NA,bad", "NA,bad,see"),
     "header case and spaces": " Text , LABEL\n" + BODY,
     "Review and Liked": "Review,Liked\n" + BODY,
@@ -119,7 +120,7 @@ FAULTS = [
     (CLEAN + CLEAN, {}, "line 7: the header is repeated"),
     (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "line 6: this is not utf-8.*--encoding"),
     (CLEAN, {"encoding": "utf-16"}, "line 1: this is not utf-16.*--encoding"),
-    (bytes(range(256)), {}, "not a text file"),
+    (bytes(range(256)), {}, "this is not utf-8 text.* renamed workbook"),
     (CLEAN, {"encoding": "klingon"}, "--encoding: 'klingon' is unknown"),
     (CLEAN + "so, so,good\n", {}, "line 7: 3 cells, where the table has 2"),
     (CLEAN + "broken\nline,good\n", {}, "line 7: 1 cell, where the table has 2"),
@@ -233,6 +234,32 @@ def test_quotes_that_no_writer_would_make_show_that_all_are_text(read, caplog):
     assert "line 2: read quotes as part of the text" in caplog.text
 
 
+def test_between_tabs_a_comma_is_no_reason_for_quotes(read, caplog):
+    content = 'text\tlabel\n"Well, no"\t0\n'
+    assert read(content).texts == ["Well, no"]
+    assert "line 2: read quotes as enclosing a cell (if that is wrong, set --quotes" in caplog.text
+    with pytest.raises(ResidueError, match="line 3: the quote that opens"):
+        read(content + '"Bold start\t1\na 30"\t0\n')
+
+
+def test_quotes_escaped_as_r_and_spark_write_them(read):
+    content = '"text"\t"label"\n"a \\"fine\\" day"\t1\n"C:\\"\t0\n'
+    assert read(content).texts == ['a "fine" day', "C:\\"]
+
+
+def test_a_space_may_stand_before_a_quoted_cell(read):
+    assert read('label,text\n1, "so, so"\n0, "dull"\n').texts == ["so, so", "dull"]
+
+
+def test_a_semicolon_in_prose_loses_a_tie(read):
+    assert pairs(read("slow; too long,0\n", no_header=True)) == [("slow; too long", "0")]
+
+
+def test_a_short_row_is_reported(read, caplog):
+    assert read("text,label,note\na b,1,x\nc d,0\n").texts == ["a b", "c d"]
+    assert "line 3: read missing cells as empty" in caplog.text
+
+
 def test_where_both_readings_fit_a_flag_chooses(read):
     content = 'label\ttext\n1\t"Bold start\n0\ta 30"\n'
     assert read(content, quotes="csv").texts == ["Bold start\n0\ta 30"]
@@ -260,6 +287,17 @@ def test_a_late_letter_is_read_as_utf_8_or_refused_and_never_garbled(read, monke
         read(content.encode("cp1252"))
     content = "text,label\n" + "电" * 50 + ",1\n"  # The sample ends within a character.
     assert read(content).texts == ["电" * 50]
+
+
+@pytest.mark.parametrize("start", ["label,text\n1,déjà vu\n", "\ufefflabel,text\n1,plain\n"])
+@pytest.mark.parametrize("end", [b"d\xffj\xc3\xa0\n", b"caf\xe9 noir\n", b"cut \xe2\x80"])
+def test_damaged_utf_8_is_refused_at_its_line(read, start, end):
+    with pytest.raises(ResidueError, match=r"(?i)line 3: this is not utf-8"):
+        read(start.encode() + b"0," + end)
+
+
+def test_control_characters_do_not_make_a_short_file_binary(read):
+    assert read("text,label\n\x1b[1m\x08\x08,1\n").texts == ["\x1b[1m\x08\x08"]
 
 
 def test_a_named_encoding_wins_and_a_code_page_is_reported(read, caplog):
@@ -299,6 +337,15 @@ def test_sentence_pairs_are_refused_unless_the_text_is_named(tmp_path, suffix, n
         with pytest.raises(ResidueError, match=f"pairs .'{first}', '{second}'.*--text-column"):
             read(path)
     assert read_labelled(path, FileOptions(text_column=second)).texts == ["We get wet"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["#1 String,#2 String", "anchor,positive", "sentence,next_sentence", "sentence,sentence.1"],
+)
+def test_pairs_under_other_names_are_refused_with_the_cause(read, names):
+    with pytest.raises(ResidueError, match="sentence pairs"):
+        read(f"{names},label\nIt rains,We get wet,1\n")
 
 
 @pytest.mark.parametrize(

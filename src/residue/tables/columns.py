@@ -26,8 +26,8 @@ _PAIRED = re.compile(
     r"|premise|hypothesis|paraphrase"
 )
 _PAIRED_IF_PROSE = re.compile(
-    r"(question|answer|query|context|passage|paragraph|claim|evidence|prompt|response|sentence"
-    r"|document|text|s|q)( text| ?[12])?"
+    r"(next )?(question|answer|query|context|passage|paragraph|claim|evidence|prompt|response"
+    r"|sentence|document|text|s|q)([ .-]?(text|pair|[12]))?"
 )
 # Chinese and Japanese have no spaces.
 _WORDS = re.compile(r"\S +\S|[\u3040-\u9fff]{5}")
@@ -114,10 +114,11 @@ def _refuse_pairs(
         for at, name in enumerate(map(plain, names))
         if _PAIRED.fullmatch(name) or (at in wordy and _PAIRED_IF_PROSE.fullmatch(name))
     ]
-    both = dict.fromkeys(names[at] for at in rest if at in paired + texts[:1])
+    # With no usual name to go by, any two columns of prose may be the pair.
+    both = dict.fromkeys(names[at] for at in rest if at in paired + (texts[:1] or wordy))
     if len(both) > 1:
         raise source.fault(
-            f"it holds sentence pairs ({quote(*both)}), and Residue gives a model one text at a "
-            f"time. If your model reads one of them alone, name it with "
+            f"it looks like sentence pairs ({quote(*both)}), and Residue gives a model one text at "
+            f"a time. If your model reads one of them alone, name it with "
             f"{source.option('text_column')}"
         )

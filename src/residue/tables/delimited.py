@@ -34,6 +34,9 @@ def read_delimited(source: Source) -> Grid:
         start = 0  # Nothing tells a title from a row that lacks its label.
     elif top.width > 1 and all(cell.startswith(" ") for cell in top.cells[1 : top.width]):
         dialect = replace(dialect, spaced=True)
+    spaced = replace(dialect, spaced=True)
+    if _likeness(*_top(source, spaced), source)[1] > _likeness(sample, start, source)[1]:
+        dialect = spaced  # As in `1, "so, so"`.
     dialect = settle_quotes(source, _as_asked(dialect, source), sample[start].number, width)
 
     def rows() -> Iterator[Row]:
@@ -74,11 +77,11 @@ def _top(source: Source, dialect: Dialect) -> tuple[list[Row], int]:
     return sample, find_header(sample, source)
 
 
-def _likeness(sample: list[Row], start: int, source: Source) -> tuple[int, int]:
-    """How well the header names the columns, and how many rows have equally many cells."""
+def _likeness(sample: list[Row], start: int, source: Source) -> tuple[int, int, int]:
+    """How well the header names the columns, and how many rows are equally wide, and are cells."""
     widths = Counter(len(row.cells) for row in sample if row.width > 1)
     named = 0 if source.options.no_header else fit(sample[start].cells, source)
-    return named, max(widths.values(), default=0)
+    return named, max(widths.values(), default=0), sum(map(is_tabular, sample))
 
 
 def _is_table(sample: list[Row], start: int, source: Source) -> bool:

@@ -69,10 +69,12 @@ def _whole_rows(grid: Grid, text_at: int, label_at: int | None, source: Source) 
     """Cells that nothing reads may be left off the end of a row."""
     names, header, needed = grid.names, grid.header, max(text_at, label_at or 0) + 1
     doubtful = header and fit(names, source) < 2
-    first, text, count = "", "", 0
+    first, text, short, count = "", "", "", 0
     for row in grid.rows:
         if len(row.cells) < needed:
             raise wrong_width(row, len(names), source)
+        if not short and any(names[len(row.cells) :]):  # Or half of a row that a line break cut.
+            logger.warning("%s, %s: read missing cells as empty", source.path, short := row.place)
         row.cells.extend([""] * (len(names) - len(row.cells)))
         # In a single column, the header's word may also be a text.
         if header and len(names) > 1 and row.cells == header.cells:

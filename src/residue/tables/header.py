@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from statistics import median_low
 
-from residue.tables.columns import fit, is_name
+from residue.tables.columns import USUAL_NAMES, fit, is_name, matches
 from residue.tables.source import Grid, Row, Source, quote
 
 logger = logging.getLogger("residue")
@@ -28,12 +28,17 @@ def find_header(sample: Sequence[Row], source: Source) -> int:
         return _find_lone_header(sample, source)
     width = median_low(row.width for row in table)
     first = sample.index(next(row for row in table if row.width >= width))
-    if [fit(row.cells, source) for row in sample[first : first + 2]] == [0, 4]:
+    fits = [fit(row.cells, source) for row in sample]
+    if fits[first : first + 2] == [0, 4]:
         return first + 1  # The upper row of a header of two names no column.
+    gap = next((at for at, row in enumerate(sample) if row.number > sample[0].number + at), 0)
+    both = all(matches(sample[gap].cells, role, source)[0] for role in USUAL_NAMES)
+    if gap > first and both and not any(fits[:gap]):
+        return gap  # Nor do rows such as "Exported,May" above an empty one.
     # A row above the first full one is a title, or a header with fewer names than columns.
     ranks = [
-        (fit(row.cells, source), row in table or (row.width == width and not row.cells[0].strip()))
-        for row in sample[: first + 1]
+        (fits[at], row in table or (row.width == width and not row.cells[0].strip()))
+        for at, row in enumerate(sample[: first + 1])
     ]
     return ranks.index(max(ranks))
 

@@ -14,6 +14,7 @@ from residue.tables.source import MAX_ROW_CHARACTERS, Row, Source
 logger = logging.getLogger("residue")
 
 ONE_COLUMN = "\uffff"  # It is no character, so as a delimiter it splits no line.
+_ESCAPED = r'["\\]"'  # Doubled, or with the backslash of R's write.table and of Spark.
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
@@ -35,7 +36,7 @@ def split_rows(source: Source, dialect: Dialect, start: int = 1) -> Iterator[tup
     lines, again, number = islice(source.lines(), start - 1, None), deque[str](), start
     delimiter = dialect.delimiter
     reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=dialect.spaced, strict=True)
-    loose = re.compile(rf'(?: *+"((?:[^"]|"")*+)" *+|([^{delimiter}]*+)){delimiter}')
+    loose = re.compile(rf'(?: *+"((?:{_ESCAPED}|[^"])*+)" *+|([^{delimiter}]*+)){delimiter}')
 
     def run_on(taken: list[str]) -> Iterator[str]:
         """Lines that a stray quote gave back are not run through again, so time stays linear."""
@@ -56,7 +57,7 @@ def split_rows(source: Source, dialect: Dialect, start: int = 1) -> Iterator[tup
             except csv.Error:  # Then the line is a row, and only quotes around a whole cell count.
                 again.extend(taken[1:])
                 taken, found = [line], loose.findall(line.removesuffix("\n") + delimiter)
-                cells = [enclosed.replace('""', '"') + bare for enclosed, bare in found]
+                cells = [re.sub(_ESCAPED, '"', enclosed) + bare for enclosed, bare in found]
         if any(map(str.strip, cells)):
             yield Row(number, cells), taken
         number += len(taken)
@@ -80,7 +81,7 @@ def settle_quotes(source: Source, dialect: Dialect, start: int, width: int) -> D
         raw, plain = "".join(lines), [dialect.split(line) for line in lines if line.strip()]
         inner = [cell.replace('"', '""') for cell in row.cells if '"' in cell]
         stray |= any(f'"{cell}"' not in raw for cell in inner)
-        written |= bool(inner) or (len(lines) == 1 and "," in raw)
+        written |= bool(inner) or (len(lines) == 1 and "," in raw and dialect.delimiter != "\t")
         fits = all(len(cells) in (width, len(row.cells)) for cells in plain)
         if plain != [row.cells]:
             differs = differs or row.place
@@ -96,7 +97,8 @@ def settle_quotes(source: Source, dialect: Dialect, start: int, width: int) -> D
         logger.warning(note, source.path, differs, "quotes as part of the text", flag, "csv")
         return replace(dialect, quotes=False)
     # Prose between commas or semicolons is always quoted. Between tabs, or alone, it need not be.
-    if doubtful and (stray or not (written or misfit or dialect.delimiter in ",;")):
+    needless = not (written or misfit or dialect.delimiter in ",;")
+    if doubtful and (stray or needless):
         raise source.fault(
             "the quote that opens here may enclose a text of several lines, or be a stray one that "
             f"would merge rows: set {flag} to csv for one text, or to literal for a row a line",
@@ -104,4 +106,6 @@ def settle_quotes(source: Source, dialect: Dialect, start: int, width: int) -> D
         )
     if place := doubtful or joined * stray:
         logger.warning(note, source.path, place, "several lines as one text", flag, "literal")
+    elif needless:
+        logger.warning(note, source.path, differs, "quotes as enclosing a cell", flag, "literal")
     return dialect

@@ -1,6 +1,7 @@
 """A user's file, how to read it, and messages that name the place and the option that helps."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,9 @@ MAX_COLUMNS = 16_384
 MAX_CHARACTERS = 100_000
 MAX_ROW_CHARACTERS = 10_000_000
 
-ENCODING_BYTES = 16_000_000  # The encoding is found from this much of a file.
+ENCODING_BYTES = 16_000_000  # The encoding is found from at most this much of a file,
+# and up to the first line that is not ASCII. Shown more, chardet takes damaged UTF-8 for cp1252.
+_EVIDENCE = re.compile(rb"[\x00-\x7f]*.*")
 # What Excel saves. Offered other code pages too, chardet misreads short Western files.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
@@ -98,14 +101,12 @@ class Source:
 
         with self.path.open("rb") as file:
             head = file.read(ENCODING_BYTES + 1)
-        found = chardet.detect(head, max_bytes=ENCODING_BYTES, include_encodings=ENCODINGS)
-        name = found["encoding"]
-        if name is None:
-            raise self.fault("this is not a text file: is it a workbook under another suffix?")
+        size = min(next(_EVIDENCE.finditer(head)).end() + 1, ENCODING_BYTES)
+        name = chardet.detect(head, max_bytes=size, include_encodings=ENCODINGS)["encoding"]
         if name == "Windows-1252":
             advice = f"if that is wrong, set {self.option('encoding')}"
             logger.warning("%s: read as %s text (%s)", self.path, name, advice)
-        return "utf-8" if name == "ascii" else name
+        return name if name and name != "ascii" else "utf-8"
 
     def lines(self) -> Iterator[str]:
         """After any byte-order mark, and with every kind of line end as LF."""
@@ -120,9 +121,11 @@ class Source:
         except LookupError:
             raise ResidueError(f"{self.option('encoding')}: {self.encoding!r} is unknown") from None
         except UnicodeError:
-            advice = f"name its encoding with {self.option('encoding')}, such as cp1252"
-            cause = f"this is not {self.encoding} text: {advice}"
-            raise self.fault(cause, f"line {number or 1}") from None
+            raise self.fault(
+                f"this is not {self.encoding} text. If the file is neither damaged nor a renamed "
+                f"workbook, name its encoding with {self.option('encoding')}, such as cp1252",
+                f"line {number or 1}",
+            ) from None
 
     def check_length(self, characters: int, line: int) -> None:
         if characters > MAX_ROW_CHARACTERS:
