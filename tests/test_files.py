@@ -46,6 +46,7 @@ SAME_AS_CLEAN = {
     "title with commas": "Reviews, sorted, 2024\nBy Ann\n" + CLEAN,
     "header of two rows": "What,How\n" + CLEAN,
     "facts above an empty row": "Shop,North\nDate,May\n\nReview,Sentiment\n" + BODY,
+    "a fact with a usual name": "Topic,Films\n\n" + CLEAN,
     "note under no name": CLEAN.replace("label\n", "label,\n").replace("NA,bad", "NA,bad,see"),
     "header case and spaces": " Text , LABEL\n" + BODY,
     "Review and Liked": "Review,Liked\n" + BODY,

@@ -33,8 +33,8 @@ def find_header(sample: Sequence[Row], source: Source) -> int:
         return first + 1  # The upper row of a header of two names no column.
     gap = next((at for at, row in enumerate(sample) if row.number > sample[0].number + at), 0)
     both = all(matches(sample[gap].cells, role, source)[0] for role in USUAL_NAMES)
-    if gap > first and both and not any(fits[:gap]):
-        return gap  # Nor do rows such as "Exported,May" above an empty one.
+    if gap > first and both and fits[gap] > max(fits[:gap]) + 1:
+        return gap  # Facts such as "Topic,Films" may stand above an empty row.
     # A row above the first full one is a title, or a header with fewer names than columns.
     ranks = [
         (fits[at], row in table or (row.width == width and not row.cells[0].strip()))
