@@ -16,5 +16,5 @@ slurm-status-command: sacct
 __use_yte__: true
 __definitions__:
   - import os
-  - from residue.study.launcher import find_workflow
+  - from residue.study.home import find_workflow
   - os.environ["PATH"] = f"{find_workflow()}/profiles/slurm/bin:{os.environ['PATH']}"
