@@ -92,7 +92,6 @@ dependencies:
       - pygments==2.21.1
       - pyparsing==3.3.4
       - pyreadline3==3.5.6 ; sys_platform == 'win32'
-      - python-calamine==0.11.0
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0

@@ -6,7 +6,8 @@ import sys
 from typing import Any
 
 # Transformers imports these if they are installed, for images, object detection and generation.
-UNUSED = ("scipy", "sklearn", "torchvision")
+# Triton is for compiling, and later releases list each of its frozen objects as a leak at exit.
+UNUSED = ("scipy", "sklearn", "torchvision", "triton")
 
 
 def import_transformers() -> None:
