@@ -8,7 +8,7 @@
 #     tables/, figures/              each drawn from the estimates that it shows
 #     parts/<task>/seed-<seed>/      all of the results of one task and seed
 #     metrics.csv, report.html, ...  made from all of the parts
-#     logs/                          one log a job
+#     logs/, digests/                for each job: its log, and the hashes of what it depends on
 # results/published/<study>/         the parts that `publish` copied, and the same views of them
 
 import sys

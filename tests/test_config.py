@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 import yaml
@@ -53,6 +54,7 @@ def in_task(text, name="glosses"):
             "{tasks: [digits], detectors: [residue, deep_residue]}",
             "detectors: deep_residue would run on none of these tasks",
         ),
+        (in_task("attacks: [saliency, saliency_adaptive_avoiding]"), "needs saliency_adaptive too"),
         ("detectors: [fgws]", "detectors: must include residue"),
         ("detector_settings: {residue: {epoch: 3}}", "residue.epoch: unknown key (did you mean"),
         ("detector_settings: {uncertainty: {members: 1}}", "detector_settings.uncertainty.members"),
@@ -209,6 +211,28 @@ def test_a_task_run_alone_has_the_detectors_that_it_has_in_its_study(study):
     whole = load(study)
     for name, task in whole.task_settings.items():
         assert load(study, {"tasks": [name]}).task_settings[name] == task
+
+
+@pytest.mark.parametrize(
+    "overlay",
+    [
+        in_task("mix: {attacks: [saliency]}", "digits"),
+        "{detectors: [residue, uncertainty], detector_settings: {uncertainty: {source: ensemble}},"
+        " task_settings: {glosses: {victim: {fine_tuned: true}, detectors: [residue]}}}",
+    ],
+)
+def test_a_setting_that_a_task_does_not_use_is_no_fault(overlay):
+    assert "digits" in load(overlay).tasks
+
+
+def test_a_users_class_imports_what_lies_beside_it_and_must_edit_texts(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "beside_it.py").write_text("from residue.attacks.tensor.pgd import EmbeddingPGD")
+    (tmp_path / "own.py").write_text("from beside_it import EmbeddingPGD")
+    kind = f"{tmp_path}/own.py:EmbeddingPGD"
+    own = f"attacks: [saliency, own], attack_settings: {{own: {{kind: '{kind}'}}}}"
+    with pytest.raises(ResidueError, match=r"own\.kind: must derive from EngineAttack"):
+        load(in_task(own))
 
 
 def test_the_study_of_detectors_has_the_workstations_victims():

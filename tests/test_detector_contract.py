@@ -8,10 +8,8 @@ import pytest
 from made_up import appended_mix, features
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
-from residue.detectors.base import DensityDetector, MeasuredDetector, TokenDetector
+from residue.detectors.base import DensityDetector, Detector, MeasuredDetector, TokenDetector
 from residue.detectors.features import Features, Pairs
-from residue.detectors.max_softmax import MaxSoftmax
-from residue.detectors.perplexity import Perplexity
 from residue.detectors.registry import DETECTORS
 from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.scoring import Trial, fit_and_score
@@ -94,7 +92,8 @@ def test_with_no_successful_attack_it_scores_or_says_why_not(detector, trial, tm
     rows = scores_of(
         detector, replace(trial, fitting=trial.fitting[np.array([], int)]), tmp_path / "saved"
     )
-    if isinstance(detector, DensityDetector | TokenDetector | MaxSoftmax | Perplexity):
+    learns_nothing = type(detector).fit is Detector.fit
+    if learns_nothing or isinstance(detector, DensityDetector | TokenDetector):
         assert np.isfinite(rows.score).sum() == 2 * len(CLEAN)  # These need no pairs to fit.
     else:
         assert rows.note.tolist() == ["no successful attack to fit on"]

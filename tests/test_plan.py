@@ -139,6 +139,21 @@ def test_a_new_detector_on_the_leaderboard_costs_only_its_own_jobs(workstation):
     assert values(new, "task", "evade_detector") == {"twitter"}
 
 
+def test_a_detector_that_cannot_apply_needs_no_mix():
+    task = {"main_attack": "embedding_pgd", "main_budget": 0.1}
+    config = load({"detectors": ["residue", "deep_residue"], "task_settings": {"glosses": task}})
+    assert values(make_plan(config).needed("table4"), "attack") == {"embedding_pgd"}
+
+
+def test_the_order_of_tasks_and_seeds_changes_no_figure():
+    def traced(overlay):
+        return {repr(job) for job in make_plan(load(overlay)).needed("figure1")}
+
+    found = traced("{tasks: [imdb, ag_news], seeds: [1, 0]}")
+    assert "trace_residue ag_news 0" in found
+    assert found == traced("{tasks: [ag_news, imdb], seeds: [0, 1]}")
+
+
 def test_each_seed_gets_its_own_victim_and_all_share_their_inputs():
     jobs = list(map(repr, make_plan(load("seeds: [3, 4]")).needed("table2")))
     assert sorted(job for job in jobs if job.startswith(("train_victim", "prepare_inputs"))) == [
@@ -349,13 +364,8 @@ def test_a_users_file_is_followed_into_its_own_modules_and_packages(tmp_path, mo
         assert (hashed() == before) == (name == "tools/unused.py"), name
 
 
-def test_the_docs_count_the_jobs_of_each_target(workstation):
-    rows = re.findall(
-        r"^\| (`.*?`) \|.*\| ([\d, ]+) \|$", (ROOT / "docs/workflow.md").read_text(), re.M
-    )
-    stated = {}
-    for names, counts in rows:
+def test_the_docs_count_the_jobs_of_each_target():
+    page, plan, stated = (ROOT / "docs/workflow.md").read_text(), make_plan(load()), {}
+    for names, counts in re.findall(r"^\| (`.*?`) \|.*\| ([\d, ]+) \|$", page, re.M):
         stated |= zip(re.findall(r"\w+", names), cycle(map(int, counts.split(","))))
-    assert stated == {
-        name: len(workstation.needed(name)) for name in [*workstation.views, "report"]
-    }
+    assert stated == {name: len(plan.needed(name)) for name in [*plan.views, "report"]}

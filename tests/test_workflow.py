@@ -158,16 +158,6 @@ def test_deleting_views_rebuilds_only_them(project):
     assert [file.read_bytes() for file in files] == before
 
 
-def test_an_edit_to_the_code_reruns_its_jobs_and_a_comment_does_not(project):
-    with (
-        project.edited("src/residue/attacks/search/saliency.py", "class Sal", "# Hm.\nclass Sal"),
-        project.edited("src/residue/detectors/bag_of_words.py", "max_iter=1000", "max_iter=999"),
-    ):
-        jobs = project.planned("table3", "table4")
-    fit = ("fit_detector", "0", "bag_of_words", "moods", "saliency")
-    assert jobs == {fit, ("draw_table", "table4"), ("table4",)}
-
-
 @contextmanager
 def replaced(file, content, seconds):
     """With other content, and a time that is so many seconds later."""
@@ -183,10 +173,27 @@ def replaced(file, content, seconds):
 
 @pytest.fixture
 def digests(project, tmp_path):
-    """Planning notes each change of content, so its notes are put back too."""
-    kept = shutil.copytree(project.folder / "resources/digests", tmp_path / "digests")
+    """Planning notes each change, so its notes are put back too."""
+    folders = {"shared": project.folder / "resources/digests", "own": project.results / "digests"}
+    for name, folder in folders.items():
+        shutil.copytree(folder, tmp_path / name)
     yield
-    shutil.copytree(kept, project.folder / "resources/digests", dirs_exist_ok=True)
+    for name, folder in folders.items():
+        shutil.copytree(tmp_path / name, folder, dirs_exist_ok=True)
+
+
+def test_an_edit_reruns_its_jobs_and_a_comment_does_not_even_without_snakemakes_notes(
+    project, digests, tmp_path
+):
+    notes = shutil.move(project.folder / ".snakemake/metadata", tmp_path)
+    with (
+        project.edited("src/residue/attacks/search/saliency.py", "class Sal", "# Hm.\nclass Sal"),
+        project.edited("src/residue/detectors/bag_of_words.py", "max_iter=1000", "max_iter=999"),
+    ):
+        jobs = project.planned("table3", "table4")
+    shutil.copytree(notes, project.folder / ".snakemake/metadata", dirs_exist_ok=True)
+    fit = ("fit_detector", "0", "bag_of_words", "moods", "saliency")
+    assert jobs == {fit, ("draw_table", "table4"), ("table4",)}
 
 
 @pytest.mark.parametrize(

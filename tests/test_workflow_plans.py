@@ -33,7 +33,7 @@ def test_a_wrong_setting_stops_everything_with_one_line(project, setting, messag
     assert line.startswith(f"Error: {message}")
 
 
-@pytest.mark.parametrize("targets", [["table1"], ["table4"], ["table7", "figure2"], []])
+@pytest.mark.parametrize("targets", [["table4"], ["table1", "table7", "figure2"], []])
 def test_snakemake_runs_the_jobs_that_the_plan_has_for_a_target(project, targets):
     plan = make_plan(load(project.folder / "studies/workstation.yaml", ONLY))
     planned = project.planned(*targets, study="studies/workstation.yaml", config=[ONLY_FLAG])
@@ -68,7 +68,9 @@ def test_a_host_that_refuses_gives_each_download_a_message_that_names_data_dir(p
     ]
     assert all("Error: cannot" in (project.folder / log).read_text() for _, log in failures)
     assert len(output.splitlines()) < 15
-    assert not list(project.folder.glob("resources/[mdn]*/*/*"))
+    assert not list(project.folder.glob("resources/[mn]*/*/*")) + list(
+        project.folder.glob("resources/datasets/*/*")
+    )
 
 
 def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):

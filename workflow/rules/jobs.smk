@@ -22,7 +22,6 @@ for kind, jobs in PLAN.jobs.items():
             **REQUESTS[kind.place],
         params:
             settings=planned.settings,
-            content=planned.content,
             code=planned.code,
             script=planned.script.stem,
         script:

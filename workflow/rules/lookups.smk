@@ -2,7 +2,9 @@
 
 import re
 
-from residue.study.digests import digest_file, digest_of
+from snakemake.settings.enums import RerunTrigger
+
+from residue.study.digests import digest_file
 from residue.study.fingerprint import code_of
 from residue.study.plan.graph import File, results_folder
 
@@ -49,8 +51,8 @@ class Lookup:
             role: self.input(own) if isinstance(own, File) else list(map(self.input, own))
             for role, own in job.inputs.items()
         }
-        if job.sources:
-            files["digest"] = digest_file(job.fill(job.log), job.sources)
+        by_definition = RerunTrigger.PARAMS in workflow.rerun_triggers
+        files["digest"] = digest_file(job, self.code(wildcards), by_definition)
         return files
 
     def input(self, file):
@@ -59,9 +61,6 @@ class Lookup:
 
     def settings(self, wildcards):
         return self.job(wildcards).settings
-
-    def content(self, wildcards):
-        return digest_of(self.job(wildcards).sources)
 
     def code(self, wildcards):
         return code_of(self.job(wildcards), self.script)

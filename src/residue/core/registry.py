@@ -62,6 +62,8 @@ def _import_file(file: Path) -> Any:
     spec = importlib.util.spec_from_file_location(f"own_{keyed_integer(file)}", file)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # Last, so that a module of the user's hides none of ours either.
+    sys.path += [str(folder) for folder in (file.parent, Path.cwd()) if str(folder) not in sys.path]
     try:
         spec.loader.exec_module(module)
     except Exception as error:

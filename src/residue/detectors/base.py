@@ -33,7 +33,7 @@ class CannotFit(Exception):
     """The data does not allow a fit. The cell is left empty, with this message as its note."""
 
 
-class Examples(Protocol):
+class FittingSet(Protocol):
     """Pairs, or a mix. The length is the number of attacks."""
 
     def __len__(self) -> int: ...
@@ -43,7 +43,7 @@ class Examples(Protocol):
 
 @dataclass(frozen=True)
 class FittingData:
-    pairs: Examples
+    pairs: FittingSet
     clean: Features  # Clean training inputs, attacked or not.
     seed: int
     instruments: Instruments | None = None  # Only beside a mix.

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from residue.attacks.registry import ATTACKS
 from residue.core.errors import ResidueError
 from residue.core.names import canonical_path, is_folder
-from residue.core.registry import Registry
+from residue.core.registry import Registry, is_own
 from residue.detectors.base import LACKING
 from residue.detectors.registry import DETECTORS
 from residue.study.config import (
@@ -24,7 +24,12 @@ from residue.study.config import (
     is_avoiding,
     plain_name,
 )
-from residue.study.plan.selection import evaded_detectors, fits_on_mix, idle_detectors
+from residue.study.plan.selection import (
+    detectors_for,
+    evaded_detectors,
+    fits_on_mix,
+    idle_detectors,
+)
 
 Model = TypeVar("Model", bound=BaseModel)
 Faults = Iterator[tuple[str, str]]  # A key, and what is wrong with it.
@@ -214,7 +219,10 @@ def _attack_faults(at: str, task: Task) -> Faults:
         yield f"{at}.main_budget", f"must be one of {task.main_attack}'s budgets: {listed}"
     for name in task.attacks:
         if (plain := plain_name(name)) not in task.plain_attacks:
-            yield f"{at}.attacks", f"{name} needs {plain} too, to fit the detector on"
+            yield (
+                f"{at}.attacks",
+                f"{name} needs {plain or 'a plain attack'} too, to fit the detector on",
+            )
         attack = task.attack(plain)
         if is_avoiding(name) and attack.source != "engine":
             yield f"{at}.attacks", f"{plain} has no form that avoids a detector"
@@ -222,8 +230,11 @@ def _attack_faults(at: str, task: Task) -> Faults:
             yield f"{at}.attacks", f"{plain} has no form that adapts to a detector"
         if is_adaptive(name) and task.dataset.grades:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
-    for name in dict.fromkeys([*task.plain_attacks, *(task.mix.attacks or [])]):
+    mixed = [name for name in task.mix.attacks or [] if name in task.mixed_attacks]
+    for name in dict.fromkeys([*task.plain_attacks, *mixed]):
         attack = task.attack(name)
+        if is_own(task.attack_spec(name)["entry"]) and attack.source != "engine":
+            yield f"{at}.attack_settings.{name}.kind", "must derive from EngineAttack"
         if task.dataset.grades and attack.needs_classes:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
         if attack.needs_images != bool(task.vgg):
@@ -256,11 +267,12 @@ def _detector_faults(at: str, task: Task, config: Config) -> Faults:
         evaded = evaded_detectors(config, task, attack)
         if missing := [name for name in task.adaptive.detectors or [] if name not in evaded]:
             yield f"{at}.adaptive.detectors", f"{missing[0]} does not run on {plain_name(attack)}"
+    own = [name for attack in task.plain_attacks for name in detectors_for(config, task, attack)]
     if task.victim and task.victim.fine_tuned:
-        for name in config.detectors:
+        for name in own:
             if getattr(config.detector(name), "peers", 0):
                 yield f"{at}.victim.fine_tuned", f"leaves no way to train the ensemble of {name}"
-    if any(fits_on_mix(config, name) for name in config.detectors):
+    if any(fits_on_mix(config, name) for name in own):
         for name in task.mixed_attacks:
             if task.attack(name).source not in ("engine", "textattack"):
                 yield f"{at}.mix.attacks", f"must be attacks on the task's texts, unlike {name}"

@@ -205,8 +205,8 @@ class Config(Settings):
 
 
 def featured_task(text_tasks: Sequence[str]) -> list[str]:
-    """The text task of the paper's main text, or else the first one. Perhaps none."""
-    return ["twitter"] if "twitter" in text_tasks else list(text_tasks[:1])
+    """The text task of the paper's main text, or else the first by name. Perhaps none."""
+    return ["twitter"] if "twitter" in text_tasks else sorted(text_tasks)[:1]
 
 
 def is_avoiding(attack: str) -> bool:
@@ -218,4 +218,4 @@ def is_adaptive(attack: str) -> bool:
 
 
 def plain_name(attack: str) -> str:
-    return attack.removesuffix(AVOIDING).removesuffix(ADAPTIVE)
+    return attack.removesuffix(AVOIDING if is_avoiding(attack) else ADAPTIVE)

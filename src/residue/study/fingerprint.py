@@ -13,6 +13,7 @@ from pathlib import Path
 from residue.study.plan.graph import Job
 
 PACKAGE = Path(__file__).parents[1]
+CONTEXT = "residue.study.jobs.context"  # Every script is handed one.
 
 # These cannot change what a job computes.
 IGNORED = {"residue.core.errors", "residue.core.progress", "residue.study.machine"}
@@ -20,7 +21,7 @@ IGNORED = {"residue.core.errors", "residue.core.progress", "residue.study.machin
 
 def code_of(job: Job, script: Path) -> str:
     modules = (name.rpartition(":")[0] for name in job.classes)
-    return fingerprint(script, *modules) if job.rule.follows_code else ""
+    return fingerprint(script, CONTEXT, *modules) if job.rule.follows_code else ""
 
 
 @cache

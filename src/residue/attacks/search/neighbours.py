@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 
 from residue.attacks.base import Tools
 from residue.attacks.search.saliency import rank_by_gradient
-from residue.attacks.search.swapping import Ranking, Trial, WordSwap
+from residue.attacks.search.swapping import Ranking, Target, WordSwap
 from residue.text.editable import editable_words
 from residue.text.opposites import opposites_in
 from residue.text.words import FUNCTION_WORDS, Word
@@ -38,5 +38,5 @@ class Neighbours(WordSwap):
         usable = (new for new in nearest if editable_words(new) and not opposed(word.plain, new))
         return list(islice(usable, self.synonyms))
 
-    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
-        return rank_by_gradient(trials, tools)
+    def rankings(self, targets: Sequence[Target], tools: Tools) -> list[Ranking]:
+        return rank_by_gradient(targets, tools)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from residue.attacks.base import Tools
-from residue.attacks.search.swapping import Ranking, Trial, WordSwap
+from residue.attacks.search.swapping import Ranking, Target, WordSwap
 from residue.text.edits import Edit
 from residue.text.words import FUNCTION_WORDS, Word
 
@@ -26,22 +26,22 @@ class PWWS(WordSwap):
             return []
         return [name.lower() for name in tools.wordnet.one_word_lemmas(word.text)]
 
-    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
-        return list(map(_ranking, trials))
+    def rankings(self, targets: Sequence[Target], tools: Tools) -> list[Ranking]:
+        return list(map(_ranking, targets))
 
     def words_an_edit(self, tools: Tools) -> float:
         return math.inf
 
 
-def _ranking(trial: Trial) -> Ranking:
+def _ranking(target: Target) -> Ranking:
     """A word ranks by its saliency weight times its best synonym's score, which is at most 1.
 
     So the weight bounds the rank, and the synonyms need scoring only if the word could be next.
     The weights are a softmax, whose denominator changes no order.
     """
-    if not (swaps := [own for own in map(trial.swaps, trial.words) if own]):
+    if not (swaps := [own for own in map(target.swaps, target.words) if own]):
         return
-    blanks = yield from trial.losses([[Edit(own[0].start, own[0].end, UNKNOWN)] for own in swaps])
+    blanks = yield from target.losses([[Edit(own[0].start, own[0].end, UNKNOWN)] for own in swaps])
     queue = [(-np.exp(_score(loss)), at, False) for at, loss in enumerate(blanks)]
     heapq.heapify(queue)
     while queue:
@@ -49,7 +49,7 @@ def _ranking(trial: Trial) -> Ranking:
         if is_ranked:
             yield swaps[at]
         else:
-            _, loss = yield from trial.best(swaps[at])
+            _, loss = yield from target.best(swaps[at])
             heapq.heappush(queue, (rank * _score(loss), at, True))
 
 

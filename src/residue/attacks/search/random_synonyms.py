@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from residue.attacks.base import Tools
 from residue.attacks.search.saliency import Saliency
-from residue.attacks.search.swapping import Ranking, Trial
+from residue.attacks.search.swapping import Ranking, Target
 from residue.core.keyed import keyed_integer
 
 
@@ -14,13 +14,13 @@ class RandomSynonyms(Saliency):
 
     adapts = False
 
-    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
-        return [_ranking(trial, tools.seed) for trial in trials]
+    def rankings(self, targets: Sequence[Target], tools: Tools) -> list[Ranking]:
+        return [_ranking(target, tools.seed) for target in targets]
 
 
-def _ranking(trial: Trial, seed: int) -> Ranking:
-    draw = random.Random(keyed_integer("random_synonyms", seed, trial.example.id))
-    swaps = [own for own in map(trial.swaps, trial.words) if own]
+def _ranking(target: Target, seed: int) -> Ranking:
+    draw = random.Random(keyed_integer("random_synonyms", seed, target.example.id))
+    swaps = [own for own in map(target.swaps, target.words) if own]
     draw.shuffle(swaps)
     for own in swaps:
         yield (draw.choice(own),)

@@ -20,7 +20,7 @@ from residue.attacks.base import (
 )
 from residue.attacks.records import SCHEMA
 from residue.core.progress import Progress
-from residue.text.edits import apply_edits
+from residue.text.edits import Edit, apply_edits
 from residue.victims.outputs import Outputs
 
 SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 1024}
@@ -43,10 +43,13 @@ def run_attack(
     tools = replace(tools, avoiding=flags is not None, adapting=reshape is not None)
     answer = partial(_answer, examples=examples, flags=flags, reshape=reshape)
     progress = progress or Progress("texts attacked", len(examples))
-    found = dict(_interleave(attack, examples, tools, answer, progress))
     spans = tools.victim.spans_read([example.text for example in examples])
+    # Each candidate is a copy of its text, so leave out what no edit could bring within reach.
+    kept = [slice(max(0, 2 * start - end), 2 * end - start) for start, end in spans]
+    cut = [replace(one, text=one.text[own]) for one, own in zip(examples, kept, strict=True)]
+    found = dict(_interleave(attack, cut, tools, answer, progress))
     records = [
-        _record(example, spans[row], budget, found[row][budget])
+        _record(example, spans[row], kept[row].start, budget, found[row][budget])
         for row, example in enumerate(examples)
         for budget in attack.budgets
     ]
@@ -112,7 +115,7 @@ def _answer(
 
 
 def _record(
-    example: Example, read: tuple[int, int], budget: int, proposal: Proposal
+    example: Example, read: tuple[int, int], shift: int, budget: int, proposal: Proposal
 ) -> dict[str, Any]:
     if len(proposal.edits) > budget:
         raise ValueError(f"{len(proposal.edits)} edits of {example.id} exceed the budget {budget}")
@@ -120,7 +123,7 @@ def _record(
     (start, end), text = read, example.text
     edits = [
         edit
-        for edit in proposal.edits
+        for edit in (Edit(one.start + shift, one.end + shift, one.new) for one in proposal.edits)
         if (edit.end > start or not text[:start].strip())
         and (edit.start < end or not text[end:].strip())
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from residue.attacks.base import Tools
-from residue.attacks.search.swapping import Ranking, Trial, WordSwap
+from residue.attacks.search.swapping import Ranking, Target, WordSwap
 from residue.text.words import Word
 
 if TYPE_CHECKING:
@@ -20,26 +20,26 @@ class Saliency(WordSwap):
     def candidates(self, word: Word, tools: Tools) -> Sequence[str]:
         return tools.wordnet.synonyms(word.text)[: self.synonyms]
 
-    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
-        return rank_by_gradient(trials, tools)
+    def rankings(self, targets: Sequence[Target], tools: Tools) -> list[Ranking]:
+        return rank_by_gradient(targets, tools)
 
     def words_an_edit(self, tools: Tools) -> float:
         return 3 if tools.adapting else 1  # A detector rules out many words.
 
 
-def rank_by_gradient(trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
+def rank_by_gradient(targets: Sequence[Target], tools: Tools) -> list[Ranking]:
     """By the norm of the loss gradient over all of a word's tokens."""
     gradients = tools.victim.gradients(
-        [trial.example.text for trial in trials], [trial.example.label for trial in trials]
+        [target.example.text for target in targets], [target.example.label for target in targets]
     )
-    for trial in trials:
-        trial.queries += 1
-    return list(map(_ranking, trials, gradients))
+    for target in targets:
+        target.queries += 1
+    return list(map(_ranking, targets, gradients))
 
 
-def _ranking(trial: Trial, gradients: "TokenGradients") -> Ranking:
+def _ranking(target: Target, gradients: "TokenGradients") -> Ranking:
     starts, ends = gradients.spans.T
     squares = gradients.norms.astype(np.float64) ** 2
-    saliency = {w: squares[(starts < w.end) & (ends > w.start)].sum() for w in trial.words}
-    for word in sorted(trial.words, key=saliency.__getitem__, reverse=True):
-        yield trial.swaps(word)
+    saliency = {w: squares[(starts < w.end) & (ends > w.start)].sum() for w in target.words}
+    for word in sorted(target.words, key=saliency.__getitem__, reverse=True):
+        yield target.swaps(word)

@@ -21,11 +21,11 @@ T = TypeVar("T")
 # Part of a search: it yields texts, is sent the victim's reply, and returns what it found out.
 Asking = Generator[list[str], Reply, T]
 Swaps = tuple[Edit, ...]  # The alternatives for one word.
-# Yields each word's swaps in its turn. It may ask the victim on the way, through the trial.
+# Yields each word's swaps in its turn. It may ask the victim on the way, through the target.
 Ranking = Generator[Swaps | list[str], Reply, None]
 
 
-class Trial:
+class Target:
     """One text under attack. All that a search learns of the victim comes through here."""
 
     def __init__(
@@ -79,8 +79,8 @@ class WordSwap(EngineAttack):
         """What may stand in its place, in lower case. A word with none is passed over."""
         raise NotImplementedError
 
-    def rankings(self, trials: Sequence[Trial], tools: Tools) -> list[Ranking]:
-        """One a trial. Work that is better done in a batch belongs here."""
+    def rankings(self, targets: Sequence[Target], tools: Tools) -> list[Ranking]:
+        """One a target. Work that is better done in a batch belongs here."""
         raise NotImplementedError
 
     def words_an_edit(self, tools: Tools) -> float:
@@ -89,20 +89,20 @@ class WordSwap(EngineAttack):
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         candidates = partial(self.candidates, tools=tools)
-        trials = [
-            Trial(example, words, candidates, SURE_LEAD[tools.victim.search_precision])
+        targets = [
+            Target(example, words, candidates, SURE_LEAD[tools.victim.search_precision])
             for example, words in zip(examples, tools.editable_words(examples), strict=True)
         ]
-        rankings = self.rankings(trials, tools)
-        return [self._search(*pair, tools) for pair in zip(trials, rankings, strict=True)]
+        rankings = self.rankings(targets, tools)
+        return [self._search(*pair, tools) for pair in zip(targets, rankings, strict=True)]
 
-    def _search(self, trial: Trial, ranking: Ranking, tools: Tools) -> Search:
+    def _search(self, target: Target, ranking: Ranking, tools: Tools) -> Search:
         most, words_an_edit = max(self.budgets), self.words_an_edit(tools)
         stops = self.stops_at_flip and not tools.adapting
         edits: tuple[Edit, ...] = ()
         # An attack that takes no notice of the loss keeps any swap that is allowed.
-        loss = (yield from trial.losses([edits]))[0] if self.adapts else -np.inf
-        fooled = stops and (yield from trial.fooled_by(edits))
+        loss = (yield from target.losses([edits]))[0] if self.adapts else -np.inf
+        fooled = stops and (yield from target.fooled_by(edits))
         steps: list[Proposal] = []
         tried = 0
         while not fooled and len(steps) < most and tried < most * words_an_edit:
@@ -110,13 +110,13 @@ class WordSwap(EngineAttack):
                 break
             tried += 1
             asks = self.adapts or tools.avoiding
-            swap, new_loss = (yield from trial.best(swaps, edits)) if asks else (swaps[0], 0)
+            swap, new_loss = (yield from target.best(swaps, edits)) if asks else (swaps[0], 0)
             if kept := new_loss > loss:
                 edits, loss = (*edits, swap), new_loss if self.adapts else loss
-                fooled = stops and (yield from trial.fooled_by(edits))
+                fooled = stops and (yield from target.fooled_by(edits))
             if kept or words_an_edit == 1:
-                steps.append(Proposal(edits, trial.queries))
-        found, last = dict(enumerate(steps, 1)), Proposal(edits, trial.queries)
+                steps.append(Proposal(edits, target.queries))
+        found, last = dict(enumerate(steps, 1)), Proposal(edits, target.queries)
         return {budget: found.get(budget, last) for budget in self.budgets}
 
 

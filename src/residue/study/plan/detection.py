@@ -7,7 +7,12 @@ from residue.detectors.base import MeasuredDetector
 from residue.study.config import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.plan import attacks, resources, rules
 from residue.study.plan.graph import File, Job, Run
-from residue.study.plan.selection import compared_budgets, detected_budgets, fits_on_mix
+from residue.study.plan.selection import (
+    compared_budgets,
+    detected_budgets,
+    fits_on_mix,
+    runs_a_model,
+)
 from residue.study.plan.victims import clean_dump, clean_shards, engine, origin_of, prepare, victim
 
 
@@ -45,11 +50,10 @@ def _mix_fit(run: Run, detector: str) -> dict[str, File]:
 @cache
 def measures(run: Run, attack: str, detector: str) -> dict[str, list[File]]:
     """Of the clean inputs and of their attacks. `NAME_mixed` shares those of `NAME`."""
-    task, sample, own = run.task, run.task.sample, run.config.detector(detector)
-    on_tensors = task.attack(attack).source == "perturbation"
-    lacking = {"text": on_tensors, "classes": bool(task.dataset.grades)}
-    if not isinstance(own, MeasuredDetector) or any(map(lacking.get, own.needs)):
+    task, sample = run.task, run.task.sample
+    if not (runs_a_model(run.config, detector) and _applies(run, attack, detector)):
         return {}
+    on_tensors = task.attack(attack).source == "perturbation"
     name, origin = detector.removesuffix(MIXED), origin_of(run, attack)
     inputs, settings = instruments(run, name)
     splits = {"fitting": "train", "scored": run.config.score_on}
@@ -80,7 +84,16 @@ def measures(run: Run, attack: str, detector: str) -> dict[str, list[File]]:
     }
 
 
+def _applies(run: Run, attack: str, detector: str) -> bool:
+    """Where it does not, its job only writes down why."""
+    on_tensors = run.task.attack(attack).source == "perturbation"
+    lacking = {"text": on_tensors, "classes": bool(run.task.dataset.grades)}
+    return not any(map(lacking.get, run.config.detector(detector).needs))
+
+
 def _fitting_needs(run: Run, attack: str, detector: str) -> dict[str, Any]:
+    if not _applies(run, attack, detector):
+        return {}
     return {**measures(run, attack, detector), **_mix_fit(run, detector)}
 
 

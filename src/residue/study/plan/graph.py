@@ -76,18 +76,24 @@ class Job:
 
     @property
     def log(self) -> str:
-        """A pattern, which all jobs of a rule share."""
-        if "task" not in self.wildcards:
-            return f"{'{results}' if self.results else 'resources'}/logs/{self._own_name}.log"
-        seed = "/seed-{seed}" * ("seed" in self.wildcards)
-        return f"{{results}}/logs/{{task}}{seed}/{self._own_name}.log"
+        """A pattern, which all jobs of a rule share. So are the next two."""
+        return f"{self._folder('logs')}/{self._own_name}.log"
+
+    @property
+    def digest(self) -> str:
+        return f"{self._folder('digests')}/{self._own_name}.txt"
 
     @property
     def record(self) -> str | None:
-        """The pattern of the file that says what a task's job cost. A part gathers these."""
+        """Says what a task's job cost. A part gathers these."""
         if "task" not in self.wildcards or self.rule.stage == "Report":
             return None
         return f"{RUN if 'seed' in self.wildcards else TASK}/records/{self._own_name}.json"
+
+    def _folder(self, kind: str) -> str:
+        below = {"task": "/{task}", "seed": "/seed-{seed}"}
+        own = "".join(below[name] for name in below if name in self.wildcards)
+        return f"{'{results}' if self.results else 'resources'}/{kind}{own}"
 
     @property
     def _own_name(self) -> str:

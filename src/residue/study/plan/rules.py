@@ -39,7 +39,7 @@ DOWNLOAD_NICT_JLE = Rule(
     "download_nict_jle", "Data", "local", _splits("resources/nict_jle/{key}", "source.json")
 )
 COPY_MODEL = _fetched("copy_model", {"model": "resources/own_models/{key}/"})
-PREPARE_WORDNET = _fetched("prepare_wordnet", {"wordnet": "resources/wordnet/{key}/"})
+PREPARE_WORDNET = Rule("prepare_wordnet", "Data", "local", {"wordnet": "resources/wordnet/{key}/"})
 MAKE_GLOSSES = Rule("make_glosses", "Data", "cpu", _splits("resources/wordnet/{key}-glosses"))
 MAKE_DIGITS = Rule("make_digits", "Data", "cpu", _splits("resources/digits"))
 

@@ -97,14 +97,14 @@ def _strength(run: Run) -> list[Job]:
 
 
 def _curves(shows: Shows, featured: bool) -> Shows:
-    """Of the first seed: another seed's victim has other components. The impact has the variant."""
+    """Of the lowest seed, as each has other components. The impact's note names a variant."""
 
-    def of_first_seed(run: Run) -> list[Job]:
-        if run.seed != run.config.seeds[0] or _is_featured(run) != featured:
+    def of_lowest_seed(run: Run) -> list[Job]:
+        if run.seed != min(run.config.seeds) or _is_featured(run) != featured:
             return []
         return shows(run) + impacts(run, [run.task.main_attack])
 
-    return _on_texts(of_first_seed)
+    return _on_texts(of_lowest_seed)
 
 
 def _on_texts(shows: Shows) -> Shows:

@@ -50,9 +50,9 @@ class Results:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """Of each task's first seed: another seed's victim has other principal components."""
+        """Of each task's lowest seed: another seed's victim has other principal components."""
         rows = self._read("curves.csv")
-        first = {part["task"]: part["seed"] for part in reversed(self.provenance["parts"])}
+        first = pd.DataFrame(self.provenance["parts"]).groupby("task").seed.min()
         return rows[rows.seed == rows.task.map(first)]
 
     @cached_property
