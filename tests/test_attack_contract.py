@@ -101,6 +101,16 @@ def test_only_what_the_victim_reads_is_edited(name, side, classifier_folder, wor
         assert set(replaced) <= set(halves[side])
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_no_candidate_copies_the_far_end_of_a_long_text(side, classifier_folder, wordnet):
+    victim, searched = TextVictim.load(classifier_folder, "cpu", "float32"), []
+    victim.tokenizer.truncation_side = side
+    victim.search = lambda texts: searched.extend(texts) or TextVictim.search(victim, texts)
+    [replaced] = attack_texts(ATTACKS["saliency"](), ["big old house. " * 3000], victim, wordnet)
+    assert replaced and set(replaced) <= {"big", "old", "house"}
+    assert max(map(len, searched)) < 1000
+
+
 @pytest.mark.parametrize("name", [name for name in NAMES if "concatenation" not in name])
 def test_only_prose_is_edited(name, classifier_folder, wordnet):
     victim = TextVictim.load(classifier_folder, "cpu", "float32")
