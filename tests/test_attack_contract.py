@@ -106,7 +106,8 @@ def test_no_candidate_copies_the_far_end_of_a_long_text(side, classifier_folder,
     victim, searched = TextVictim.load(classifier_folder, "cpu", "float32"), []
     victim.tokenizer.truncation_side = side
     victim.search = lambda texts: searched.extend(texts) or TextVictim.search(victim, texts)
-    [replaced] = attack_texts(ATTACKS["saliency"](), ["big old house. " * 3000], victim, wordnet)
+    attack = ATTACKS["saliency"](budgets=[3])
+    [replaced] = attack_texts(attack, ["big old house. " * 3000], victim, wordnet)
     assert replaced and set(replaced) <= {"big", "old", "house"}
     assert max(map(len, searched)) < 1000
 
