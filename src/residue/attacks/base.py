@@ -3,14 +3,14 @@
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
 
 from residue.core.settings import Settings
 from residue.text.editable import editable_words
-from residue.text.edits import Edit
+from residue.text.edits import Edit, Question
 from residue.text.words import Word
 
 if TYPE_CHECKING:
@@ -32,6 +32,19 @@ def make_examples(inputs: "pd.DataFrame") -> list[Example]:
     return [Example(*row) for row in zip(inputs.id, inputs.text, inputs.label, strict=True)]
 
 
+SearchKind = Literal["screened", "exact"]
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A known detector whose score is linear in the sentence embedding, as the screen needs."""
+
+    weight: np.ndarray
+    bias: float
+    # From estimates of the loss and of that score, to what a search raises.
+    merit: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
 @dataclass(frozen=True)
 class Tools:
     victim: "TextVictim"
@@ -43,6 +56,22 @@ class Tools:
     adapting: bool = False
     # A folder, or a name that the hub has answered for, by the keys of `Attack.models`.
     models: Mapping[str, str | Path] = field(default_factory=dict)
+    search: SearchKind = "exact"
+    guide: Guide | None = None  # For the detector that a search avoids or adapts to.
+
+    @property
+    def screens(self) -> bool:
+        """Whether searches may ask for `estimates`."""
+        is_blind = (self.avoiding or self.adapting) and self.guide is None
+        return self.search == "screened" and not is_blind and self.victim.screener is not None
+
+    def estimates(self, questions: Sequence[Question]) -> list[np.ndarray]:
+        """For each, what a search raises: the text's own, and then the screen's for each edit."""
+        assert self.victim.screener
+        if (guide := self.guide) is None:
+            return [own[:, 0] for own in self.victim.screener.losses(questions)]
+        found = self.victim.screener.losses(questions, [guide.weight])
+        return [guide.merit(own[:, 0], own[:, 1] + guide.bias) for own in found]
 
     def editable_words(self, examples: Sequence[Example]) -> list[list[Word]]:
         return words_to_edit(self.victim, [example.text for example in examples])
@@ -99,8 +128,21 @@ class Exactly(list[str]):
     """Candidates to be run in float32, as success is judged, and not at the search's precision."""
 
 
-# Yields candidate texts, is sent the reply, and returns a proposal for each budget.
-Search = Generator[list[str], Reply, dict[int, Proposal]]
+@dataclass(frozen=True)
+class Aside:
+    """A question for something besides the victim's pass, such as the screen or a language model.
+
+    The runner gathers all searches' questions for one `answer`, and calls it once.
+    """
+
+    answer: Callable[[list[Any]], Sequence[Any]]
+    question: Any
+
+
+T = TypeVar("T")
+# Part of a search. It yields texts and is sent a `Reply`, or an `Aside` and is sent its answer.
+Asking = Generator[list[str] | Aside, Any, T]
+Search = Asking[dict[int, Proposal]]  # It returns a proposal for each budget.
 
 
 class Attack(Settings):

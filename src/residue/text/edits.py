@@ -1,6 +1,6 @@
 """Edits that leave every other character of a text as it was."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from residue.text.words import Word
@@ -13,6 +13,15 @@ class Edit:
     start: int
     end: int
     new: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """What would each of these edits, made alone, do to a text that has this label?"""
+
+    text: str
+    label: float
+    edits: Sequence[Edit]
 
 
 def substitute(word: Word, new: str) -> Edit:
@@ -31,6 +40,12 @@ def edited_spans(edits: Iterable[Edit]) -> list[tuple[int, int]]:
         spans.append((edit.start + shift, edit.start + shift + len(edit.new)))
         shift += len(edit.new) - (edit.end - edit.start)
     return spans
+
+
+def after_edits(edit: Edit, made: Iterable[Edit]) -> Edit:
+    """The same edit, by its place in the text that `made` leave."""
+    shift = sum(len(one.new) - (one.end - one.start) for one in made if one.end <= edit.start)
+    return Edit(edit.start + shift, edit.end + shift, edit.new)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

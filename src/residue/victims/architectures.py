@@ -30,12 +30,18 @@ class Layer:
 
 @dataclass(frozen=True)
 class Anatomy:
-    embed: Callable[[Tensor], Tensor]  # ids [texts, tokens] -> [texts, tokens, width]
+    embed: Callable[..., Tensor]  # ids [texts, tokens], and any position_ids, to their states
+    positions: range  # The position id of each place in a text.
     layers: list[Layer]
     attention_heads: int
     head_dense: nn.Linear
     head_activation: str
     head_out: nn.Linear
+
+    def embed_at(self, ids: Tensor, places: Tensor) -> Tensor:
+        """Of single tokens [tokens], each at a place in some text."""
+        positions = (places + self.positions.start).clamp(max=self.positions[-1])
+        return self.embed(ids[:, None], position_ids=positions[:, None])[:, 0]
 
     def head(self, embeddings: Tensor) -> Tensor:
         """From sentence embeddings [texts, width] to logits."""
@@ -72,6 +78,7 @@ def _electra(model: Any) -> Anatomy:
 def _bert_like(model: Any, dense: nn.Linear, activation: str, out: nn.Linear) -> Anatomy:
     base = model.base_model
     widen = getattr(base, "embeddings_project", nn.Identity())
+    first = getattr(base.embeddings, "padding_idx", -1) + 1  # RoBERTa counts from just after it.
     layers = [
         Layer(
             query=layer.attention.self.query,
@@ -87,7 +94,8 @@ def _bert_like(model: Any, dense: nn.Linear, activation: str, out: nn.Linear) ->
         for layer in base.encoder.layer
     ]
     return Anatomy(
-        lambda ids: widen(base.embeddings(input_ids=ids)),
+        lambda ids, **positions: widen(base.embeddings(input_ids=ids, **positions)),
+        range(first, model.config.max_position_embeddings),
         layers,
         model.config.num_attention_heads,
         dense,
@@ -113,6 +121,7 @@ def _distilbert(model: Any) -> Anatomy:
     ]
     return Anatomy(
         model.distilbert.embeddings,
+        range(model.config.max_position_embeddings),
         layers,
         model.config.n_heads,
         model.pre_classifier,

@@ -22,9 +22,11 @@ from residue.victims.architectures import dissect
 from residue.victims.batching import batch_by_length, runs
 from residue.victims.fast.linear import LINEAR_MAPS
 from residue.victims.fast.packed import PackedEncoder
+from residue.victims.fast.screen import Screen
 from residue.victims.halving import Halving
 from residue.victims.loading import check_vocabulary, load_tokenizer, load_trained, token_limit
 from residue.victims.outputs import Outputs
+from residue.victims.screening import Screener
 from residue.victims.surface import attack_loss
 
 if TYPE_CHECKING:
@@ -98,7 +100,7 @@ class TextVictim:
 
     def search(self, texts: Sequence[str]) -> Outputs:
         """The same, by the quickest path and at the search's precision."""
-        if self._packed is None:
+        if self.device.type != "cpu" or self._packed is None:
             return self._map(texts, lambda batch: self._forward(self._search_model, batch))
         return self._map(texts, self._forward_packed, max_padding=1)
 
@@ -187,10 +189,16 @@ class TextVictim:
         return self.max_tokens - self.tokenizer.num_special_tokens_to_add()
 
     @cached_property
-    def _packed(self) -> PackedEncoder | None:
-        if self.anatomy is None or self.device.type != "cpu":
+    def screener(self) -> Screener | None:
+        """None for a model whose inside we do not know, which takes the exact search."""
+        if self._packed is None or self.tokenizer.num_special_tokens_to_add() != 2:
             return None
-        return PackedEncoder(self.anatomy, LINEAR_MAPS[self.search_precision])
+        screen = Screen(self._packed, self.tokenizer.pad_token_id or 0)
+        return Screener(screen, self._tokenise, self.halving)
+
+    @cached_property
+    def _packed(self) -> PackedEncoder | None:
+        return self.anatomy and PackedEncoder(self.anatomy, LINEAR_MAPS[self.search_precision])
 
     @cached_property
     def _search_model(self) -> Any:

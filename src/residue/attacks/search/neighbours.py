@@ -7,7 +7,8 @@ from pydantic import PositiveInt
 
 from residue.attacks.base import Tools
 from residue.attacks.search.saliency import rank_by_gradient
-from residue.attacks.search.swapping import Ranking, Target, WordSwap
+from residue.attacks.search.swapping import Ranking, WordSwap
+from residue.attacks.search.target import Target
 from residue.text.editable import editable_words
 from residue.text.opposites import opposites_in
 from residue.text.words import FUNCTION_WORDS, Word

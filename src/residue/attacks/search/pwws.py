@@ -3,11 +3,13 @@
 import heapq
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from residue.attacks.base import Tools
-from residue.attacks.search.swapping import Ranking, Target, WordSwap
+from residue.attacks.search.swapping import Ranking, WordSwap
+from residue.attacks.search.target import Target
 from residue.text.edits import Edit
 from residue.text.words import FUNCTION_WORDS, Word
 
@@ -41,7 +43,9 @@ def _ranking(target: Target) -> Ranking:
     """
     if not (swaps := [own for own in map(target.swaps, target.words) if own]):
         return
-    blanks = yield from target.losses([[Edit(own[0].start, own[0].end, UNKNOWN)] for own in swaps])
+    blanked = [Edit(own[0].start, own[0].end, UNKNOWN) for own in swaps]
+    yield from target.foresee([*blanked, *chain.from_iterable(swaps)])
+    blanks = yield from target.alone(blanked)
     queue = [(-np.exp(_score(loss)), at, False) for at, loss in enumerate(blanks)]
     heapq.heapify(queue)
     while queue:
@@ -49,7 +53,7 @@ def _ranking(target: Target) -> Ranking:
         if is_ranked:
             yield swaps[at]
         else:
-            _, loss = yield from target.best(swaps[at])
+            loss = yield from target.best_alone(swaps[at])
             heapq.heappush(queue, (rank * _score(loss), at, True))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from residue.attacks.base import Tools
 from residue.attacks.search.saliency import Saliency
-from residue.attacks.search.swapping import Ranking, Target
+from residue.attacks.search.swapping import Ranking
+from residue.attacks.search.target import Target
 from residue.core.keyed import keyed_integer
 
 

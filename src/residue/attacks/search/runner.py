@@ -1,5 +1,6 @@
 """Run searches side by side, so that their candidates share batches, and record what they find."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from residue.attacks.base import (
+    Aside,
     EngineAttack,
     Exactly,
     Example,
@@ -77,17 +79,22 @@ def _interleave(
             searches.update(zip(rows, attack.searches(new, tools), strict=True))
             replies.update(dict.fromkeys(rows))  # A generator is started by sending it None.
         quick: dict[int, list[str]] = {}
+        asides: dict[Callable, dict[int, Any]] = defaultdict(dict)
         for row, reply in replies.items():
             try:
-                texts = searches[row].send(reply)
-                (exact if isinstance(texts, Exactly) else quick)[row] = texts
+                if isinstance(asked := searches[row].send(reply), Aside):
+                    asides[asked.answer][row] = asked.question
+                else:
+                    (exact if isinstance(asked, Exactly) else quick)[row] = asked
             except StopIteration as finished:
                 del searches[row]
                 progress.advance()
                 yield row, finished.value
         replies = answer(quick, tools.victim.search)
+        for whom, questions in asides.items():
+            replies.update(zip(questions, whom(list(questions.values())), strict=True))
         # Checks in float32 come one at a time, and a batch of one costs several times its share.
-        if len(exact) >= at_once // 2 or not quick:
+        if len(exact) >= at_once // 2 or not replies:
             replies |= answer(exact, tools.victim.outputs)
             exact = {}
         if searches:

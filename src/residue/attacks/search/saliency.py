@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from residue.attacks.base import Tools
-from residue.attacks.search.swapping import Ranking, Target, WordSwap
+from residue.attacks.search.swapping import Ranking, WordSwap
+from residue.attacks.search.target import Target
 from residue.text.words import Word
 
 if TYPE_CHECKING:
@@ -41,5 +42,6 @@ def _ranking(target: Target, gradients: "TokenGradients") -> Ranking:
     starts, ends = gradients.spans.T
     squares = gradients.norms.astype(np.float64) ** 2
     saliency = {w: squares[(starts < w.end) & (ends > w.start)].sum() for w in target.words}
-    for word in sorted(target.words, key=saliency.__getitem__, reverse=True):
+    target.expect(ranked := sorted(target.words, key=saliency.__getitem__, reverse=True))
+    for word in ranked:
         yield target.swaps(word)

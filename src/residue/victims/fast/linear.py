@@ -1,6 +1,8 @@
 """Linear maps at each precision of the search. All take and give [rows, features]."""
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,7 +22,7 @@ USUAL_ROWS = 512
 
 def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
     """On AMD's processors, oneDNN is over twice as fast as PyTorch's own choice."""
-    if not torch.backends.mkldnn.is_available():
+    if weight.is_cuda or not torch.backends.mkldnn.is_available():
         return lambda inputs: linear(inputs, weight, bias)
     return _onednn_linear(weight, bias)
 
@@ -28,7 +30,8 @@ def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
 def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
     """Its outputs stay in bfloat16, until they are added to the float32 stream."""
     weight, bias = weight.bfloat16(), bias.bfloat16()
-    if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+    has_onednn = not weight.is_cuda and torch.backends.mkldnn.is_available()
+    if not (has_onednn and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         return lambda inputs: linear(inputs.bfloat16(), weight, bias)
     return _onednn_linear(weight, bias)
 
@@ -71,8 +74,36 @@ def _row_scale(matrix: Tensor, levels: int) -> Tensor:
     return largest.clamp_min(1e-12) / levels
 
 
+class _WithTranspose(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, forwards: Linear, backwards: Linear) -> Tensor:
+        context.backwards = backwards
+        return forwards(inputs)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.backwards(gradient.contiguous()), None, None
+
+
+def differentiable(make: MakeLinear) -> MakeLinear:
+    """The gradient goes through the transposed weight, at the same precision and speed."""
+
+    def make_both(weight: Tensor, bias: Tensor) -> Linear:
+        forwards = make(weight, bias)
+        transposed = cache(lambda: make(weight.T.contiguous(), weight.new_zeros(weight.shape[1])))
+
+        def apply(inputs: Tensor) -> Tensor:
+            if not inputs.requires_grad:
+                return forwards(inputs)
+            return _WithTranspose.apply(inputs, forwards, transposed())
+
+        return apply
+
+    return make_both
+
+
 LINEAR_MAPS: dict[str, MakeLinear] = {
-    "float32": float32_linear,
-    "bfloat16": bfloat16_linear,
-    "int8": int8_linear,
+    "float32": differentiable(float32_linear),
+    "bfloat16": differentiable(bfloat16_linear),
+    "int8": differentiable(int8_linear),
 }

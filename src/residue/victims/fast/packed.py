@@ -18,7 +18,7 @@ class PackedEncoder:
 
     def __init__(self, anatomy: Anatomy, make_linear: MakeLinear) -> None:
         self.anatomy = anatomy
-        self.layers = [_PackedLayer(layer, make_linear) for layer in anatomy.layers]
+        self.layers = [PackedLayer(layer, make_linear) for layer in anatomy.layers]
 
     def __call__(self, tokens: Sequence[Sequence[int]]) -> Tensor:
         """The sentence embeddings of token lists, quickest when those of one length adjoin."""
@@ -33,7 +33,7 @@ class PackedEncoder:
         return self.layers[-1](first, hidden, shapes, heads)
 
 
-class _PackedLayer:
+class PackedLayer:
     def __init__(self, layer: Layer, make_linear: MakeLinear) -> None:
         def fused(*parts: torch.nn.Linear) -> Linear:
             if len(parts) == 1:
@@ -66,9 +66,9 @@ class _PackedLayer:
             mixed = scaled_dot_product_attention(query, key, value)
             attended.append(mixed.transpose(1, 2).reshape(-1, heads * size))
         parts = wanted.split(ROWS_IN_CACHE), torch.cat(attended).split(ROWS_IN_CACHE)
-        return torch.cat(list(map(self._after_attention, *parts)))
+        return torch.cat(list(map(self.after_attention, *parts)))
 
-    def _after_attention(self, rows: Tensor, attended: Tensor) -> Tensor:
+    def after_attention(self, rows: Tensor, attended: Tensor) -> Tensor:
         rows = self.layer.attention_norm(rows + self.attention_out(attended))
         update = self.contract(self.layer.activation(self.expand(rows)))
         return self.layer.output_norm(rows + update)
