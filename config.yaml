@@ -17,8 +17,11 @@ model_revisions:  # The commit or branch to download of each model on the hub. B
   distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.
-# For an attack's search only: float32, bfloat16, int8, or auto for bfloat16 where the hardware has
-# it. Success, logits and embeddings are always float32.
+# screened runs the victim only on the candidates that an estimate favours. exact runs it on all,
+# as the published attacks do. See docs/method.md.
+search: screened
+# For an attack's search only: float32, bfloat16, int8, or auto for the quickest that the victim can
+# bear. Success, logits and embeddings are always float32.
 search_precision: auto
 threads: 8  # The most cores for a job that runs a model.
 checkpoint_minutes: 5  # Between a training's checkpoints: the most that a killed one loses.

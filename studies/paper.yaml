@@ -1,6 +1,7 @@
 # The paper's own sizes, models and settings. It needs a GPU cluster, and has never been run.
 # The models, budgets and training settings are those in config.yaml.
 study: paper
+search: exact
 # With L-Bus, put l_bus in place of nict_jle.
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 

@@ -12,12 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_classifier
 
-from residue.core.devices import has_vnni
 from residue.core.errors import ResidueError
 from residue.victims.architectures import known_anatomy
 from residue.victims.batching import batch_by_length, runs
 from residue.victims.dropout import dropping
-from residue.victims.dumping import dump_features
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 from residue.victims.quickest import quickest
@@ -62,24 +60,36 @@ def test_reduced_precision_touches_only_the_search(folder, precision):
     assert 1e-4 < error < 0.15 * np.abs(logits).mean()
 
 
-@pytest.mark.skipif(not has_vnni(), reason="int8 is chosen only with VNNI")
-def test_int8_is_chosen_for_short_texts_unless_it_distorts_the_model(tmp_path, monkeypatch):
-    victim = TextVictim.load(save_classifier(tmp_path, "bert"), "cpu", "float32")
-    assert quickest(victim, TEXTS).search_precision == "int8"
+@pytest.mark.parametrize(
+    ("bfloat16", "vnni", "short_tokens", "chosen", "instead"),
+    [
+        (False, False, 2, "int8", "float32"),
+        (True, True, 64, "int8", "bfloat16"),
+        (True, True, 2, "bfloat16", "bfloat16"),
+        (True, False, 64, "bfloat16", "bfloat16"),
+    ],
+)
+def test_the_quickest_precision_is_chosen_unless_it_distorts_the_model(
+    tmp_path, monkeypatch, bfloat16, vnni, short_tokens, chosen, instead
+):
+    victim = TextVictim.load(save_classifier(tmp_path, "bert", spread=0.1), "cpu", "float32")
+    if not victim.has_int8:
+        pytest.skip("int8 needs AVX2")
+    monkeypatch.setattr("residue.victims.quickest.has_bfloat16", lambda _: bfloat16)
+    monkeypatch.setattr("residue.victims.quickest.has_vnni", lambda: vnni)
+    monkeypatch.setattr("residue.victims.quickest.SHORT_TOKENS", short_tokens)
+    assert quickest(victim, TEXTS).search_precision == chosen
     assert quickest(victim, []) is victim
-    with monkeypatch.context() as patched:
-        patched.setattr("residue.victims.quickest.SHORT_TOKENS", 2)
-        assert quickest(victim, TEXTS) is victim
 
     # One huge activation that nothing reads: it changes no logit, but takes all of int8's range.
     for layer in victim.anatomy.layers:
         layer.expand.bias[0], layer.contract.weight[:, 0] = 1e5, 0
-    assert quickest(victim, TEXTS) is victim
+    assert quickest(victim, TEXTS).search_precision == instead
 
 
 def test_int8_is_not_chosen_for_an_unknown_family(tmp_path):
     victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu", "float32")
-    assert quickest(victim, TEXTS) is victim
+    assert quickest(victim, TEXTS).search_precision != "int8"
 
 
 def test_the_saved_head_turns_embeddings_into_the_logits(folder, tmp_path):
@@ -89,11 +99,11 @@ def test_the_saved_head_turns_embeddings_into_the_logits(folder, tmp_path):
     np.testing.assert_allclose(Head.load(tmp_path / "head")(embeddings), logits, atol=1e-4)
 
 
-def test_an_unknown_family_can_be_attacked_but_not_dumped(tmp_path):
+def test_an_unknown_family_can_be_attacked_but_not_studied(tmp_path):
     victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu", "float32")
     np.testing.assert_allclose(victim.search(TEXTS).logits, one_by_one(victim, TEXTS)[1], atol=2e-4)
     with pytest.raises(ResidueError, match="where a gpt2 model keeps its sentence embedding"):
-        dump_features(victim, TEXTS, tmp_path / "dump")
+        known_anatomy(victim.model)
 
 
 def test_the_loss_orders_like_cross_entropy_and_never_saturates():

@@ -6,7 +6,7 @@ from residue.attacks.records import RECORDS
 from residue.attacks.search.adaptive import EVASIONS, Defence, evade
 from residue.study.evaluation import fitting
 from residue.study.evaluation.protocols import adaptive_threshold
-from residue.study.jobs.attacking import tools
+from residue.study.jobs.attacking import how_searched, tools
 from residue.study.jobs.dumps import Dumps, read_all
 from residue.study.jobs.measuring import instruments_of
 
@@ -20,9 +20,10 @@ with running(snakemake) as job:
             lambda texts, outputs: fitted.screen(texts, instruments, outputs),
             adaptive_threshold(scores),
             float(np.median(scores)),
+            fitted.linear(),
         )
         plain = read_all(RECORDS, job.input["scored_examples"])
         right = clean.rows[clean.correct & clean.rows.id.isin(plain.id)][: job.settings["texts"]]
         evasions = evade(attack, make_examples(right), plain, own, defence, job.settings["weights"])
-        job.record.update(inputs=len(right), precision=own.victim.search_precision)
+        job.record.update(inputs=len(right), **how_searched(attack, defence.facing(own, 0)))
     EVASIONS.write(job.output["evasions"], evasions)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
@@ -41,8 +41,16 @@ class Guide:
 
     weight: np.ndarray
     bias: float
-    # From estimates of the loss and of that score, to what a search raises.
-    merit: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    threshold: float = np.inf  # From this score on, a candidate is not allowed.
+    # From the loss and that score, to what a search raises in place of the loss.
+    reshape: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda loss, _: loss
+
+
+class Estimate(NamedTuple):
+    """The screen's view of one edit. Sorted, the likeliest to be chosen comes first."""
+
+    excess: float  # How far an avoided detector's score would pass its threshold, or else 0.
+    negated_loss: float
 
 
 @dataclass(frozen=True)
@@ -65,13 +73,17 @@ class Tools:
         is_blind = (self.avoiding or self.adapting) and self.guide is None
         return self.search == "screened" and not is_blind and self.victim.screener is not None
 
-    def estimates(self, questions: Sequence[Question]) -> list[np.ndarray]:
-        """For each, what a search raises: the text's own, and then the screen's for each edit."""
+    def estimates(self, questions: Sequence[Question]) -> list[list[Estimate]]:
+        """For each, one an edit."""
         assert self.victim.screener
-        if (guide := self.guide) is None:
-            return [own[:, 0] for own in self.victim.screener.losses(questions)]
-        found = self.victim.screener.losses(questions, [guide.weight])
-        return [guide.merit(own[:, 0], own[:, 1] + guide.bias) for own in found]
+        guide, found = self.guide, []
+        for own in self.victim.screener.losses(questions, [guide.weight] if guide else []):
+            loss, excess = own[1:, 0], np.zeros(len(own) - 1)
+            if guide:
+                score = own[1:, 1] + guide.bias
+                loss, excess = guide.reshape(loss, score), (score - guide.threshold).clip(0)
+            found.append(list(map(Estimate, excess.tolist(), (-loss).tolist())))
+        return found
 
     def editable_words(self, examples: Sequence[Example]) -> list[list[Word]]:
         return words_to_edit(self.victim, [example.text for example in examples])
@@ -189,12 +201,16 @@ class EngineAttack(Attack):
     source = "engine"
     # Whether its searches ask the victim about each text, so that a detector can steer them.
     adapts: ClassVar[bool] = True
+    can_screen: ClassVar[bool] = False  # Whether it takes `Tools.estimates` where there are any.
 
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
 
     @property
     def all_budgets(self) -> Sequence[int]:
         return self.budgets
+
+    def search_kind(self, tools: Tools) -> SearchKind:
+        return "screened" if self.can_screen and tools.screens else "exact"
 
     def learn(
         self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None

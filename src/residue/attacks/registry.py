@@ -8,6 +8,7 @@ ATTACKS = Registry(
     {
         "saliency": "residue.attacks.search.saliency:Saliency",
         "pwws": "residue.attacks.search.pwws:PWWS",
+        "greedy": "residue.attacks.search.greedy:Greedy",
         "neighbours": "residue.attacks.search.neighbours:Neighbours",
         "concatenation": "residue.attacks.search.concatenation:Concatenation",
         "universal_concatenation": "residue.attacks.search.universal:UniversalConcatenation",

@@ -20,6 +20,7 @@ def attack(
     labels_are: flags.LabelReading = "auto",
     seed: flags.Seed = 0,
     device: flags.Device = "auto",
+    search: flags.Search = "screened",
     search_precision: flags.SearchPrecision = "auto",
     wordnet_dir: flags.WordnetDir = None,
 ) -> None:
@@ -37,6 +38,7 @@ def attack(
     labelled = read_labelled(data, options)
     models = {key: locate_model(name) for key, name in chosen.models.items()}
     victim, classes = load_own(model, labelled, labels_are, device, search_precision)
-    results = attack_texts(chosen, labelled, classes, Tools(victim, wordnet, seed, models=models))
+    tools = Tools(victim, wordnet, seed, models=models, search=search)
+    results = attack_texts(chosen, labelled, classes, tools)
     write_csv(out, Result._fields, results)
     typer.echo(f"{summarise(results)}\nWrote {out}")

@@ -26,6 +26,7 @@ def fit(
     labels_are: flags.LabelReading = "auto",
     seed: flags.Seed = 0,
     device: flags.Device = "auto",
+    search: flags.Search = "screened",
     search_precision: flags.SearchPrecision = "auto",
     wordnet_dir: flags.WordnetDir = None,
 ) -> None:
@@ -45,5 +46,6 @@ def fit(
     wordnet = WordNet(wordnet_dir)
     division = divide(read_labelled(data, options), false_alarms, budget, max_texts, seed)
     victim, classes = load_own(model, division.data, labels_are, device, search_precision)
-    assessment = make_guard(division, model, classes, Tools(victim, wordnet, seed), out)
+    tools = Tools(victim, wordnet, seed, search=search)
+    assessment = make_guard(division, model, classes, tools, out)
     typer.echo(f"{assessment.describe(false_alarms)}\nWrote {out}")

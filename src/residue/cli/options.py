@@ -26,6 +26,10 @@ Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For whatever is dra
 Device = Annotated[
     Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes a GPU if there is one.")
 ]
+Search = Annotated[
+    Literal["screened", "exact"],
+    typer.Option(help="Run the model on the likeliest candidates only, or on all."),
+]
 SearchPrecision = Annotated[
     Literal["auto", "float32", "bfloat16", "int8"],
     typer.Option(help="For ranking candidates. Success is always judged in float32."),

@@ -80,6 +80,10 @@ class Detector(Settings):
         """Further scores, each reported as a detector of its own with its key as a suffix."""
         return {}
 
+    def linear(self) -> tuple[np.ndarray, float] | None:
+        """The weights and the bias, if `score` is linear in the sentence embedding."""
+        return None
+
     def screen(
         self, texts: Sequence[str], instruments: Instruments, outputs: Outputs | None = None
     ) -> np.ndarray:

@@ -41,6 +41,9 @@ class Residue(Detector):
         weight, bias = self.state["weight"], self.state["bias"]
         return by_block(lambda block: block @ weight + bias, inputs.outputs.embeddings)
 
+    def linear(self) -> tuple[np.ndarray, float]:
+        return self.state["weight"], self.state["bias"].item()
+
     def _batches(
         self, embeddings: Matrix, targets: np.ndarray, seed: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -47,7 +47,7 @@ def make_guard(
 ) -> Assessment:
     victim, out = tools.victim, out.resolve()
     digest = identify(victim)
-    key = repr([__version__, digest, victim.search_precision, tools.seed])
+    key = repr([__version__, digest, victim.search_precision, tools.search, tools.seed])
     attacker = Attacker(tools, out.with_name(f"{out.name}.unfinished"), key)
     judge, forecast = Judge(victim, DeepResidue(), classes.spellings), Forecast()
     with whole_job(forecast.seconds_left):

@@ -13,7 +13,7 @@ from pydantic import (
     PositiveInt,
 )
 
-from residue.attacks.base import Attack
+from residue.attacks.base import Attack, SearchKind
 from residue.attacks.registry import ATTACKS
 from residue.core.names import canonical_path
 from residue.core.registry import resolve
@@ -183,6 +183,7 @@ class Config(Settings):
     wordnet_dir: UserPath | None = None
     model_revisions: dict[str, str] = Field({})
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    search: SearchKind = "screened"
     search_precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     threads: PositiveInt = 8
     cluster: Cluster = Cluster()

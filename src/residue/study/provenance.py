@@ -10,7 +10,7 @@ import pandas as pd
 TIMING_COLUMNS = [
     *("task", "seed", "stage", "attack", "detector", "split", "shard", "member"),
     *("inputs", "precision", "threads", "seconds", "peak_memory_mb"),
-    *("ms_a_text", "relative_cost"),
+    *("ms_a_text", "relative_cost", "search"),
 ]
 
 
@@ -70,6 +70,7 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
             for group in ("victim", "training", "mix", "adaptive")
             for key, value in (task.get(group) or {}).items()
         },
+        f"search on {part['task']}": config.get("search", "exact"),
         f"{at}.sample": {**task["sample"], "shards": None},
         **{
             f"{at}.attack_samples.{name}": {

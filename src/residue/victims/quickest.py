@@ -1,15 +1,15 @@
 """Search at a reduced precision where that is quicker, but only if the model can bear it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from residue.core.devices import has_vnni
+from residue.core.devices import has_bfloat16, has_vnni
 from residue.core.errors import ResidueError
 from residue.victims.text import TextVictim
 
 PROBE_TEXTS = 8
-SHORT_TOKENS = 64  # On long texts int8 gains no time, and its searches fail more often.
+SHORT_TOKENS = 64  # On longer texts, int8 is no quicker than bfloat16.
 TOLERANCE = 0.1  # The mean error in a logit, as a share of its mean distance from its row's mean.
 
 
@@ -18,21 +18,32 @@ def quickest(victim: TextVictim, texts: Sequence[str]) -> TextVictim:
     probe = texts[:: max(1, len(texts) // PROBE_TEXTS)][:PROBE_TEXTS]
     if not probe:
         return victim
-    if not victim.anatomy:  # Some families have operations that bfloat16 lacks.
-        if victim.search_precision == "float32" or _is_faithful(victim, probe):
-            return victim
-        return TextVictim(victim.model, victim.tokenizer, str(victim.device), "float32")
-    has_int8 = victim.device.type == "cpu" and has_vnni()
-    if not has_int8 or victim.count_tokens(probe).mean() > SHORT_TOKENS:
-        return victim
-    quick = TextVictim(victim.model, victim.tokenizer, "cpu", "int8")
-    return quick if _is_faithful(quick, probe) else victim
-
-
-def _is_faithful(victim: TextVictim, probe: Sequence[str]) -> bool:
     exact = victim.outputs(probe).logits
+    for precision in _by_speed(victim, probe):
+        if _is_faithful(quick := _at(precision, victim), probe, exact):
+            return quick
+    return _at("float32", victim)
+
+
+def _by_speed(victim: TextVictim, probe: Sequence[str]) -> Iterator[str]:
+    """The order is known from the instructions. A stopwatch would give other results each run."""
+    halves = has_bfloat16(victim.device)
+    is_short = victim.count_tokens(probe).mean() <= SHORT_TOKENS
+    if victim.has_int8 and (not halves or (has_vnni() and is_short)):
+        yield "int8"
+    if halves:
+        yield "bfloat16"
+
+
+def _at(precision: str, victim: TextVictim) -> TextVictim:
+    return type(victim)(victim.model, victim.tokenizer, str(victim.device), precision)
+
+
+def _is_faithful(victim: TextVictim, probe: Sequence[str], exact: np.ndarray) -> bool:
     try:
         error = np.abs(victim.search(probe).logits - exact).mean()
-    except ResidueError:
+    except ResidueError:  # Some families have operations that bfloat16 lacks.
         return False
-    return error <= TOLERANCE * np.abs(exact - exact.mean(1, keepdims=True)).mean()
+    # A regression's scores differ between texts, and a classifier's logits within one.
+    middle = exact.mean(int(exact.shape[1] > 1), keepdims=True)
+    return error <= TOLERANCE * np.abs(exact - middle).mean()

@@ -175,12 +175,15 @@ class TextVictim:
             for row, gradient in zip(rows, gradients, strict=True):
                 yield row, spans[row], gradient[: len(spans[row])]
 
-    def _choose_precision(self, name: str) -> str:
+    @property
+    def has_int8(self) -> bool:
         can_pack = self.anatomy is not None and self.device.type == "cpu"
-        has_int8 = can_pack and torch.cpu.get_capabilities().get("avx2", False)
+        return can_pack and torch.cpu.get_capabilities().get("avx2", False)
+
+    def _choose_precision(self, name: str) -> str:
         if name == "auto":
             return "bfloat16" if has_bfloat16(self.device) else "float32"
-        if name == "int8" and not has_int8:
+        if name == "int8" and not self.has_int8:
             raise ResidueError("int8 needs a CPU with AVX2, and a model of the BERT family")
         return name
 

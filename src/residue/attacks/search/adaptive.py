@@ -1,13 +1,14 @@
 """An attacker who knows the detector: it must fool the victim and stay below the threshold."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from residue.attacks.base import EngineAttack, Example, Tools
+from residue.attacks.base import EngineAttack, Example, Guide, Tools
 from residue.attacks.search.runner import run_attack
 from residue.core.storage import TableFormat
 from residue.victims.outputs import Outputs
@@ -32,20 +33,20 @@ class Defence:
     score: Callable[[list[str], Outputs], np.ndarray]
     threshold: float  # Higher scores are flagged.
     typical: float  # The median score of a clean text.
+    linear: tuple[np.ndarray, float] | None = None  # As `Detector.linear` gives it.
 
     def objective(self, weight: float) -> Callable[[list[str], Outputs, np.ndarray], np.ndarray]:
-        """-softplus(-loss) - weight * softplus(SHARPNESS * excess).
+        return lambda texts, outputs, loss: self._merit(weight, loss, self.score(texts, outputs))
 
-        Both terms level off once they are met, which leaves later edits to the other.
-        """
+    def facing(self, tools: Tools, weight: float) -> Tools:
+        """With what the screen needs to estimate that objective, if it can."""
+        guide = self.linear and Guide(*self.linear, reshape=partial(self._merit, weight))
+        return replace(tools, adapting=True, guide=guide)
 
-        def reshape(texts: list[str], outputs: Outputs, loss: np.ndarray) -> np.ndarray:
-            excess = (self.score(texts, outputs) - self.threshold) / (
-                self.threshold - self.typical or 1
-            )
-            return -np.logaddexp(0, -loss) - weight * np.logaddexp(0, SHARPNESS * excess)
-
-        return reshape
+    def _merit(self, weight: float, loss: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """Both terms level off once they are met, which leaves later edits to the other."""
+        excess = (score - self.threshold) / (self.threshold - self.typical or 1)
+        return -np.logaddexp(0, -loss) - weight * np.logaddexp(0, SHARPNESS * excess)
 
 
 def evade(
@@ -82,7 +83,8 @@ def evade(
     keep_first(plain, weight=0)
     for weight in weights:
         left = [example for example in examples if example.id not in found]
-        records = run_attack(attack, left, tools, reshape=defence.objective(weight))
+        facing = defence.facing(tools, weight)
+        records = run_attack(attack, left, facing, reshape=defence.objective(weight))
         keep_first(fooling_unflagged(records), weight)
     rows = [(name, name in plain_successes, *found.get(name, (None, None))) for name in labels]
     return pd.DataFrame(rows, columns=SCHEMA.names)

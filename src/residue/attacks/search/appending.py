@@ -9,14 +9,16 @@ from pydantic import PositiveInt
 
 from residue.attacks.base import EngineAttack, Example, Tools
 from residue.core.progress import Progress
-from residue.text.edits import Edit, apply_edits
+from residue.text.edits import Edit, Question, apply_edits
 from residue.victims.outputs import Outputs
 
 SURVEYED_TEXTS = 4
+MORE_WORDS = 3  # Run beyond a swap's shortlist, as there are more candidates, and all are strong.
 
 
 class AppendingAttack(EngineAttack):
     learns = True
+    can_screen = True
 
     vocabulary: PositiveInt = 2000
     shortlist: PositiveInt | None = 50
@@ -34,15 +36,20 @@ class AppendingAttack(EngineAttack):
     def survey(self, examples: Sequence[Example], words: list[str], tools: Tools) -> np.ndarray:
         """How each word at the end of a few texts moves the logits: [words, logits].
 
-        It is measured, since a confident victim's gradient says little of what a word will do.
+        A confident victim's gradient says too little of that, so it is screened or run.
         """
         texts = [example.text for example in with_room(examples, tools)[:SURVEYED_TEXTS]]
         if not texts or len(words[: self.shortlist]) == len(words):
             return np.zeros((len(words), 1))
         logits, progress = [], Progress("texts surveyed", len(texts))
         for text in texts:
-            extended = [apply_edits(text, append(text, [word])) for word in words]
-            logits.append(tools.victim.search(extended).logits)
+            edits = next_words(text, [], words)
+            if tools.search == "screened" and (screener := tools.victim.screener):
+                logits.append(screener.logits([Question(text, 0, edits)])[0][1:])
+            else:
+                logits.append(
+                    tools.victim.search([apply_edits(text, [one]) for one in edits]).logits
+                )
             progress.advance()
         means = np.mean(logits, axis=0)
         return means - means.mean(axis=0)
@@ -75,6 +82,11 @@ def room(examples: Sequence[Example], tools: Tools) -> np.ndarray:
 def with_room(examples: Sequence[Example], tools: Tools) -> list[Example]:
     """Those that can show what an appended word does."""
     return list(compress(examples, room(examples, tools)))
+
+
+def next_words(text: str, phrase: Sequence[str], words: Sequence[str]) -> list[Edit]:
+    """Each word as the one that follows `phrase`."""
+    return [append(text, [*phrase, word])[-1] for word in words]
 
 
 def append(text: str, words: Sequence[str]) -> tuple[Edit, ...]:

@@ -1,12 +1,13 @@
 """Equation 9, text by text: append N words, each the one that raises the loss most."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from residue.attacks.base import Example, Flags, Proposal, Search, Tools
-from residue.attacks.search.appending import AppendingAttack, append, room
+from residue.attacks.base import Asking, Example, Flags, Proposal, Search, Tools
+from residue.attacks.search.appending import MORE_WORDS, AppendingAttack, append, next_words, room
+from residue.attacks.search.screened import estimated, likeliest, shortlist_size
 from residue.text.edits import apply_edits
 
 
@@ -26,28 +27,48 @@ class Concatenation(AppendingAttack):
             label: self.shortlists(words, shifts, [label])
             for label in {example.label for example in examples}
         }
+        lengths = victim.count_tokens([example.text for example in examples])
         return [
-            self._search(example.text, shortlists[example.label], costs, free)
-            for example, free in zip(examples, frees, strict=True)
+            self._search(example, shortlists[example.label], costs, free, tokens, tools)
+            for example, free, tokens in zip(examples, frees, lengths, strict=True)
         ]
 
     def _search(
-        self, text: str, shortlists: list[list[str]], costs: dict[str, int], free: int
+        self,
+        example: Example,
+        shortlists: list[list[str]],
+        costs: dict[str, int],
+        free: int,
+        tokens: int,
+        tools: Tools,
     ) -> Search:
         """A word is a candidate only while the victim would read all of its tokens."""
+        text, queries = example.text, 0
         phrase: list[str] = []
-        steps, queries = [Proposal((), queries=0)], 0
-        for length in range(1, max(self.budgets) + 1):
+
+        def next_word() -> Asking[str | None]:
+            nonlocal queries
+            made = append(text, phrase)
             for shortlist in shortlists:
-                if not (words := [word for word in shortlist if costs[word] <= free]):
-                    continue
-                reply = yield [apply_edits(text, append(text, [*phrase, word])) for word in words]
-                queries += len(words)
-                if reply.allowed.any():
-                    phrase.append(words[reply.best()[0]])
-                    free -= costs[phrase[-1]]
-                    break
+                turns: Iterable[list[str]] = [words := [w for w in shortlist if costs[w] <= free]]
+                if words and tools.screens:
+                    edits = next_words(text, phrase, words)
+                    estimates = yield from estimated(example, made, edits, tools)
+                    turns = likeliest(words, estimates, shortlist_size(tokens) + MORE_WORDS)
+                for words in filter(None, turns):
+                    edits = next_words(text, phrase, words)
+                    reply = yield [apply_edits(text, [*made, edit]) for edit in edits]
+                    queries += len(words)
+                    if reply.allowed.any():
+                        return words[reply.best()[0]]
+            return None
+
+        steps = [Proposal((), queries=0)]
+        for _ in range(max(self.budgets)):
+            if word := (yield from next_word()):
+                phrase.append(word)
+                free -= costs[word]
             steps.append(Proposal(append(text, phrase), queries))
-            if len(phrase) < length:
+            if not word:
                 break
         return self.at_each_budget(steps)

@@ -14,6 +14,7 @@ class RandomSynonyms(Saliency):
     """It draws from the same words and synonyms as `saliency`."""
 
     adapts = False
+    can_screen = False
 
     def rankings(self, targets: Sequence[Target], tools: Tools) -> list[Ranking]:
         return [_ranking(target, tools.seed) for target in targets]

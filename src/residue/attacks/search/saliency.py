@@ -42,6 +42,7 @@ def _ranking(target: Target, gradients: "TokenGradients") -> Ranking:
     starts, ends = gradients.spans.T
     squares = gradients.norms.astype(np.float64) ** 2
     saliency = {w: squares[(starts < w.end) & (ends > w.start)].sum() for w in target.words}
-    target.expect(ranked := sorted(target.words, key=saliency.__getitem__, reverse=True))
+    ranked = sorted(target.words, key=saliency.__getitem__, reverse=True)
+    target.expect(map(target.swaps, ranked))
     for word in ranked:
         yield target.swaps(word)

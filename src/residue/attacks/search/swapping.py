@@ -5,13 +5,16 @@ stops. The search takes the words in turn, and keeps a word's best swap if that 
 """
 
 from collections.abc import Generator, Sequence
-from functools import partial
+from functools import cache
+from inspect import GEN_CLOSED, getgeneratorstate
 from typing import Any, ClassVar
 
 import numpy as np
 
 from residue.attacks.base import Aside, Asking, EngineAttack, Example, Proposal, Search, Tools
-from residue.attacks.search.target import ScreenedTarget, Swaps, Target
+from residue.attacks.search.screened import K, ScreenedTarget
+from residue.attacks.search.target import Swaps, Target
+from residue.text.edits import substitute
 from residue.text.words import Word
 
 # Yields each word's swaps in its turn. It may ask questions on the way, as a search does.
@@ -21,6 +24,7 @@ Ranking = Generator[Swaps | list[str] | Aside, Any, None]
 class WordSwap(EngineAttack):
     """The attack at N is a prefix of that at N + 1, so one search gives every budget."""
 
+    can_screen = True
     stops_at_flip: ClassVar[bool] = False
 
     def candidates(self, word: Word, tools: Tools) -> Sequence[str]:
@@ -36,17 +40,34 @@ class WordSwap(EngineAttack):
         return 1
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        candidates = partial(self.candidates, tools=tools)
-        kind = ScreenedTarget if tools.screens and self.adapts else Target
+        def swaps(word: Word) -> Swaps:
+            new = self.candidates(word, tools)
+            return tuple(dict.fromkeys(substitute(word, one) for one in new))
+
         targets = [
-            kind(example, words, candidates, tools)
+            Target(example, words, cache(swaps), tools)
             for example, words in zip(examples, tools.editable_words(examples), strict=True)
         ]
-        if kind is ScreenedTarget:
-            for target, n in zip(targets, tools.victim.count_tokens([e.text for e in examples])):
-                target.start(n + 2)
+        search = self._search
+        if self.search_kind(tools) == "screened":
+            lengths = tools.victim.count_tokens([example.text for example in examples])
+            targets, search = list(map(ScreenedTarget, targets, lengths)), self._screened_search
         rankings = self.rankings(targets, tools)
-        return [self._search(*pair, tools) for pair in zip(targets, rankings, strict=True)]
+        return [search(*pair, tools) for pair in zip(targets, rankings, strict=True)]
+
+    def _screened_search(self, target: Target, ranking: Ranking, tools: Tools) -> Search:
+        """If it runs out of words before a flip, the exact search has the budgets that are left."""
+        found = yield from self._search(target, ranking, tools)
+        if (
+            not self.stops_at_flip
+            or tools.adapting
+            or not K["again"]
+            or getgeneratorstate(ranking) != GEN_CLOSED
+        ):
+            return found
+        exact, last = target.afresh(), found[max(found)]
+        again = yield from self._search(exact, self.rankings([exact], tools)[0], tools)
+        return {budget: again[budget] if one is last else one for budget, one in found.items()}
 
     def _search(self, target: Target, ranking: Ranking, tools: Tools) -> Search:
         most, words_an_edit = max(self.budgets), self.words_an_edit(tools)

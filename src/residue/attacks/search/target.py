@@ -1,13 +1,11 @@
 """One text under attack. All that a search learns of the victim comes through here."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from residue.attacks.base import Aside, Asking, Exactly, Example, Reply, Tools
-from residue.text.edits import Edit, Question, after_edits, apply_edits, substitute
+from residue.attacks.base import Asking, Exactly, Example, Reply, Tools
+from residue.text.edits import Edit, apply_edits
 from residue.text.words import Word
 
 # By how far a wrong logit must lead, at each precision, for the flip to need no check in float32.
@@ -20,19 +18,18 @@ class Target:
     """Runs the victim on every candidate."""
 
     def __init__(
-        self,
-        example: Example,
-        words: list[Word],
-        candidates: Callable[[Word], Sequence[str]],
-        tools: Tools,
+        self, example: Example, words: list[Word], swaps: Callable[[Word], Swaps], tools: Tools
     ) -> None:
-        self.example, self.words, self.tools = example, words, tools
+        self.example, self.words, self.swaps, self.tools = example, words, swaps, tools
         self.edits: tuple[Edit, ...] = ()  # Those kept so far, by their places in the original.
         self.queries = 0
-        self.swaps: Callable[[Word], Swaps] = cache(
-            lambda word: tuple(dict.fromkeys(substitute(word, new) for new in candidates(word)))
-        )
         self._known: dict[str, tuple[np.ndarray, float, bool]] = {}
+
+    def afresh(self) -> "Target":
+        """An exact one with no edits, which asks nothing that this one has asked."""
+        new = Target(self.example, self.words, self.swaps, self.tools)
+        new.queries, new._known = self.queries, self._known
+        return new
 
     def loss(self) -> Asking[float]:
         """Of the text as edited so far."""
@@ -55,8 +52,8 @@ class Target:
         """A hint that `alone` may be asked about these. One screen then serves them all."""
         yield from ()
 
-    def expect(self, words: Sequence[Word]) -> None:
-        """A hint that `best` will be asked about these words' `swaps`, in this order."""
+    def expect(self, words: Iterable[Swaps]) -> None:
+        """A hint that `best` will be asked about these, in this order."""
 
     def is_fooled(self) -> Asking[bool]:
         """To stop at a flip that is only rounding would be to fail, so a close one is checked."""
@@ -76,64 +73,3 @@ class Target:
             rows = zip(reply.logits, reply.loss, reply.allowed, strict=True)
             self._known.update(zip(new, rows, strict=True))
         return Reply(*map(np.array, zip(*(self._known[text] for text in texts), strict=True)))
-
-
-K = dict(tokens=80, least=2, grow=0.5, stale=50, worth=3, ahead=2, top=0)
-
-
-class ScreenedTarget(Target):
-    """Takes the screen's estimates for ranking, and runs only a word's likeliest swaps."""
-
-    def start(self, tokens: int) -> None:
-        self.tokens, self.tried = tokens, 0
-        self._alone: dict[Edit, float] = {}
-        self._estimates: dict[
-            Edit, tuple[float, int]
-        ] = {}  # With the number of edits made by then.
-        self._expected: list[Word] = []
-
-    def foresee(self, edits: Sequence[Edit]) -> Asking[None]:
-        if new := [edit for edit in edits if edit not in self._alone]:
-            self._alone.update(zip(new, (yield from self._screen(new, ())), strict=True))
-
-    def expect(self, words: Sequence[Word]) -> None:
-        self._expected = list(words)
-
-    def alone(self, edits: Sequence[Edit]) -> Asking[np.ndarray]:
-        yield from self.foresee(edits)
-        return np.array([self._alone[edit] for edit in edits])
-
-    def best_alone(self, swaps: Swaps) -> Asking[float]:
-        return (yield from self.alone(swaps)).max()
-
-    def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
-        size = int(max(K["least"], K["tokens"] / self.tokens) + K["grow"] * self.tried)
-        self.tried += 1
-        life = max(1, self.tokens // K["stale"])
-        age = max(len(self.edits) - self._estimates.get(one, (0, -np.inf))[1] for one in swaps)
-        if (len(swaps) > size + K["worth"] and age >= life) or (
-            len(swaps) > size and age == np.inf
-        ):
-            later = [word for word in self._expected if word.start != swaps[0].start]
-            self._expected = later = (
-                later[[w.start for w in self._expected].index(swaps[0].start) :]
-                if len(later) < len(self._expected)
-                else later
-            )
-            ahead = chain.from_iterable(map(self.swaps, later[: K["ahead"] * life]))
-            yield from self._screen([*swaps, *ahead], self.edits)
-        if len(swaps) <= size:
-            return (yield from super().best(swaps))
-        ranked = sorted(swaps, key=lambda swap: -self._estimates[swap][0])
-        for start in range(0, len(ranked), size):
-            swap, loss = yield from super().best(tuple(ranked[start : start + size]))
-            if loss > -np.inf:
-                break
-        return swap, loss
-
-    def _screen(self, edits: Sequence[Edit], made: Sequence[Edit]) -> Asking[np.ndarray]:
-        moved = [after_edits(edit, made) for edit in edits]
-        question = Question(apply_edits(self.example.text, made), self.example.label, moved)
-        found = (yield Aside(self.tools.estimates, question))[1:]
-        self._estimates |= {edit: (one, len(made)) for edit, one in zip(edits, found, strict=True)}
-        return found

@@ -1,21 +1,26 @@
 """Equation 9: one phrase for all texts, found on training data a word at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from pydantic import PositiveInt
 
-from residue.attacks.base import Example, Flags, Proposal, Search, Tools
+from residue.attacks.base import Estimate, Example, Flags, Proposal, Search, Tools
 from residue.attacks.search.appending import (
+    MORE_WORDS,
     SURVEYED_TEXTS,
     AppendingAttack,
     append,
+    next_words,
     room,
     with_room,
 )
+from residue.attacks.search.screened import likeliest
 from residue.core.progress import Progress
-from residue.text.edits import apply_edits
+from residue.text.edits import Question, apply_edits
 from residue.victims.outputs import Outputs
 
 # A word is rejected when the detector flags this share of the texts.
@@ -51,11 +56,26 @@ class UniversalConcatenation(AppendingAttack):
             outputs = extended(word, len(texts))
             if flags and flags(outputs).mean() >= FLAGGED_SHARE:
                 return -np.inf
-            loss = outputs.loss(np.array(labels))
-            return (loss if outputs.is_regression else np.logaddexp(0, loss)).mean()
+            return mean_loss(outputs.loss(np.array(labels)))
+
+        def mean_loss(loss: np.ndarray) -> float:
+            return (loss if len(victim.classes) == 1 else np.logaddexp(0, loss)).mean()
+
+        def turns(shortlist: list[str]) -> Iterable[list[str]]:
+            if not replace(tools, avoiding=flags is not None).screens:
+                return [shortlist]
+            questions = []
+            for text, label in zip(texts, labels, strict=True):
+                longer = apply_edits(text, append(text, phrase))
+                questions.append(Question(longer, label, next_words(longer, [], shortlist)))
+            estimates = [
+                Estimate(max(0, (excess > 0).mean() - FLAGGED_SHARE), -mean_loss(-negated_loss))
+                for excess, negated_loss in np.transpose(tools.estimates(questions), (1, 2, 0))
+            ]
+            return likeliest(shortlist, estimates, 2 + MORE_WORDS)
 
         def next_word() -> str | None:
-            for number, shortlist in enumerate(shortlists, 1):
+            for number, shortlist in enumerate(chain.from_iterable(map(turns, shortlists)), 1):
                 what = f"word {len(phrase) + 1}, tried from shortlist {number}"
                 merits, progress = {}, Progress(what, len(shortlist))
                 for word in shortlist:

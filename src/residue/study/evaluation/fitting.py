@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from residue.attacks.base import Guide
 from residue.core.storage import JsonFormat
 from residue.detectors.base import CannotFit, DensityDetector, Detector, FittingData
 from residue.detectors.features import Features
@@ -79,3 +80,10 @@ def load_flags(
         return None
     threshold = fitted.state["threshold"]
     return lambda outputs: fitted.score(Features(pd.DataFrame(), outputs)) >= threshold
+
+
+def load_guide(detector: Detector, folder: str | Path, budget: float | None) -> Guide | None:
+    """The same detector, as the screen follows it."""
+    if (fitted := load_at(detector, folder, budget)) is None or not (linear := fitted.linear()):
+        return None
+    return Guide(*linear, fitted.state["threshold"].item())

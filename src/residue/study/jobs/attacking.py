@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from residue.attacks.base import Flags, Tools
+from residue.attacks.base import EngineAttack, Flags, Tools
 from residue.core.registry import resolve
 from residue.core.storage import JsonFormat
 from residue.study.datasets.samples import sample_inputs
@@ -30,14 +30,36 @@ def learned(job: Context, name: str = "learned") -> dict[str, Any]:
 
 
 def tools(job: Context) -> Tools:
+    from residue.victims.quickest import quickest
+
     models = dict(zip(job.build("attack").models, job.input["attack_models"], strict=True))
-    wordnet = WordNet(job.input["wordnet"])
-    return Tools(job.load_victim(), wordnet, job.seed, learned(job), models=models)
+    victim, wordnet = job.load_victim(), WordNet(job.input["wordnet"])
+    if job.settings["precision"] == "auto":  # Every job tries the same texts, so they all agree.
+        victim = quickest(victim, training_sample(job).text.tolist())
+    return Tools(
+        victim,
+        wordnet,
+        job.seed,
+        learned(job),
+        avoiding=avoided_flags(job) is not None,
+        models=models,
+        search=job.settings["search"],
+        guide=_avoided(job, "load_guide"),
+    )
 
 
-def avoided_flags(job: Context, budget: float | None) -> Flags | None:
+def avoided_flags(job: Context) -> Flags | None:
+    return _avoided(job, "load_flags")
+
+
+def _avoided(job: Context, loader: str) -> Any:
     if "avoided" not in job.input:
         return None
     # Loaded by name, so that no plain attack runs again when the code of detectors changes.
-    load_flags = resolve(job.settings["load_flags"]["entry"])
-    return load_flags(job.build("avoided"), job.input["avoided"], budget)
+    load = resolve(job.settings[loader]["entry"])
+    return load(job.build("avoided"), job.input["avoided"], job.build("attack").budgets[-1])
+
+
+def how_searched(attack: EngineAttack, used: Tools) -> dict[str, str]:
+    """For the job's record."""
+    return {"precision": used.victim.search_precision, "search": attack.search_kind(used)}

@@ -37,12 +37,14 @@ def _untaught(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
         "precision": config.search_precision,
     }
     if own.source == "engine":
+        settings["search"] = config.search
         inputs["wordnet"] = resources.wordnet(config)["wordnet"]
         inputs["attack_models"] = [resources.model(config, name) for name in own.models.values()]
     if is_avoiding(attack):
         inputs["avoided"] = avoided(run, attack)
         settings["avoided"] = config.detector_spec(PAPERS_DETECTOR)
-        settings["load_flags"] = {"entry": "residue.study.evaluation.fitting:load_flags"}
+        for name in ("load_flags", "load_guide"):
+            settings[name] = {"entry": f"residue.study.evaluation.fitting:{name}"}
     return inputs, settings
 
 

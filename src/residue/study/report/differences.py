@@ -19,6 +19,17 @@ def describe_differences(results: Results, tasks: Iterable[str]) -> list[str]:
     return lines
 
 
+def _searches(results: Results, task: str) -> str:
+    rows = results.searches[results.searches.task == task]
+    screened = sorted(
+        row.attack + f" against {row.detector}" * bool(row.detector)
+        for row in rows[rows.search == "screened"].itertuples()
+    )
+    if not screened:
+        return " Every search was exact." * bool(len(rows))
+    return f" The search was screened for {', '.join(screened)}, and any other was exact."
+
+
 def _task_line(results: Results, task: str) -> str:
     settings = results.settings(task)
     parts = [part for part in results.provenance["parts"] if part["task"] == task]
@@ -45,6 +56,7 @@ def _task_line(results: Results, task: str) -> str:
         f"{results.title(task)}: {results.model_name(task)}, {trained} {inputs}{cut}, "
         f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
         f"{attacked(settings['sample']).capitalize()} {inputs} were attacked{others}."
+        f"{_searches(results, task)}"
     )
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."

@@ -4,11 +4,11 @@ import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
-from residue.attacks.base import Attack
+from residue.attacks.base import Attack, SearchKind
 from residue.core.names import short_name
 from residue.study.claims.evidence import attack_kind
 from residue.study.config import featured_task, is_adaptive
@@ -64,6 +64,12 @@ class Results:
             (task, detector): [None if pd.isna(cost) else cost for cost in costs]
             for (task, detector), *costs in timed.itertuples()
         }
+
+    @cached_property
+    def searches(self) -> pd.DataFrame:
+        """The `search` that ran, by `task`, `attack` and any `detector` that it adapted to."""
+        rows = self._read("timings.csv").reindex(columns=["task", "attack", "detector", "search"])
+        return rows[rows.search.isin(get_args(SearchKind))].drop_duplicates()
 
     @property
     def config(self) -> dict[str, Any]:
