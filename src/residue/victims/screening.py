@@ -18,12 +18,14 @@ from residue.victims.surface import attack_loss
 # A cached pass keeps each head's attention, so its batches are smaller than a plain pass's.
 BATCH_TOKENS = {"cpu": 384, "cuda": 8192}
 MAX_PADDING = 0.2
+MOST_RIVALS = 5  # Each class that is followed costs a backward pass.
 MOST_PIECES = 6  # Of a longer word, only these count.
 
 
 class Screener:
     def __init__(self, screen: Screen, tokenise: Callable[..., Any], halving: Halving) -> None:
         self.screen, self.tokenise, self.halving = screen, tokenise, halving
+        self.rivals = min(max(1, screen.anatomy.head_out.out_features - 1), MOST_RIVALS)
         self._pieces: dict[str, tuple[int, ...]] = {}
 
     def logits(self, questions: Sequence[Question]) -> list[np.ndarray]:
@@ -35,14 +37,27 @@ class Screener:
     def losses(
         self, questions: Sequence[Question], along: Sequence[np.ndarray] = ()
     ) -> list[np.ndarray]:
-        """Likewise, the loss and then the sentence embedding's product with each of `along`."""
+        """Likewise, the loss and then the sentence embedding's product with each of `along`.
+
+        The loss gains what the most favoured rival class gains on the label. Its own gradient
+        would follow only the runner-up, and miss a word that speaks for another class.
+        """
         directions = [torch.tensor(one).float().to(self.screen.device) for one in along]
 
         def readout(embeddings: Tensor, labels: Tensor) -> Tensor:
-            loss = attack_loss(self.screen.anatomy.head(embeddings), labels)
-            return torch.stack([loss, *(embeddings @ one for one in directions)], 1)
+            leads = self.screen.anatomy.head(embeddings)
+            loss = attack_loss(leads.detach(), labels)[:, None]
+            if leads.shape[1] > 1:
+                own = torch.arange(leads.shape[1], device=leads.device) == labels[:, None]
+                rivals = leads.masked_fill(own, -torch.inf).topk(self.rivals).values
+                leads = rivals - (leads * own).sum(1, keepdim=True)
+            products = ((embeddings @ one)[:, None] for one in directions)
+            return torch.cat([loss + leads - leads.detach(), *products], 1)
 
-        return self._estimates(questions, readout)
+        return [
+            np.column_stack([own[:, : self.rivals].max(1), own[:, self.rivals :]])
+            for own in self._estimates(questions, readout)
+        ]
 
     def _estimates(self, questions: Sequence[Question], readout: Readout) -> list[np.ndarray]:
         spelled = [[_in_place(one.text, edit) for edit in one.edits] for one in questions]

@@ -80,7 +80,7 @@ class ScreenedTarget(Target):
         age = max(len(self.edits) - self._latest.get(one, (0, -np.inf))[1] for one in swaps)
         if len(swaps) <= size:
             return (yield from super().best(swaps))
-        if age == np.inf or (age >= life and len(swaps) > size + K["worth"]):
+        if age == np.inf or (age >= life and len(swaps) > size + K["worth"] + self.tools.victim.screener.rivals - 1):
             later = (
                 self._expected[self._expected.index(swaps) + 1 :] if swaps in self._expected else []
             )

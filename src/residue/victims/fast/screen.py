@@ -179,10 +179,10 @@ class Screen:
             queries = spread(layer.query(hidden))[0] * keys.shape[-1] ** -0.5
             outer = by_candidate(queries @ old.keys.mT).add_(gone)
             queries, keys, values = map(by_candidate, (queries, keys, values))
-            inner = (queries.unsqueeze(4) * keys.unsqueeze(3)).sum(-1) + missing
+            inner = queries @ keys.mT + missing
             shares = torch.cat([outer, inner], -1).softmax(-1)
             mixed = by_candidate(shares[..., :-most].flatten(2, 3) @ old.values)
-            mixed += (shares[..., -most:, None] * values.unsqueeze(3)).sum(4)
+            mixed += shares[..., -most:] @ values
             mixed = mixed.flatten(2, 3).transpose(1, 2).reshape(there.numel(), -1)
             hidden = layer.after_attention(hidden, mixed[rows])
         return gains
