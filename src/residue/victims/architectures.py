@@ -40,7 +40,7 @@ class Anatomy:
 
     def embed_at(self, ids: Tensor, places: Tensor) -> Tensor:
         """Of single tokens [tokens], each at a place in some text."""
-        positions = (places + self.positions.start).clamp(max=self.positions[-1])
+        positions = places.clamp(0, len(self.positions) - 1) + self.positions.start
         return self.embed(ids[:, None], position_ids=positions[:, None])[:, 0]
 
     def head(self, embeddings: Tensor) -> Tensor:
