@@ -9,7 +9,6 @@ from tiny import AWKWARD_TEXTS, NOUNS, make_rows, make_tokenizer, save_classifie
 
 from residue.text.edits import Edit, Question, after_edits, apply_edits
 from residue.text.words import all_words
-from residue.victims.surface import attack_loss
 from residue.victims.text import TextVictim
 
 FAMILIES = ["bert", "distilbert", "electra", "roberta", "xlm-roberta"]
@@ -41,10 +40,10 @@ def test_a_small_change_is_estimated_to_first_order_through_all_layers(tmp_path,
     text = f"the old {old} made me happy and the quiet house"
     edit = Edit(8, 8 + len(old), new)
 
-    own, estimate = estimates(victim, text, 1, [edit])
-    exact = victim.outputs([text, apply_edits(text, [edit])]).loss(1)
+    own, estimate = victim.screener.logits([Question(text, 1, [edit])])[0]
+    exact = victim.outputs([text, apply_edits(text, [edit])]).logits
     assert own == pytest.approx(exact[0], abs=1e-4)
-    assert abs(exact[1] - exact[0]) > 2e-4
+    assert abs(exact[1] - exact[0]).max() > 2e-4
     assert estimate - own == pytest.approx(exact[1] - exact[0], rel=0.05, abs=3e-5)
 
 
@@ -56,18 +55,20 @@ def test_in_one_layer_any_edit_changes_attention_exactly(tmp_path):
     text = "the zxq film made me sad"
     edits = [*swaps(text, ["big", "qv", "wxyz", ""]), Edit(4, 4, "old "), Edit(24, 24, " car")]
 
-    def attention_and_loss(text):
+    def attention_and_logits(text):
         seen = []
         with model.bert.encoder.layer[0].attention.output.register_forward_pre_hook(
             lambda _, given: seen.append(given[0].requires_grad_())
         ):
             logits = model(**victim.tokenizer(text, return_tensors="pt")).logits
-        return seen[0], attack_loss(logits, torch.tensor([2]))
+        return seen[0], logits[0]
 
-    before, loss = attention_and_loss(text)
-    slope = torch.autograd.grad(loss, before)[0][0, 0]
-    changes = [attention_and_loss(apply_edits(text, [e]))[0][0, 0] - before[0, 0] for e in edits]
-    expected = (loss + torch.stack(changes) @ slope).detach()
+    before, logits = attention_and_logits(text)
+    leads = logits[:2] - logits[2]
+    slopes = [torch.autograd.grad(lead, before, retain_graph=True)[0][0, 0] for lead in leads]
+    changes = [attention_and_logits(apply_edits(text, [e]))[0][0, 0] - before[0, 0] for e in edits]
+    gains = torch.stack(changes) @ torch.stack(slopes).T
+    expected = (leads.logsumexp(0) + gains.amax(1)).detach()
     np.testing.assert_allclose(estimates(victim, text, 2, edits)[1:], expected, atol=2e-3)
 
 

@@ -1,7 +1,7 @@
 """Let the screen's estimates choose which candidates the victim runs. See docs/method.md."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice, tee
 from typing import TypeVar
 
 import numpy as np
@@ -13,14 +13,14 @@ from residue.text.edits import Edit, Question, after_edits, apply_edits
 K = {
     "tokens": 80,
     "least": 2,
-    "grow": 0.5,
-    "stale": 50,
-    "worth": 3,
-    "ahead": 2,
-    "top": 0,
+    "grow": 10,
+    "stale": 40,
+    "worth": 2,
+    "ahead": 5,
     "again": 1,
-    "trust": 0,
+    "trust": 2,
 }
+NOTHING = Edit(0, 0, "")
 
 Candidate = TypeVar("Candidate")
 
@@ -52,17 +52,26 @@ class ScreenedTarget(Target):
 
     def __init__(self, exact: Target, tokens: int) -> None:
         super().__init__(exact.example, exact.words, exact.swaps, exact.tools)
-        self.tokens, self.tried = tokens, 0
+        self._tokens, self._tried = tokens, 0
+        self._life = max(1, tokens // K["stale"])  # The edits after which an estimate is stale.
         self._alone: dict[Edit, Estimate] = {}
-        self._latest: dict[Edit, tuple[Estimate, int]] = {}  # With the edits that were made then.
-        self._expected: list[Swaps] = []
+        # An edit's newest estimate, with its gain, and the number of edits that were made then.
+        self._latest: dict[Edit, tuple[Estimate, float, int]] = {}
+        self._believed: dict[tuple[Edit, ...], float] = {}  # Losses of texts that were not run.
+        self._expected: Iterator[Swaps] = iter(())
+
+    def loss(self) -> Asking[float]:
+        if self.edits in self._believed:
+            return self._believed[self.edits]
+        return (yield from super().loss())
 
     def foresee(self, edits: Sequence[Edit]) -> Asking[None]:
         if new := [edit for edit in edits if edit not in self._alone]:
-            self._alone.update(zip(new, (yield from self._screen(new, ())), strict=True))
+            yield from self._screen(new, ())
+            self._alone |= {edit: self._latest[edit][0] for edit in new}
 
     def expect(self, words: Iterable[Swaps]) -> None:
-        self._expected = list(filter(None, words))
+        self._expected = filter(None, words)
 
     def alone(self, edits: Sequence[Edit]) -> Asking[np.ndarray]:
         yield from self.foresee(edits)
@@ -74,25 +83,43 @@ class ScreenedTarget(Target):
         return -np.inf if best.excess else -best.negated_loss
 
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
-        size = shortlist_size(self.tokens) + int(K["grow"] * self.tried * 20 / max(20, self.tokens))
-        self.tried += 1
-        life = max(1, self.tokens // K["stale"])
-        age = max(len(self.edits) - self._latest.get(one, (0, -np.inf))[1] for one in swaps)
-        if len(swaps) <= size:
+        next(self._expected, None)
+        # A text that resists gets longer shortlists.
+        size = shortlist_size(self._tokens) + K["grow"] * self._tried // max(20, self._tokens)
+        self._tried += 1
+        if len(swaps) <= size and not (yield from self._is_settled()):
             return (yield from super().best(swaps))
-        if age == np.inf or (age >= life and len(swaps) > size + K["worth"] + self.tools.victim.screener.rivals - 1):
-            later = (
-                self._expected[self._expected.index(swaps) + 1 :] if swaps in self._expected else []
-            )
-            ahead = chain.from_iterable(later[: K["ahead"] * life])
+        if self._wants_screen(swaps, size, (yield from self._is_settled())):
+            self._expected, later = tee(self._expected)
+            ahead = chain.from_iterable(islice(later, max(K["ahead"], self._life)))
             yield from self._screen([*swaps, *ahead], self.edits)
-        for shortlist in likeliest(swaps, [self._latest[swap][0] for swap in swaps], size):
+        estimates, gains, _ = zip(*map(self._latest.__getitem__, swaps), strict=True)
+        if (yield from self._is_settled()):
+            swap, loss = swaps[np.argmax(gains)], (yield from self.loss()) + max(gains)
+            self._believed[*self.edits, swap] = loss
+            return swap, loss
+        for shortlist in likeliest(swaps, estimates, size):
             swap, loss = yield from super().best(tuple(shortlist))
             if loss > -np.inf:
                 break
         return swap, loss
 
-    def _screen(self, edits: Sequence[Edit], made: Sequence[Edit]) -> Asking[list[Estimate]]:
-        found = yield from estimated(self.example, made, edits, self.tools)
-        self._latest |= {edit: (one, len(made)) for edit, one in zip(edits, found, strict=True)}
-        return found
+    def _is_settled(self) -> Asking[bool]:
+        """Whether a long text is so well past its flip that no further swap needs to be run."""
+        is_plain = self.tools.guide is None and len(self.tools.victim.classes) > 1
+        return is_plain and self._life > 1 and (yield from self.loss()) > K["trust"]
+
+    def _wants_screen(self, swaps: Swaps, size: int, is_settled: bool) -> bool:
+        if not all(swap in self._latest for swap in swaps):
+            return True
+        assert self.tools.victim.screener
+        saves_runs = len(swaps) > size + K["worth"] + self.tools.victim.screener.rivals
+        is_stale = len(self.edits) - self._latest[swaps[0]][2] >= self._life
+        return is_stale and (saves_runs or is_settled)
+
+    def _screen(self, edits: Sequence[Edit], made: tuple[Edit, ...]) -> Asking[None]:
+        own, *found = yield from estimated(self.example, made, [NOTHING, *edits], self.tools)
+        for edit, one in zip(edits, found, strict=True):
+            self._latest[edit] = one, own.negated_loss - one.negated_loss, len(made)
+        if made in self._believed:
+            self._believed[made] = -own.negated_loss

@@ -72,8 +72,8 @@ class WordSwap(EngineAttack):
     def _search(self, target: Target, ranking: Ranking, tools: Tools) -> Search:
         most, words_an_edit = max(self.budgets), self.words_an_edit(tools)
         stops = self.stops_at_flip and not tools.adapting
-        # An attack that takes no notice of the loss keeps any swap that is allowed.
-        loss = (yield from target.loss()) if self.adapts else -np.inf
+        if self.adapts:
+            yield from target.loss()
         fooled = stops and (yield from target.is_fooled())
         steps: list[Proposal] = []
         tried = 0
@@ -83,8 +83,9 @@ class WordSwap(EngineAttack):
             tried += 1
             asks = self.adapts or tools.avoiding
             swap, new_loss = (yield from target.best(swaps)) if asks else (swaps[0], 0)
-            if kept := new_loss > loss:
-                target.edits, loss = (*target.edits, swap), new_loss if self.adapts else loss
+            # An attack that takes no notice of the loss keeps any swap that is allowed.
+            if kept := new_loss > ((yield from target.loss()) if self.adapts else -np.inf):
+                target.edits = (*target.edits, swap)
                 fooled = stops and (yield from target.is_fooled())
             if kept or words_an_edit == 1:
                 steps.append(Proposal(target.edits, target.queries))
