@@ -21,6 +21,7 @@ test-slurm: install
 	tests/slurm/run $(BIN)/pytest tests/slurm/ended_jobs.py tests/slurm/on_slurm.py $(ARGS)
 
 # ARGS goes to Snakemake, which trains the victims first: ARGS="--config data_dir=DIR".
+# CASES goes to benchmarks/speed.py: CASES="tweets bae --data-dir DIR".
 bench: install
 	$(BIN)/snakemake --cores all table2 --configfile benchmarks/victims.yaml $(ARGS)
 	$(BIN)/python benchmarks/speed.py $(CASES)

@@ -4,36 +4,43 @@ import csv
 import json
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 from residue.attacks.base import Example, Tools
-from residue.attacks.search.own_texts import choose_attack
+from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
+from residue.attacks.textattack.files import Files
 from residue.cli import app as cli
 from residue.tables.spreadsheet import write_csv
 from residue.text.wordnet import WordNet
+from residue.victims import own_model
+from residue.victims.quickest import quickest
 from residue.victims.text import TextVictim
 
 
 def through_the_library(asked: dict) -> dict:
-    victim = TextVictim.load(asked["victim"], search_precision=asked["precision"])
-    tools = Tools(victim, WordNet(asked["wordnet"]))
-    attack = choose_attack(asked["attack"], asked["budget"])
-    run_attack(attack, [Example("", "a fine day to begin", 0)], tools)
     examples = [Example(str(row), *one) for row, one in enumerate(asked["examples"])]
-    searched: list[str] = []
-
-    def search(texts: list[str]) -> object:
-        searched.extend(texts)
-        return TextVictim.search(victim, texts)
-
-    with patch.object(victim, "search", search):
-        started = time.perf_counter()
-        records = run_attack(attack, examples, tools)
-        seconds = time.perf_counter() - started
-    texts, queries = records.text.tolist(), int(records.queries.sum())
-    return {"seconds": seconds, "texts": texts, "queries": queries, "searched": searched}
+    victim = TextVictim.load(asked["victim"], search_precision=asked["precision"])
+    if asked["precision"] == "auto":
+        victim = quickest(victim, [example.text for example in examples])
+    files, kind = Files.among(asked["files"]), ATTACKS[asked["attack"]]
+    tools = Tools(victim, WordNet(files.wordnet), search=asked["search"])
+    if kind.source == "engine":
+        run = partial(run_attack, kind(budgets=[asked["budget"]]))
+    else:
+        run = kind().search(victim, files).run
+    for label in (0, 1):  # As for the peer.
+        run([Example("", "a fine day to begin", label)], tools)
+    started = time.perf_counter()
+    records = run(examples, tools)
+    return {
+        "seconds": time.perf_counter() - started,
+        "texts": records.text.tolist(),
+        "queries": int(records.queries.sum()),
+        "precision": victim.search_precision,
+    }
 
 
 def through_the_command(asked: dict, folder: Path) -> dict:
@@ -48,15 +55,19 @@ def through_the_command(asked: dict, folder: Path) -> dict:
     data, out = folder / "texts.csv", folder / "attacked.csv"
     write_csv(data, ["text", "label"], asked["examples"])
     flags = {"model": asked["victim"], "data": data, "out": out}
-    flags |= {"attack": asked["attack"], "budget": asked["budget"]}
+    flags |= {name: asked[name] for name in ("attack", "budget", "search")}
     flags |= {"search-precision": asked["precision"]}
-    with patch.object(TextVictim, "load", timed_load):
+    with patch.object(TextVictim, "load", timed_load), patch.object(own_model, "logger") as log:
         cli.app(["attack", *(f"--{key}={flags[key]}" for key in flags)], standalone_mode=False)
     seconds = time.perf_counter() - loaded[0]
     with out.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    texts = [row["adversarial_text"] for row in rows]
-    return {"seconds": seconds, "texts": texts, "queries": sum(int(row["queries"]) for row in rows)}
+    return {
+        "seconds": seconds,
+        "texts": [row["adversarial_text"] for row in rows],
+        "queries": sum(int(row["queries"]) for row in rows),
+        "precision": log.info.call_args.args[-1],
+    }
 
 
 question, answer = map(Path, sys.argv[1:])

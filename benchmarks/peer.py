@@ -1,4 +1,4 @@
-"""One timed run of TextAttack's PWWS, in its environment: `peer.py ASKED.json ANSWERED.json`."""
+"""One timed run of TextAttack, in its environment: `peer.py ASKED.json ANSWERED.json`."""
 
 import json
 import sys
@@ -9,11 +9,15 @@ from unittest.mock import patch
 import nltk
 import torch
 import transformers
+from textattack import Attack
 from textattack.attack_recipes import PWWSRen2019
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from residue.attacks.textattack.wrapper import load_saved_tokenizer
-from residue.core.devices import choose_device, has_bfloat16
+from residue.attacks.registry import ATTACKS
+from residue.attacks.textattack.files import Files
+from residue.attacks.textattack.jobs import build_attack
+from residue.attacks.textattack.wrapper import EngineWrapper, load_saved_tokenizer
+from residue.core.devices import choose_device, gradient_precision
 
 
 class Tuned(HuggingFaceModelWrapper):
@@ -25,23 +29,35 @@ class Tuned(HuggingFaceModelWrapper):
         return self.model(**tokens.to(self.model.device)).logits.float()
 
 
-question, answer = map(Path, sys.argv[1:])
-asked, device = json.loads(question.read_text()), choose_device()
-dtype = torch.bfloat16 if asked["tuned"] and has_bfloat16(device) else torch.float32
-model = transformers.AutoModelForSequenceClassification.from_pretrained(
-    asked["victim"], dtype=dtype
-)
-parts = model.to(device), load_saved_tokenizer(Path(asked["victim"]))
-wrapper = (Tuned if asked["tuned"] else HuggingFaceModelWrapper)(*parts)
-with patch.object(nltk, "download"):  # WordNet is on disk.
-    attack = PWWSRen2019.build(wrapper)
-for label in (0, 1):  # It skips a text with the wrong label, and then loads nothing.
-    attack.attack("zebra", label)
+def build(asked: dict, device: torch.device, precision: str) -> Attack:
+    if asked["attack"] != "pwws":  # As a study runs it with `engine: textattack`.
+        victim = EngineWrapper.load(asked["victim"], str(device), precision)
+        return build_attack(ATTACKS[asked["attack"]](), victim, Files.among(asked["files"]))
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        asked["victim"], dtype=getattr(torch, precision)
+    )
+    return PWWSRen2019.build(Tuned(model.to(device), load_saved_tokenizer(Path(asked["victim"]))))
 
-calls: list[int] = []
-model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: calls.append(len(ids[0])))
-started = time.perf_counter()
-results = [attack.attack(text, label) for text, label in asked["examples"]]
-seconds = time.perf_counter() - started
-texts = [result.perturbed_result.attacked_text.text for result in results]
-answer.write_text(json.dumps({"seconds": seconds, "texts": texts, "queries": sum(calls)}))
+
+question, answer = map(Path, sys.argv[1:])
+given, device = json.loads(question.read_text()), choose_device()
+found = {"precision": gradient_precision("auto", device), "queries": 0}
+with patch.object(nltk, "download"):  # WordNet is on disk.
+    attack = build(given, device, found["precision"])
+for label in (0, 1):  # It skips a text with the wrong label, and then loads nothing.
+    attack.attack("a fine day to begin", label)
+
+run_uncached = attack.goal_function._call_model_uncached
+
+
+def counted(texts: list) -> torch.Tensor:
+    found["queries"] += len(texts)
+    return run_uncached(texts)
+
+
+with patch.object(attack.goal_function, "_call_model_uncached", counted):
+    started = time.perf_counter()
+    results = [attack.attack(text, label) for text, label in given["examples"]]
+    found["seconds"] = time.perf_counter() - started
+found["texts"] = [result.perturbed_result.attacked_text.text for result in results]
+answer.write_text(json.dumps(found))

@@ -1,21 +1,20 @@
-"""Our engine beside TextAttack, on the same models and texts. `make bench` trains the victims."""
+"""Our engine with its default settings beside a rival, on the same models and texts."""
 
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+import cases
 import numpy as np
 import torch
-from matrix_rate import matrix_rate, operations
+from cases import Case
 
+from residue.attacks.registry import ATTACKS
 from residue.attacks.textattack.environment import (
     build_environment,
     environment_name,
@@ -24,158 +23,115 @@ from residue.attacks.textattack.environment import (
 )
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import variables
-from residue.core.devices import choose_device, gradient_precision
-from residue.core.hub import download_model
-from residue.study.datasets.samples import sample_inputs
-from residue.study.datasets.splits import INPUTS
 from residue.study.machine import describe_hardware
-from residue.text.wordnet import prepare_wordnet
+from residue.text.diffs import make_record
 from residue.text.words import FUNCTION_WORDS
-from residue.victims.text import TextVictim
 
 HERE = Path(__file__).parent
-TWITTER, IMDB = Path("results/bench/work/twitter"), Path("results/bench/work/imdb")
-SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-WORDNET, NLTK_DATA = Path("resources/wordnet/3.0"), Path("results/bench/nltk_data")
 NO_LIMIT = 1000  # TextAttack's PWWS has no budget.
-DEVICE = choose_device()
-FLOATS = gradient_precision("auto", DEVICE)  # The quickest that this machine has instructions for.
-PRECISIONS = [FLOATS, "int8"] if DEVICE.type == "cpu" else [FLOATS]
-COLUMNS = ["case", "texts", "run", "texts a second", "model calls a text", "fooling rate"]
-COLUMNS += ["peak memory, MB", "share of the matrix rate"]
+COLUMNS = ["case", "run", "texts a second", "times as fast", "exact calls a text", "fooling rate"]
+COLUMNS += ["edits in a success", "peak memory, MB"]
 
 
 @dataclass(frozen=True)
-class Case:
-    """Texts that the victim gets right, so that every one of them is attacked."""
+class Trial:
+    """One attack on one case. Each run has a process of its own, and prints its row."""
 
-    name: str
-    folder: Path
-    texts: list[str]
-    labels: list[int] | None  # None takes the victim's own word.
-    count: int
+    case: Case
+    attack: str
+    budget: int = NO_LIMIT
 
-    @cached_property
-    def victim(self) -> TextVictim:
-        return TextVictim.load(self.folder)
+    @property
+    def files(self) -> Files:
+        models = {role: cases.model(name) for role, name in ATTACKS[self.attack]().models.items()}
+        return cases.word_lists(ASKED.data_dir).model_copy(update=models)
 
-    @cached_property
-    def examples(self) -> list[tuple[str, int]]:
-        texts = self.texts[: 2 * self.count + 10 if self.labels else self.count]
-        found = self.victim.outputs(texts).predictions.tolist()
-        rows = zip(texts, self.labels or found, found, strict=False)
-        return [(text, seen) for text, label, seen in rows if seen == label][: self.count]
+    def ours(self, rival: float = 0, search: str = "screened", command: bool = False) -> float:
+        """Its texts a second. `rival` is that of the run to compare with."""
+        title = f"{'`residue attack`' if command else 'ours'}, {search}"
+        asked = {"search": search, "command": command, "precision": ASKED.precision}
+        return self._run([sys.executable, HERE / "ours.py"], dict(os.environ), title, rival, asked)
 
+    def peer(self) -> float:
+        lists, files = pinned_lists(HERE.parent / "envs"), self.files
+        folder = build_environment(Path("resources/environments", environment_name(lists)), lists)
+        if self.attack == "pwws":  # Both sides leave the same words alone.
+            files = files.model_copy(update={"nltk_data": cases.BENCH / "our_stop_words"})
+            (listed := files.nltk_data / "corpora/stopwords").mkdir(parents=True, exist_ok=True)
+            (listed / "english").write_text("\n".join(FUNCTION_WORDS))
+        with variables(files) as env:
+            return self._run([python_of(folder), HERE / "peer.py"], env, "TextAttack", 0, {})
 
-def dev_texts(name: str, task: Path, count: int) -> Case:
-    rows = sample_inputs(INPUTS.read(task / "inputs.parquet"), "dev")
-    return Case(name, task / "seed-0/victim", rows.text.tolist(), rows.label.tolist(), count)
-
-
-def short_sentences(count: int) -> Case:
-    """The first sentence of 5 to 20 words in each of IMDB's reviews."""
-    if not (folder := Path("results/bench/sst2")).exists():
-        download_model(SST2, "main", folder)
-    pattern = re.compile(r"(?:^|(?<=[.!?] ))[A-Z][\w',]*(?: [\w',]+){4,19}[.!?]")
-    found = filter(None, map(pattern.search, INPUTS.read(IMDB / "inputs.parquet").text))
-    return Case("Sentences, DistilBERT", folder, [match[0] for match in found], None, count)
-
-
-def run(case: Case, python: Path, script: str, env: dict[str, str], **asked: object) -> dict:
-    with tempfile.TemporaryDirectory() as scratch:
-        question, answer, log = (Path(scratch, name) for name in ("asked", "answered", "log"))
-        asked |= {"victim": str(case.folder), "wordnet": str(WORDNET), "examples": case.examples}
-        question.write_text(json.dumps(asked))
-        # Started from here, a process would count this one's memory as its own first peak.
-        command = [sys.executable, HERE / "peak_memory.py", python, HERE / script, question, answer]
-        with log.open("w") as errors:
-            done = subprocess.run(
-                command, env=env, stdout=subprocess.PIPE, stderr=errors, text=True
-            )
-        if done.returncode:
-            sys.exit(log.read_text())
-        found = json.loads(answer.read_text())
-    texts, labels = zip(*case.examples, strict=True)
-    row = [case.name, len(texts), asked["title"], f"{len(texts) / found['seconds']:.3g}"]
-    row.append(f"{found['queries'] / len(texts):.0f}")
-    row.append(f"{np.mean(case.victim.outputs(found['texts']).predictions != labels):.3f}")
-    row += [done.stdout.split()[-1], ""]
-    if searched := found.get("searched"):
-        work = operations(case.victim, searched, texts if asked["attack"] == "saliency" else [])
-        row[-1] = f"{work / found['seconds'] / MATRIX_RATE:.0%}"
-    print("|", " | ".join(map(str, row)), "|", flush=True)
-    return found
+    def _run(self, script: list, env: dict, title: str, rival: float, asked: dict) -> float:
+        case, files = self.case, self.files.model_dump(mode="json")
+        asked |= {"victim": str(case.folder), "files": files, "examples": case.examples}
+        with tempfile.TemporaryDirectory() as scratch:
+            question, answer = Path(scratch, "asked"), Path(scratch, "answered")
+            question.write_text(json.dumps({**asked, "attack": self.attack, "budget": self.budget}))
+            # Started from here, a process would count this one's memory as its own first peak.
+            command = [sys.executable, HERE / "peak_memory.py", *script, question, answer]
+            done = subprocess.run(command, env=env, capture_output=True, text=True)
+            if done.returncode:
+                sys.exit(done.stderr)
+            found = json.loads(answer.read_text())
+        texts, labels = zip(*case.examples, strict=True)
+        fooled = case.victim.outputs(found["texts"]).predictions != labels
+        pairs = zip(texts, found["texts"], strict=True)
+        edits = np.array([len(make_record("", *pair, 0)["edits"]) for pair in pairs])
+        rate = len(texts) / found["seconds"]
+        print_row(
+            f"`{self.attack}`, {len(texts)} {case.name}",
+            f"{title}, {found['precision']}",
+            f"{rate:.3g}",
+            f"{rate / rival:.1f}" if rival else "",
+            f"{found['queries'] / len(texts):.0f}",
+            f"{fooled.mean():.2f}",
+            f"{edits[fooled].mean():.2f}",
+            done.stdout.split()[-1],
+        )
+        return rate
 
 
-def ours(case: Case, precision: str, attack: str = "pwws", command: bool = False) -> float:
-    """The seconds that it took."""
-    title = f"`{'residue attack --attack ' * command}{attack}`, {precision}"
-    asked = {"attack": attack, "precision": precision, "command": command, "title": title}
-    asked["budget"] = NO_LIMIT if attack == "pwws" else 6
-    return run(case, Path(sys.executable), "ours.py", dict(os.environ), **asked)["seconds"]
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
-def peer(case: Case, tuned: bool = True) -> float:
-    lists = pinned_lists(HERE.parent / "envs")
-    python = python_of(
-        build_environment(Path("resources/environments", environment_name(lists)), lists)
-    )
-    title = f"TextAttack, {'tuned' if tuned else 'as shipped'}"
-    (stop_words := NLTK_DATA / "corpora/stopwords").mkdir(parents=True, exist_ok=True)
-    (stop_words / "english").write_text("\n".join(FUNCTION_WORDS))  # Both leave the same words.
-    with variables(Files(wordnet=WORDNET, nltk_data=NLTK_DATA)) as env:
-        return run(case, python, "peer.py", env, tuned=tuned, title=title)["seconds"]
+def beside_textattack(trial: Trial, command: bool = False) -> None:
+    trial.ours(trial.peer(), command=command)
 
 
-def compare(case: Case, tuned: bool = True, command: bool = False) -> Iterator[str]:
-    theirs, rival = peer(case, tuned), "tuned" if tuned else "as shipped"
-    for precision in [FLOATS, "auto"] if command else PRECISIONS:
-        ratio = theirs / ours(case, precision, command=command)
-        yield f"{case.name}, {precision}: {ratio:.1f} times as fast as TextAttack, {rival}"
+def saliency() -> None:
+    trial = Trial(cases.reviews(8), "saliency", 25)
+    trial.ours(trial.ours(search="exact"))
 
 
-def twitter() -> Iterator[str]:
-    return compare(dev_texts("Twitter, BERT-base", TWITTER, 100))
+def scale() -> None:
+    few, many = (Trial(cases.sentences(ASKED.sentences, count), "pwws") for count in (50, 500))
+    many.ours(few.ours(command=True), command=True)
 
 
-def shipped() -> Iterator[str]:
-    return compare(dev_texts("Twitter, BERT-base", TWITTER, 3), tuned=False)
-
-
-def imdb() -> Iterator[str]:
-    return compare(dev_texts("IMDB, MiniLM", IMDB, 16))
-
-
-def command() -> Iterator[str]:
-    return compare(short_sentences(100), command=True)
-
-
-def scale() -> Iterator[str]:
-    few, many = (
-        ours(short_sentences(count), PRECISIONS[-1], command=True) for count in (100, 1000)
-    )
-    yield f"Ten times the texts: {many / few:.1f} times the time"
-
-
-def saliency() -> Iterator[str]:
-    case = dev_texts("Twitter, BERT-base", TWITTER, 100)
-    seconds = ours(case, FLOATS, "saliency")
-    for precision in PRECISIONS[1:]:
-        ratio = seconds / ours(case, precision, "saliency")
-        yield f"`saliency`, {precision}: {ratio:.2f} times as fast as in {FLOATS}"
-
-
-CASES = {case.__name__: case for case in (twitter, shipped, imdb, command, scale, saliency)}
+CASES = {
+    "reviews": lambda: beside_textattack(Trial(cases.reviews(8), "pwws")),
+    "tweets": lambda: beside_textattack(Trial(cases.tweets(100), "pwws")),
+    "command": lambda: beside_textattack(
+        Trial(cases.sentences(ASKED.sentences, 100), "pwws"), command=True
+    ),
+    "textfooler": lambda: beside_textattack(Trial(cases.tweets(40), "textfooler")),
+    "bae": lambda: beside_textattack(Trial(cases.tweets(40), "bae")),
+    "saliency": saliency,
+    "scale": scale,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("cases", nargs="*", help=f"by default all of: {', '.join(CASES)}")
-chosen = parser.parse_args().cases or CASES
-if unknown := set(chosen) - set(CASES):
+parser.add_argument("--data-dir", type=Path, help="a folder with the recipes' word lists")
+parser.add_argument("--sentences", type=Path, help="labelled sentences, in place of IMDB's")
+parser.add_argument("--precision", default="auto", help="of our searches")
+ASKED = parser.parse_args()
+if unknown := set(ASKED.cases) - set(CASES):
     parser.error(f"there is no case {min(unknown)}")
-if not WORDNET.exists():
-    prepare_wordnet(WORDNET)
-MATRIX_RATE = matrix_rate(DEVICE, FLOATS)
-print(f"{describe_hardware()}, {torch.get_num_threads()} threads")
-print(f"{FLOATS} matrix rate: {MATRIX_RATE / 1e9:.0f} G operations a second\n")
-print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|", flush=True)
-print("", *[finding for name in chosen for finding in CASES[name]()], sep="\n")
+print(f"{describe_hardware()}, {torch.get_num_threads()} threads\n")
+print_row(*COLUMNS)
+print_row(*["---"] * len(COLUMNS))
+for name in ASKED.cases or CASES:
+    CASES[name]()

@@ -49,6 +49,15 @@ class OnlyEditableWords(PreTransformationConstraint):
         return allowed
 
 
+def build_attack(recipe: Recipe, model: EngineWrapper, files: Files) -> Any:
+    search = recipe.build(model, files)
+    goal = search.goal_function
+    goal.query_budget = recipe.max_queries or goal.query_budget
+    goal.batch_size = sys.maxsize  # The engine does the batching.
+    search.pre_transformation_constraints.append(OnlyEditableWords(model.engine))
+    return search
+
+
 def attack(
     recipe: Recipe,
     files: Files,
@@ -60,11 +69,8 @@ def attack(
 ) -> dict[str, Any]:
     """Each example's attacked text, or its own if the attack failed, and the queries spent."""
     model = EngineWrapper.load(victim, device, precision)
-    search = recipe.build(model, files)
+    search = build_attack(recipe, model, files)
     goal = search.goal_function
-    goal.query_budget = recipe.max_queries or goal.query_budget
-    goal.batch_size = sys.maxsize  # The engine does the batching.
-    search.pre_transformation_constraints.append(OnlyEditableWords(model.engine))
 
     progress = Progress("texts attacked", len(examples))
     results: list[tuple[str, int]] = []
