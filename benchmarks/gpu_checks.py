@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +18,13 @@ from scipy.ndimage import zoom
 from sklearn.datasets import load_digits
 
 from residue import Guard
+from residue.attacks.base import words_to_edit
 from residue.attacks.tensor.perturbing import run_perturbation
 from residue.attacks.tensor.pgd import EmbeddingPGD, PixelPGDSign
 from residue.cli.app import app
 from residue.core.devices import choose_device
 from residue.study.datasets.glosses import CLASSES, make_glosses
+from residue.text.edits import Question, substitute
 from residue.text.wordnet import WordNet
 from residue.victims.embedded import EmbeddedVictim
 from residue.victims.image import ImageVictim
@@ -32,7 +35,7 @@ from residue.victims.training.text import fine_tune
 from residue.victims.vgg import Vgg
 
 TOKENIZER = "google-bert/bert-base-uncased"
-ATTACKS = ("saliency", "pwws", "neighbours")
+ATTACKS = list(product(("saliency", "pwws", "neighbours"), ("exact", "screened")))
 VGGS = ("vgg", "vgg_pretrained_layout")
 GLOSSES = make_glosses(WordNet())
 TRAIN, TEST = GLOSSES["train"], GLOSSES["test"]
@@ -89,16 +92,26 @@ def train(folder: Path, out: Path, device: str, interrupt: bool) -> None:
         saved.clear()
 
 
+def screened_gains(victim: EmbeddedVictim, texts: list[str], labels: np.ndarray) -> np.ndarray:
+    """The screen's estimate of what each synonym of each word adds to the loss."""
+    synonyms, questions = WordNet().synonyms, []
+    for text, label, words in zip(texts, labels, words_to_edit(victim, texts), strict=True):
+        edits = [substitute(word, new) for word in words for new in synonyms(word.text)]
+        questions.append(Question(text, int(label), edits))
+    return np.concatenate([own[1:, 0] - own[0, 0] for own in victim.screener.losses(questions)])
+
+
 def use(folder: Path, victims: Path, out: Path, device: str, precision: str) -> None:
     """Write all that the victims give on `device`."""
     flags = [f"--model={victims}/text", f"--device={device}", f"--search-precision={precision}"]
-    for name in ATTACKS:
-        files = [f"--data={folder}/attack.csv", f"--out={out}/{name}.csv"]
-        app(["attack", f"--attack={name}", *files, *flags], standalone_mode=False)
+    for name, search in ATTACKS:
+        files = [f"--data={folder}/attack.csv", f"--out={out}/{name}, {search}.csv"]
+        kind = [f"--attack={name}", f"--search={search}"]
+        app(["attack", *kind, *files, *flags], standalone_mode=False)
     if out == victims:
         files = [f"--data={folder}/fit.csv", f"--out={out}/guard", "--max-texts=300"]
         app(["fit", *files, *flags], standalone_mode=False)
-    attacked = pd.read_csv(victims / "saliency.csv").adversarial_text
+    attacked = pd.read_csv(victims / "saliency, exact.csv").adversarial_text
     verdicts = Guard.load(victims / "guard", device=device).scan([*TEST.text[:300], *attacked])
     found = {"guard scores": [verdict.score for verdict in verdicts]}
     found["guard flags"] = [verdict.flagged for verdict in verdicts]
@@ -107,6 +120,9 @@ def use(folder: Path, victims: Path, out: Path, device: str, precision: str) -> 
     texts, labels = [*TEST.text[:236], *LONG], TEST.label[:300].to_numpy()
     gradients = text.gradients(texts, labels)
     found["text gradients"] = np.concatenate([gradient.norms for gradient in gradients])
+    found["text search's logits"] = text.search(texts).logits
+    found["screen, short texts"] = screened_gains(text, texts[:64], labels[:64])
+    found["screen, long texts"] = screened_gains(text, texts[-8:], labels[-8:])
     cases = {"text": (text, texts, labels, EmbeddingPGD(budgets=[0.1]))}
     for name in VGGS:
         victim = ImageVictim.load(victims / name, device, precision)
@@ -162,7 +178,7 @@ def agreement(reference: Path, other: Path) -> dict[str, str]:
         else:
             error = np.linalg.norm(values - expected) / np.linalg.norm(expected)
             found[path.stem] = f"error {error:.1e}, at most {np.abs(values - expected).max():.1e}"
-    for name in ATTACKS:
+    for name in map(", ".join, ATTACKS):
         tables = [pd.read_csv(run / f"{name}.csv") for run in (reference, other)]
         tried = tables[0].prediction == tables[0].label
         same = (tables[0] == tables[1]).all(axis=1)[tried].sum()

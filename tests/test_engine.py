@@ -186,7 +186,7 @@ def test_long_texts_are_tokenised_a_few_at_a_time_to_the_same_results(victim, mo
         return call(tokenizer, texts, **options)
 
     monkeypatch.setattr(type(victim.tokenizer), "__call__", watched)
-    monkeypatch.setattr("residue.victims.text.CHARACTERS_TOKENISED_TOGETHER", 100)
+    monkeypatch.setattr("residue.victims.tokens.CHARACTERS_TOKENISED_TOGETHER", 100)
     monkeypatch.setattr("residue.victims.text.TOKENS_SORTED_TOGETHER", 50)
     logits, *rest = results()
     np.testing.assert_allclose(logits, expected[0], atol=2e-4)

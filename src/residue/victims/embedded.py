@@ -13,7 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from residue.core.devices import gradient_precision
 from residue.victims.architectures import known_anatomy
 from residue.victims.surface import Surface
-from residue.victims.text import ROW, TextVictim, Tokens
+from residue.victims.text import TextVictim
+from residue.victims.tokens import ROW, Tokens
 
 
 @dataclass(frozen=True)

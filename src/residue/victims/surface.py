@@ -53,4 +53,4 @@ def attack_loss(logits: Tensor, labels: Tensor) -> Tensor:
     if logits.shape[1] == 1:
         return logits[:, 0]
     own = torch.arange(logits.shape[1], device=logits.device) == labels[:, None]
-    return logits.masked_fill(own, -torch.inf).logsumexp(1) - logits[own]
+    return logits.masked_fill(own, -torch.inf).logsumexp(1) - logits.where(own, 0).sum(1)

@@ -13,21 +13,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from residue.core.devices import choose_device, has_bfloat16
 from residue.core.errors import ResidueError, first_line
 from residue.core.progress import Progress
 from residue.victims.architectures import dissect
-from residue.victims.batching import batch_by_length, runs
+from residue.victims.batching import FREE_PADDING, batch_by_length, runs
 from residue.victims.fast.linear import LINEAR_MAPS
 from residue.victims.fast.packed import PackedEncoder
 from residue.victims.fast.screen import Screen
 from residue.victims.halving import Halving
 from residue.victims.loading import check_vocabulary, load_tokenizer, load_trained, token_limit
 from residue.victims.outputs import Outputs
+from residue.victims.queued import Arriving, QueuedOutputs, send
 from residue.victims.screening import Screener
 from residue.victims.surface import attack_loss
+from residue.victims.tokens import ROW, Tokeniser, Tokens, padded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,13 +36,10 @@ if TYPE_CHECKING:
 # A CPU is quickest when a batch stays in its cache, and a GPU when it is full.
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 MAX_PADDING = 0.15
-# The tokenizer holds all of a text, at about 50 bytes a character, however little the model reads.
-CHARACTERS_TOKENISED_TOGETHER = 250_000
+# A card's queue holds only a few batches. The search's need little memory, and can last longer.
+SEARCH_TOKENS = {"cpu": 1024, "cuda": 65536}
 TEXTS_SORTED_TOGETHER, TOKENS_SORTED_TOGETHER = 8192, 500_000
 WINDOW_OVERLAP = 0.25
-ROW = "overflow_to_sample_mapping"  # The tokenizer's name for the text that a window is from.
-
-Tokens = dict[str, Any]  # One text's input_ids, attention_mask and so on.
 
 
 @dataclass(frozen=True)
@@ -83,6 +81,7 @@ class TextVictim:
         self.halving = Halving()
         self.search_precision = self._choose_precision(search_precision)
         self._turn = threading.Lock()
+        self._tokeniser = Tokeniser(tokenizer, self.max_tokens, self._turn)
 
     @classmethod
     def load(
@@ -96,19 +95,37 @@ class TextVictim:
 
     def outputs(self, texts: Sequence[str], progress: Progress | None = None) -> Outputs:
         """Embeddings and logits from the unchanged model in float32. These judge success."""
-        return self._map(texts, lambda batch: self._forward(self.model, batch), progress)
+        tokens, forward = self._tokenise(texts), partial(self._forward, self.model)
+        return self._map(len(texts), tokens, self._batches, forward, progress).finished
 
     def search(self, texts: Sequence[str]) -> Outputs:
-        """The same, by the quickest path and at the search's precision."""
-        if self.device.type != "cpu" or self._packed is None:
-            return self._map(texts, lambda batch: self._forward(self._search_model, batch))
-        return self._map(texts, self._forward_packed, max_padding=1)
+        """The same, by the quickest path and at the search's precision.
+
+        On a GPU it returns once the work is queued, and reading the result waits for the card.
+        """
+        if self._packed is None:
+            forward = partial(self._forward, self._search_model)
+            return self._map(len(texts), self._tokenise(texts), self._batches, forward)
+        kind = self.device.type
+        padding = 1 if kind == "cpu" else MAX_PADDING  # Packed, a CPU's batches have none.
+        batches = partial(self._batches, most=SEARCH_TOKENS[kind], max_padding=padding)
+        return self._map(len(texts), self._tokeniser.ids(texts), batches, self._forward_packed)
 
     def gradients(self, texts: Sequence[str], labels: Sequence[float]) -> list[TokenGradients]:
         """How strongly each text's own loss depends on each of its tokens."""
+        tokens = list(self._tokenise(texts, return_offsets_mapping=True))
+        spans = [np.array(text.pop("offset_mapping")).reshape(-1, 2) for text in tokens]
+
+        def of_part(rows: list[int], part: slice) -> tuple[list[int], Arriving]:
+            own = rows[part]
+            gradient = self._gradient([tokens[row] for row in own], [labels[row] for row in own])
+            return own, Arriving(gradient.norm(dim=-1))
+
+        parts = [self.halving.map(len(own), partial(of_part, own)) for own in self._batches(tokens)]
         found = {
-            row: TokenGradients(spans, gradient.norm(dim=-1).cpu().numpy())
-            for row, spans, gradient in self._gradients(texts, labels)
+            row: TokenGradients(spans[row], norms[: len(spans[row])].copy())
+            for rows, arriving in chain.from_iterable(parts)
+            for row, norms in zip(rows, arriving.wait()[0], strict=True)
         }
         return [found[row] for row in range(len(texts))]
 
@@ -159,22 +176,6 @@ class TextVictim:
             spans.append((read[0][0], read[-1][1]) if may_be_cut else (0, len(text)))
         return spans
 
-    def _gradients(
-        self, texts: Sequence[str], labels: Sequence[float]
-    ) -> Iterator[tuple[int, np.ndarray, Tensor]]:
-        """In no order: a text's row, its tokens' spans, and its gradient [tokens, width]."""
-        tokens = list(self._tokenise(texts, return_offsets_mapping=True))
-        spans = [np.array(text.pop("offset_mapping")).reshape(-1, 2) for text in tokens]
-
-        def of_part(rows: list[int], part: slice) -> Tensor:
-            own = rows[part]
-            return self._gradient([tokens[row] for row in own], [labels[row] for row in own])
-
-        for rows in self._batches(tokens):
-            gradients = chain.from_iterable(self.halving.map(len(rows), partial(of_part, rows)))
-            for row, gradient in zip(rows, gradients, strict=True):
-                yield row, spans[row], gradient[: len(spans[row])]
-
     @property
     def has_int8(self) -> bool:
         can_pack = self.anatomy is not None and self.device.type == "cpu"
@@ -216,32 +217,17 @@ class TextVictim:
         return self.model
 
     def _tokenise(self, texts: Sequence[str], **options: Any) -> Iterator[Tokens]:
-        # A tokenizer without special tokens makes nothing of an empty text.
-        filler = "" if self.tokenizer.num_special_tokens_to_add() else " "
         if self.anatomy:  # Its batches are padded, whatever the tokenizer was saved to give.
             options["return_attention_mask"] = True
-        start = 0
-        for some in runs(texts, TEXTS_SORTED_TOGETHER, CHARACTERS_TOKENISED_TOGETHER):
-            with self._turn:
-                columns = self.tokenizer(
-                    [text or filler for text in some],
-                    truncation=True,
-                    max_length=self.max_tokens,
-                    **options,
-                ).data
-            if ROW in columns:
-                columns[ROW] = [start + row for row in columns[ROW]]
-            start += len(some)
-            for row in zip(*columns.values(), strict=True):
-                yield dict(zip(columns, row, strict=True))
+        return self._tokeniser.tokens(texts, **options)
 
     def _batches(
-        self, tokens: list[Tokens], max_padding: float = MAX_PADDING
+        self, tokens: list[Tokens], most: int | None = None, max_padding: float = MAX_PADDING
     ) -> Iterator[list[int]]:
         lengths = [len(text["input_ids"]) for text in tokens]
-        most, config = BATCH_TOKENS[self.device.type], self.model.config
+        most, config = most or BATCH_TOKENS[self.device.type], self.model.config
         if self.anatomy:
-            yield from batch_by_length(lengths, most, max_padding)
+            yield from batch_by_length(lengths, most, max_padding, FREE_PADDING[self.device.type])
             return
         # An unknown head may read the last token, so pad nothing. With no padding token, such a
         # head refuses batches altogether. BART's wants as many end tokens in each text of a batch.
@@ -268,60 +254,53 @@ class TextVictim:
     def _pad(self, batch: list[Tokens]) -> dict[str, Tensor]:
         fill = {"input_ids": self.tokenizer.pad_token_id or 0}
         return {
-            key: pad_sequence(
-                [torch.tensor(text[key]) for text in batch], True, fill.get(key, 0)
-            ).to(self.device)
+            key: send(padded([text[key] for text in batch], fill.get(key, 0)), self.device)
             for key in batch[0]
         }
 
     @torch.no_grad()
     def _map(
         self,
-        texts: Sequence[str],
+        count: int,
+        texts: Iterable[Tokens],
+        batches: Callable[[list[Tokens]], Iterator[list[int]]],
         forward: Callable[[list[Tokens]], tuple[Tensor, Tensor]],
         progress: Progress | None = None,
-        max_padding: float = MAX_PADDING,
-    ) -> Outputs:
+    ) -> QueuedOutputs:
+        """Nothing here waits for a GPU, so it runs some texts while the next are tokenised."""
         width = self.model.config.hidden_size if self.anatomy else 0
-        embeddings = np.empty((len(texts), width), np.float32)
-        logits = np.empty((len(texts), len(self.classes)), np.float32)
+        outputs = QueuedOutputs(count, width, len(self.classes))
 
         def fill(places: np.ndarray, batch: list[Tokens], part: slice) -> None:
-            results = (result.float().cpu().numpy() for result in forward(batch[part]))
-            embeddings[places[part]], logits[places[part]] = results
+            outputs.add(places[part], *forward(batch[part]))
 
         start = 0
-        for tokens in _sorted_together(self._tokenise(texts), lambda text: len(text["input_ids"])):
-            for rows in self._batches(tokens, max_padding):
+        for tokens in _sorted_together(texts, lambda text: len(text["input_ids"])):
+            for rows in batches(tokens):
                 batch = [tokens[row] for row in rows]
                 self.halving.map(len(rows), partial(fill, np.add(rows, start), batch))
                 if progress:
                     progress.advance(len(rows))
             start += len(tokens)
-        if not (finite := np.isfinite(logits).all(1)).all():
-            raise ResidueError(
-                f"the model's logits are not finite for {(~finite).sum()} of {len(texts)} texts: "
-                "its weights are damaged or its training diverged, so restore it or train it again"
-            )
-        return Outputs(embeddings, logits)
+        return outputs
 
     def _forward(self, model: Any, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
         if self.anatomy is None:
             with self._running():
-                return torch.empty(len(batch), 0), model(**self._pad(batch)).logits
+                logits = model(**self._pad(batch)).logits
+            return logits[:, :0], logits
         last = []
         with (
             self._running(),
             model.base_model.register_forward_hook(lambda _, __, out: last.append(out[0])),
         ):
             logits = model(**self._pad(batch)).logits
-        embeddings = last[0][:, 0]
-        # Logits in bfloat16 are too coarse to tell close candidates apart.
-        return embeddings, logits if model is self.model else self.anatomy.head(embeddings.float())
+        return last[0][:, 0], logits
 
     def _forward_packed(self, batch: list[Tokens]) -> tuple[Tensor, Tensor]:
         assert self._packed and self.anatomy
-        embeddings = self._packed([text["input_ids"] for text in batch])
+        encode = self._packed if self.device.type == "cpu" else self._packed.padded
+        embeddings = encode([text["input_ids"] for text in batch])
         return embeddings, self.anatomy.head(embeddings)
 
     @torch.enable_grad()
@@ -340,7 +319,7 @@ class TextVictim:
                 if getattr(module, "weight", None) is table:
                     hooks.enter_context(module.register_forward_hook(watch))
             logits = self._search_model(**self._pad(batch)).logits.float()
-            loss = attack_loss(logits, torch.tensor(labels, device=self.device))
+            loss = attack_loss(logits, send(np.array(labels, np.float32), self.device))
             gradient = torch.autograd.grad(loss.sum(), embedded[0])[0].float()
         # XLNet keeps its tokens on the first axis.
         return gradient.transpose(0, 1) if self.model.config.model_type == "xlnet" else gradient

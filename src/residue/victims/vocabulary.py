@@ -26,7 +26,7 @@ class Vocabulary:
         """By cosine, without the word itself. A word of several pieces counts as their mean."""
         word = word.lower()
         vector = self.table[self._pieces([word])[0]].mean(0)
-        rows = (self.vectors @ vector).topk(min(count + 1, len(self.words))).indices
+        rows = (self.vectors @ vector).topk(min(count + 1, len(self.words))).indices.tolist()
         return [self.words[row] for row in rows if self.words[row] != word][:count]
 
     def _pieces(self, words: list[str]) -> list[list[int]]:

@@ -1,9 +1,10 @@
 """Run searches side by side, so that their candidates share batches, and record what they find."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,14 @@ from residue.core.progress import Progress
 from residue.text.edits import Edit, apply_edits
 from residue.victims.outputs import Outputs
 
-SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 1024}
+SEARCHES_AT_ONCE = {"cpu": 64, "cuda": 512}  # In each team.
+# While a GPU runs one team's candidates, the host works out the other's.
+TEAMS = {"cpu": 1, "cuda": 2}
 
 # From candidates, the victim's outputs and its loss, to what the search raises in place of that.
 Reshape = Callable[[list[str], Outputs, np.ndarray], np.ndarray]
-# From each search's candidates, and a way to run them, to each search's reply.
-Answer = Callable[[dict[int, list[str]], Callable[[list[str]], Outputs]], dict[int, Reply]]
+# From each search's candidates, and the victim's outputs for them all, to each search's reply.
+Answer = Callable[[dict[int, list[str]], Outputs], dict[int, Reply]]
 
 
 def run_attack(
@@ -65,60 +68,86 @@ def _interleave(
     answer: Answer,
     progress: Progress,
 ) -> Iterator[tuple[int, dict[int, Proposal]]]:
-    """New searches take the places of finished ones, so that batches stay full."""
+    """Teams take turns in a fixed order, so what shares a batch never depends on timing."""
+    waiting = iter(enumerate(examples))
+    count = TEAMS[tools.victim.device.type]
+    teams = deque(_team(attack, waiting, tools, answer) for _ in range(count))
+    under_way = 0
+    while teams:
+        if (turn := next(team := teams.popleft(), None)) is None:
+            continue
+        teams.append(team)
+        started, finished = turn
+        under_way += started - len(finished)
+        progress.advance(len(finished), f"{under_way} under way" if under_way else "")
+        yield from finished.items()
+
+
+def _team(
+    attack: EngineAttack, waiting: Iterator[tuple[int, Example]], tools: Tools, answer: Answer
+) -> Iterator[tuple[int, dict[int, dict[int, Proposal]]]]:
+    """Each turn gives the number of searches that it started, and the results of those that ended.
+
+    New searches take the places of finished ones, so that batches stay full.
+    """
     at_once = SEARCHES_AT_ONCE[tools.victim.device.type]
     searches: dict[int, Search] = {}
     replies: dict[int, Any] = {}
     exact: dict[int, list[str]] = {}
-    started = 0
-    while searches or started < len(examples):
-        if len(replies) <= at_once // 2 and started < len(examples):
-            new = examples[started : started + at_once - len(replies)]
-            rows = range(started, started + len(new))
-            started += len(new)
-            searches.update(zip(rows, attack.searches(new, tools), strict=True))
-            replies.update(dict.fromkeys(rows))  # A generator is started by sending it None.
+    while True:
+        new = dict(islice(waiting, at_once - len(replies) if len(replies) <= at_once // 2 else 0))
+        if new:
+            searches.update(zip(new, attack.searches(list(new.values()), tools), strict=True))
+            replies.update(dict.fromkeys(new))  # A generator is started by sending it None.
+        if not searches:
+            return
         quick: dict[int, list[str]] = {}
         asides: dict[Callable, dict[int, Any]] = defaultdict(dict)
+        finished = {}
         for row, reply in replies.items():
             try:
                 if isinstance(asked := searches[row].send(reply), Aside):
                     asides[asked.answer][row] = asked.question
                 else:
                     (exact if isinstance(asked, Exactly) else quick)[row] = asked
-            except StopIteration as finished:
+            except StopIteration as end:
                 del searches[row]
-                progress.advance()
-                yield row, finished.value
-        replies = answer(quick, tools.victim.search)
+                finished[row] = end.value
+        replies = {}
         for whom, questions in asides.items():
             replies.update(zip(questions, whom(list(questions.values())), strict=True))
         # Checks in float32 come one at a time, and a batch of one costs several times its share.
-        if len(exact) >= at_once // 2 or not replies:
-            replies |= answer(exact, tools.victim.outputs)
+        if exact and (len(exact) >= at_once // 2 or not (replies or quick)):
+            replies |= answer(exact, tools.victim.outputs(_candidates(exact)))
             exact = {}
-        if searches:
-            progress.advance(0, f"{len(searches)} under way")
+        # These come last, and are read only in the next turn: until then nothing waits for them.
+        outputs = tools.victim.search(_candidates(quick))
+        yield len(new), finished
+        if quick:
+            replies = answer(quick, outputs) | replies
+
+
+def _candidates(asked: dict[int, list[str]]) -> list[str]:
+    return list(chain.from_iterable(asked.values()))
 
 
 def _answer(
     asked: dict[int, list[str]],
-    run: Callable[[list[str]], Outputs],
+    outputs: Outputs,
     examples: Sequence[Example],
     flags: Flags | None,
     reshape: Reshape | None,
 ) -> dict[int, Reply]:
-    if not asked:
-        return {}
-    candidates = [text for texts in asked.values() for text in texts]
-    outputs = run(candidates)
     counts = [len(texts) for texts in asked.values()]
     loss = outputs.loss(np.repeat([examples[row].label for row in asked], counts))
     if reshape:
-        loss = reshape(candidates, outputs, loss)
+        loss = reshape(_candidates(asked), outputs, loss)
     allowed = ~flags(outputs) if flags else np.ones(len(outputs), bool)
-    columns = (np.split(one, np.cumsum(counts)[:-1]) for one in (outputs.logits, loss, allowed))
-    return dict(zip(asked, map(Reply, *columns), strict=True))
+    logits, parts = outputs.logits, (slice(*ends) for ends in pairwise([0, *accumulate(counts)]))
+    return {
+        row: Reply(logits[own], loss[own], allowed[own])
+        for row, own in zip(asked, parts, strict=True)
+    }
 
 
 def _record(

@@ -1,4 +1,4 @@
-"""The search's fast path on a CPU: no padding, and the last layer for the first token only."""
+"""The search's fast path: the last layer for the first token only, and on a CPU no padding."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -9,6 +9,8 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from residue.victims.architectures import Anatomy, Layer
 from residue.victims.fast.linear import Linear, MakeLinear
+from residue.victims.queued import send
+from residue.victims.tokens import padded
 
 ROWS_IN_CACHE = 256  # The feed-forward block's inner states are four times as wide as a token's.
 
@@ -32,6 +34,22 @@ class PackedEncoder:
         first = hidden[lengths.cumsum(0) - lengths]
         return self.layers[-1](first, hidden, shapes, heads)
 
+    def padded(self, tokens: Sequence[Sequence[int]]) -> Tensor:
+        """The same for a GPU, where padding costs less than kernels of its own for each length.
+
+        Unlike a model of transformers, it reads no value back, and so never waits for the card.
+        """
+        ids = send(padded(tokens, -1), self.anatomy.head_out.weight.device)
+        # The quickest attention takes no mask.
+        there = (ids >= 0)[:, None, None] if len(set(map(len, tokens))) > 1 else None
+        hidden = self.anatomy.embed(ids.clamp_min(0)).flatten(0, 1)
+        for layer in self.layers:
+            wanted = hidden[:: ids.shape[1]].contiguous() if layer is self.layers[-1] else hidden
+            parts = layer.query(wanted), layer.key_value(hidden)
+            attended = _attend(len(ids), *parts, self.anatomy.attention_heads, there)
+            hidden = layer.after_attention(wanted, attended)
+        return hidden
+
 
 class PackedLayer:
     def __init__(self, layer: Layer, make_linear: MakeLinear) -> None:
@@ -53,18 +71,11 @@ class PackedLayer:
         self, wanted: Tensor, hidden: Tensor, shapes: list[tuple[int, int]], heads: int
     ) -> Tensor:
         """New states for `wanted`: all of `hidden` [tokens, width], or each text's first token."""
-        size = hidden.shape[1] // heads
         sizes = [texts * length for texts, length in shapes]
         counts = [texts for texts, _ in shapes]
         queries = self.query(wanted).split(sizes if wanted is hidden else counts)
-        attended = []
-        for texts, query, pairs in zip(
-            counts, queries, self.key_value(hidden).split(sizes), strict=True
-        ):
-            key, value = pairs.view(texts, -1, 2, heads, size).permute(2, 0, 3, 1, 4)
-            query = query.view(texts, -1, heads, size).transpose(1, 2)
-            mixed = scaled_dot_product_attention(query, key, value)
-            attended.append(mixed.transpose(1, 2).reshape(-1, heads * size))
+        pairs = self.key_value(hidden).split(sizes)
+        attended = [_attend(*group, heads) for group in zip(counts, queries, pairs, strict=True)]
         parts = wanted.split(ROWS_IN_CACHE), torch.cat(attended).split(ROWS_IN_CACHE)
         return torch.cat(list(map(self.after_attention, *parts)))
 
@@ -72,3 +83,14 @@ class PackedLayer:
         rows = self.layer.attention_norm(rows + self.attention_out(attended))
         update = self.contract(self.layer.activation(self.expand(rows)))
         return self.layer.output_norm(rows + update)
+
+
+def _attend(
+    texts: int, query: Tensor, pairs: Tensor, heads: int, there: Tensor | None = None
+) -> Tensor:
+    """Attention within each of several texts of one length, from rows to rows."""
+    size = query.shape[1] // heads
+    key, value = pairs.view(texts, -1, 2, heads, size).permute(2, 0, 3, 1, 4)
+    query = query.view(texts, -1, heads, size).transpose(1, 2)
+    mixed = scaled_dot_product_attention(query, key, value, there)
+    return mixed.transpose(1, 2).reshape(-1, heads * size)
