@@ -124,6 +124,7 @@ task_settings:
         budgets: [1, 2, 3, 4, 5, 6]  # N: the most words to change. Our own attacks all have this.
         synonyms: 10  # How many to try for a word.
       pwws: {}  # stop_words: a list of words to leave alone. By default, English function words.
+      greedy: {}  # Takes stop_words too.
       neighbours:
         synonyms: 10  # How many of a word's nearest to try.
       random_synonyms:

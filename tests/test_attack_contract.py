@@ -1,6 +1,7 @@
 """What must hold for every attack on our engine, whatever the text."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -19,16 +20,17 @@ TEXTS = {**AWKWARD_TEXTS, **{f"plain {row}": text for row, text in enumerate(mak
 BUDGETS = [1, 3]
 
 
-def prepared(name, victim, wordnet, flags=None):
-    attack, tools = ATTACKS[name](budgets=BUDGETS), Tools(victim, wordnet)
+def prepared(name, victim, wordnet, flags=None, search="exact"):
+    attack, tools = ATTACKS[name](budgets=BUDGETS), Tools(victim, wordnet, search=search)
     labels = victim.outputs(list(TEXTS.values())).predictions
     examples = [Example(*entry, label) for entry, label in zip(TEXTS.items(), labels, strict=True)]
     return attack, examples, replace(tools, learned=attack.learn(examples, tools, flags))
 
 
-@pytest.fixture(scope="module", params=NAMES)
+@pytest.fixture(scope="module", params=list(product(NAMES, ["exact", "screened"])), ids="-".join)
 def run(request, victim, wordnet):
-    attack, examples, tools = prepared(request.param, victim, wordnet)
+    name, search = request.param
+    attack, examples, tools = prepared(name, victim, wordnet, search=search)
     return attack, examples, tools, run_attack(attack, examples, tools)
 
 

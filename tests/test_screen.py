@@ -1,4 +1,4 @@
-"""The screen's estimates against Hugging Face's own model, in the two cases where they are exact."""
+"""The screen's estimates against Hugging Face's own model, where they are exact."""
 
 import numpy as np
 import pytest

@@ -13,7 +13,7 @@ from residue.text.edits import Edit, Question, apply_edits
 from residue.victims.outputs import Outputs
 
 SURVEYED_TEXTS = 4
-MORE_WORDS = 3  # Run beyond a swap's shortlist, as there are more candidates, and all are strong.
+WORDS_RUN = 5  # Of those that the screen has estimated, for each word of the phrase.
 
 
 class AppendingAttack(EngineAttack):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from residue.attacks.base import Asking, Example, Flags, Proposal, Search, Tools
-from residue.attacks.search.appending import MORE_WORDS, AppendingAttack, append, next_words, room
-from residue.attacks.search.screened import estimated, likeliest, shortlist_size
+from residue.attacks.search.appending import WORDS_RUN, AppendingAttack, append, next_words, room
+from residue.attacks.search.screened import estimated, likeliest
 from residue.text.edits import apply_edits
 
 
@@ -27,10 +27,9 @@ class Concatenation(AppendingAttack):
             label: self.shortlists(words, shifts, [label])
             for label in {example.label for example in examples}
         }
-        lengths = victim.count_tokens([example.text for example in examples])
         return [
-            self._search(example, shortlists[example.label], costs, free, tokens, tools)
-            for example, free, tokens in zip(examples, frees, lengths, strict=True)
+            self._search(example, shortlists[example.label], costs, free, tools)
+            for example, free in zip(examples, frees, strict=True)
         ]
 
     def _search(
@@ -39,7 +38,6 @@ class Concatenation(AppendingAttack):
         shortlists: list[list[str]],
         costs: dict[str, int],
         free: int,
-        tokens: int,
         tools: Tools,
     ) -> Search:
         """A word is a candidate only while the victim would read all of its tokens."""
@@ -54,7 +52,7 @@ class Concatenation(AppendingAttack):
                 if words and tools.screens:
                     edits = next_words(text, phrase, words)
                     estimates = yield from estimated(example, made, edits, tools)
-                    turns = likeliest(words, estimates, shortlist_size(tokens) + MORE_WORDS)
+                    turns = likeliest(words, estimates, WORDS_RUN)
                 for words in filter(None, turns):
                     edits = next_words(text, phrase, words)
                     reply = yield [apply_edits(text, [*made, edit]) for edit in edits]

@@ -1,5 +1,6 @@
 """Let the screen's estimates choose which candidates the victim runs. See docs/method.md."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, tee
 from typing import TypeVar
@@ -10,23 +11,20 @@ from residue.attacks.base import Aside, Asking, Estimate, Example, Tools
 from residue.attacks.search.target import Swaps, Target
 from residue.text.edits import Edit, Question, after_edits, apply_edits
 
-K = {
-    "tokens": 80,
-    "least": 2,
-    "grow": 10,
-    "stale": 40,
-    "worth": 2,
-    "ahead": 5,
-    "again": 1,
-    "trust": 2,
-}
+SHORTLIST_TOKENS = 240  # A shortlist's size is the square root of this over the text's tokens.
+GROWTH, GROWTH_TOKENS = 10, 20  # A shortlist gains one for each tenth of the tokens tried as words.
+TOKENS_AN_EDIT = 40  # An estimate is stale after one edit for so many of the text's tokens.
+PASSES_A_SCREEN = 2  # What a screen costs, besides a backward pass for each rival class.
+WORDS_AHEAD = 5  # A screen takes in at least so many of the words to come.
+SETTLED_LOSS = 2
 NOTHING = Edit(0, 0, "")
 
 Candidate = TypeVar("Candidate")
 
 
-def shortlist_size(tokens: int) -> int:
-    return max(K["least"], K["tokens"] // (tokens + 2))
+def shortlist_size(tokens: int, least: int) -> int:
+    """A run of a short text is cheap, and its estimates are the least sure."""
+    return max(least, round(math.sqrt(SHORTLIST_TOKENS / (tokens + 2))))
 
 
 def estimated(
@@ -50,10 +48,10 @@ def likeliest(
 class ScreenedTarget(Target):
     """Ranks by estimates, and runs only a word's likeliest swaps."""
 
-    def __init__(self, exact: Target, tokens: int) -> None:
+    def __init__(self, exact: Target, tokens: int, least: int) -> None:
         super().__init__(exact.example, exact.words, exact.swaps, exact.tools)
-        self._tokens, self._tried = tokens, 0
-        self._life = max(1, tokens // K["stale"])  # The edits after which an estimate is stale.
+        self._tokens, self._size, self._tried = tokens, shortlist_size(tokens, least), 0
+        self._life = max(1, tokens // TOKENS_AN_EDIT)  # The edits after which an estimate is stale.
         self._alone: dict[Edit, Estimate] = {}
         # An edit's newest estimate, with its gain, and the number of edits that were made then.
         self._latest: dict[Edit, tuple[Estimate, float, int]] = {}
@@ -85,13 +83,13 @@ class ScreenedTarget(Target):
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
         next(self._expected, None)
         # A text that resists gets longer shortlists.
-        size = shortlist_size(self._tokens) + K["grow"] * self._tried // max(20, self._tokens)
+        size = self._size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
         self._tried += 1
         if len(swaps) <= size and not (yield from self._is_settled()):
             return (yield from super().best(swaps))
         if self._wants_screen(swaps, size, (yield from self._is_settled())):
             self._expected, later = tee(self._expected)
-            ahead = chain.from_iterable(islice(later, max(K["ahead"], self._life)))
+            ahead = chain.from_iterable(islice(later, max(WORDS_AHEAD, self._life)))
             yield from self._screen([*swaps, *ahead], self.edits)
         estimates, gains, _ = zip(*map(self._latest.__getitem__, swaps), strict=True)
         if (yield from self._is_settled()):
@@ -107,13 +105,13 @@ class ScreenedTarget(Target):
     def _is_settled(self) -> Asking[bool]:
         """Whether a long text is so well past its flip that no further swap needs to be run."""
         is_plain = self.tools.guide is None and len(self.tools.victim.classes) > 1
-        return is_plain and self._life > 1 and (yield from self.loss()) > K["trust"]
+        return is_plain and self._life > 1 and (yield from self.loss()) > SETTLED_LOSS
 
     def _wants_screen(self, swaps: Swaps, size: int, is_settled: bool) -> bool:
         if not all(swap in self._latest for swap in swaps):
             return True
         assert self.tools.victim.screener
-        saves_runs = len(swaps) > size + K["worth"] + self.tools.victim.screener.rivals
+        saves_runs = len(swaps) > size + PASSES_A_SCREEN + self.tools.victim.screener.rivals
         is_stale = len(self.edits) - self._latest[swaps[0]][2] >= self._life
         return is_stale and (saves_runs or is_settled)
 

@@ -5,14 +5,14 @@ stops. The search takes the words in turn, and keeps a word's best swap if that 
 """
 
 from collections.abc import Generator, Sequence
-from functools import cache
+from functools import cache, partial
 from inspect import GEN_CLOSED, getgeneratorstate
 from typing import Any, ClassVar
 
 import numpy as np
 
 from residue.attacks.base import Aside, Asking, EngineAttack, Example, Proposal, Search, Tools
-from residue.attacks.search.screened import K, ScreenedTarget
+from residue.attacks.search.screened import ScreenedTarget
 from residue.attacks.search.target import Swaps, Target
 from residue.text.edits import substitute
 from residue.text.words import Word
@@ -51,19 +51,16 @@ class WordSwap(EngineAttack):
         search = self._search
         if self.search_kind(tools) == "screened":
             lengths = tools.victim.count_tokens([example.text for example in examples])
-            targets, search = list(map(ScreenedTarget, targets, lengths)), self._screened_search
+            # An attack that stops at the flip is judged by its edits, so each must do much.
+            screened = partial(ScreenedTarget, least=2 if self.stops_at_flip else 1)
+            targets, search = list(map(screened, targets, lengths)), self._screened_search
         rankings = self.rankings(targets, tools)
         return [search(*pair, tools) for pair in zip(targets, rankings, strict=True)]
 
     def _screened_search(self, target: Target, ranking: Ranking, tools: Tools) -> Search:
         """If it runs out of words before a flip, the exact search has the budgets that are left."""
         found = yield from self._search(target, ranking, tools)
-        if (
-            not self.stops_at_flip
-            or tools.adapting
-            or not K["again"]
-            or getgeneratorstate(ranking) != GEN_CLOSED
-        ):
+        if not self.stops_at_flip or tools.adapting or getgeneratorstate(ranking) != GEN_CLOSED:
             return found
         exact, last = target.afresh(), found[max(found)]
         again = yield from self._search(exact, self.rankings([exact], tools)[0], tools)

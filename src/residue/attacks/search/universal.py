@@ -10,8 +10,8 @@ from pydantic import PositiveInt
 
 from residue.attacks.base import Estimate, Example, Flags, Proposal, Search, Tools
 from residue.attacks.search.appending import (
-    MORE_WORDS,
     SURVEYED_TEXTS,
+    WORDS_RUN,
     AppendingAttack,
     append,
     next_words,
@@ -72,7 +72,7 @@ class UniversalConcatenation(AppendingAttack):
                 Estimate(max(0, (excess > 0).mean() - FLAGGED_SHARE), -mean_loss(-negated_loss))
                 for excess, negated_loss in np.transpose(tools.estimates(questions), (1, 2, 0))
             ]
-            return likeliest(shortlist, estimates, 2 + MORE_WORDS)
+            return likeliest(shortlist, estimates, WORDS_RUN)
 
         def next_word() -> str | None:
             for number, shortlist in enumerate(chain.from_iterable(map(turns, shortlists)), 1):

@@ -1,0 +1,165 @@
+"""Screened searches against exact ones, with the real screen, a perfect one and a hopeless one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from tiny import make_rows, save_classifier
+
+from residue.attacks.base import Example, Guide, Tools
+from residue.attacks.registry import ATTACKS
+from residue.attacks.search import screened
+from residue.attacks.search.adaptive import Defence
+from residue.attacks.search.runner import run_attack
+from residue.text.edits import apply_edits
+from residue.victims.screening import Screener
+from residue.victims.text import TextVictim
+
+NAMES = [name for name in ATTACKS.entries if getattr(ATTACKS[name], "can_screen", False)]
+DIRECTION = np.random.default_rng(0).normal(size=32)
+
+
+def labelled(victim, texts):
+    labels = victim.outputs(texts).predictions
+    return [Example(str(row), *pair) for row, pair in enumerate(zip(texts, labels, strict=True))]
+
+
+@pytest.fixture(scope="module")
+def examples(victim):
+    return labelled(victim, make_rows(20).text.tolist())
+
+
+@pytest.fixture
+def exact(victim, wordnet):
+    return Tools(victim, wordnet, search="exact")
+
+
+@pytest.fixture
+def quick(exact):
+    return replace(exact, search="screened")
+
+
+def attack(name, examples, tools, flags=None, reshape=None, budgets=(1, 3)):
+    own = ATTACKS[name](budgets=budgets)
+    tools = replace(tools, learned=own.learn(examples, tools, flags))
+    return run_attack(own, examples, tools, flags, reshape)
+
+
+def stand_in(monkeypatch, victim, sign):
+    """A screen that runs the victim, and with `sign` -1 says the opposite."""
+
+    def outputs(one):
+        return victim.outputs([one.text, *(apply_edits(one.text, [edit]) for edit in one.edits)])
+
+    def losses(_, questions, along=()):
+        pairs = ((one.label, outputs(one)) for one in questions)
+        return [
+            np.column_stack([sign * found.loss(label), *(found.embeddings @ one for one in along)])
+            for label, found in pairs
+        ]
+
+    monkeypatch.setattr(Screener, "losses", losses)
+    monkeypatch.setattr(Screener, "logits", lambda _, asked: [outputs(one).logits for one in asked])
+
+
+@pytest.fixture
+def perfect(monkeypatch, victim):
+    stand_in(monkeypatch, victim, 1)
+    monkeypatch.setattr(screened, "PASSES_A_SCREEN", -100)  # So no estimate is stale.
+    monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_with_a_perfect_screen_an_attack_makes_its_own_edits_in_fewer_calls(
+    name, examples, exact, quick, perfect
+):
+    expected, found = attack(name, examples, exact), attack(name, examples, quick)
+    assert found.text.tolist() == expected.text.tolist()
+    assert expected.changed.mean() > 0.8
+    assert found.queries.sum() < expected.queries.sum() or not ATTACKS[name].adapts
+
+
+@pytest.mark.parametrize("name", ["saliency", "pwws", "concatenation", "universal_concatenation"])
+def test_and_so_it_does_when_it_avoids_a_linear_detector(name, examples, exact, quick, perfect):
+    originals = exact.victim.outputs([one.text for one in examples])
+    threshold = np.quantile(originals.embeddings @ DIRECTION + 2, 0.7)
+
+    def flags(outputs):
+        return outputs.embeddings @ DIRECTION + 2 >= threshold
+
+    guided = replace(quick, guide=Guide(DIRECTION, 2, threshold))
+    expected, found = attack(name, examples, exact, flags), attack(name, examples, guided, flags)
+    assert found.text.tolist() == expected.text.tolist()
+    assert found.text.tolist() != attack(name, examples, exact).text.tolist()
+    assert found.queries.sum() < expected.queries.sum() or not ATTACKS[name].adapts
+
+
+@pytest.mark.parametrize("is_linear", [True, False])
+def test_an_adaptive_attack_is_screened_only_against_a_linear_detector(
+    is_linear, examples, exact, quick, perfect
+):
+    linear = (DIRECTION, 2.0) if is_linear else None
+    defence = Defence(lambda _, outputs: outputs.embeddings @ DIRECTION + 2, 3, 0, linear)
+    expected, found = (
+        attack("saliency", examples, defence.facing(tools, 1), reshape=defence.objective(1))
+        for tools in (exact, quick)
+    )
+    assert found.text.tolist() == expected.text.tolist()
+    assert (found.queries.sum() < expected.queries.sum()) == is_linear
+
+
+def test_greedy_starts_with_the_best_of_all_swaps(examples, exact):
+    synonyms = ATTACKS["pwws"]().candidates
+    records = attack("greedy", examples, exact, budgets=[1])
+    for one, words, text in zip(
+        examples, exact.editable_words(examples), records.text, strict=True
+    ):
+        options = [
+            one.text[: word.start] + new + one.text[word.end :]
+            for word in words
+            for new in synonyms(word, exact)
+        ]
+        assert text == options[exact.victim.outputs(options).loss(one.label).argmax()]
+
+
+def test_a_search_that_runs_out_of_words_starts_again_exactly(examples, exact, quick, monkeypatch):
+    def fooled(tools):
+        texts = attack("pwws", examples, tools, budgets=[50]).text.tolist()
+        return exact.victim.outputs(texts).predictions != [one.label for one in examples]
+
+    expected = fooled(exact)
+    stand_in(monkeypatch, exact.victim, -1)
+    monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+    assert expected.sum() > 10 and fooled(quick)[expected].all()
+    # What a budget gives does not depend on the others.
+    together = attack("pwws", examples, quick, budgets=[2, 50]).query("budget == 2")
+    assert together.text.tolist() == attack("pwws", examples, quick, budgets=[2]).text.tolist()
+
+
+@pytest.mark.parametrize("name", ["pwws", "greedy", "concatenation"])
+def test_queries_count_the_texts_that_the_victim_runs(name, examples, quick, monkeypatch):
+    run, search = [], quick.victim.search
+    monkeypatch.setattr(quick.victim, "search", lambda texts: run.extend(texts) or search(texts))
+    assert attack(name, examples, quick, budgets=[50]).queries.sum() == len(run) > len(examples)
+
+
+def test_a_long_text_that_is_well_fooled_takes_later_swaps_unrun(exact, quick, monkeypatch):
+    monkeypatch.setattr(screened, "TOKENS_AN_EDIT", 10)
+    monkeypatch.setattr(screened, "SETTLED_LOSS", 1)
+    texts = make_rows(40).text.tolist()
+    long = labelled(exact.victim, [" and ".join(texts[at : at + 4]) for at in range(0, 40, 4)])
+    records = attack("saliency", long, quick, budgets=[6, 12])
+    early, late = (records[records.budget == n].reset_index() for n in (6, 12))
+    unrun = (late.queries == early.queries) & (late.edits.map(len) > early.edits.map(len))
+    loss = exact.victim.outputs(late.text.tolist()).loss(np.array([one.label for one in long]))
+    assert unrun.sum() >= 2 and (loss[unrun] > 0).all()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_other_model_takes_the_exact_search(name, examples, wordnet, tmp_path):
+    victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu", "float32")
+    exact, quick = (Tools(victim, wordnet, search=search) for search in ("exact", "screened"))
+    own = labelled(victim, [one.text for one in examples[:4]])
+    assert ATTACKS[name]().search_kind(quick) == "exact"
+    assert attack(name, own, quick).equals(found := attack(name, own, exact))
+    assert found.changed.any()
