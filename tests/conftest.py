@@ -4,6 +4,7 @@ import huggingface_hub
 import pytest
 import torch
 from tiny import make_rows, save_classifier, save_language_model
+from tiny_recipes import save_stubborn
 
 from residue.cli.app import main
 from residue.detectors.instruments import Instruments
@@ -63,3 +64,8 @@ def residue(capsys, tmp_path, monkeypatch):
         return stopped.value.code, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def stubborn(tmp_path_factory):
+    return save_stubborn(tmp_path_factory.mktemp("stubborn"))

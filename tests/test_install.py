@@ -33,7 +33,9 @@ def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
     for package in outside - sys.stdlib_module_names:
         for module in graph.find_modules_that_directly_import(package):
             if not module.startswith("residue.attacks.textattack."):  # It has its own pins.
-                for_study = module.startswith(("residue.study.", "residue.victims.vgg"))
+                for_study = module.startswith(
+                    ("residue.study.", "residue.victims.vgg", "residue.text.grammar")
+                )
                 allowed = light | study if for_study else light
                 assert names(owners[package]) & allowed, f"{module} imports {package}"
 

@@ -189,18 +189,18 @@ def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
     }
 
 
-@pytest.mark.parametrize(("unchanged", "extra"), [(False, set()), (True, {"fill_recipe_cache"})])
-def test_only_an_unchanged_recipe_adds_tensorflow_and_a_cache(unchanged, extra):
-    task = {"attacks": ["saliency", "textfooler"]}
-    task["attack_settings"] = {"textfooler": {"unchanged": unchanged}}
+@pytest.mark.parametrize(
+    ("settings", "environments"),
+    [({}, []), ({"engine": "textattack"}, ["textattack"]), ({"unchanged": True}, ["tensorflow"])],
+)
+def test_a_recipe_gets_only_the_environment_and_the_cache_that_it_needs(settings, environments):
+    task = {"attacks": ["saliency", "textfooler"], "attack_settings": {"textfooler": settings}}
     jobs = make_plan(load({"task_settings": {"glosses": task}})).needed("table3")
-    [environment] = values(jobs, "name", "build_environment")
-    assert environment.startswith("tensorflow" if unchanged else "textattack")
-    assert rules(jobs) & {"fill_recipe_cache", "download_nltk_data"} == {
-        "download_nltk_data",
-        *extra,
-    }
-    assert ("download_neighbours" in rules(jobs)) != unchanged
+    built = values(jobs, "name", "build_environment")
+    assert [name.partition("-")[0] for name in built] == environments
+    assert {"run_recipe", "download_nltk_data"} <= rules(jobs)
+    assert ("fill_recipe_cache" in rules(jobs)) == ("unchanged" in settings)
+    assert ("download_neighbours" in rules(jobs)) != ("unchanged" in settings)
 
 
 @pytest.fixture(scope="module")

@@ -12,20 +12,17 @@ from scipy.special import softmax
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 from tiny_recipes import (
     NEIGHBOURS,
-    save_masked_model,
-    save_stubborn,
-    save_word_lists,
+    as_predicted,
+    save_files,
     textattack_environment,
 )
 
-from residue.attacks.base import Example, Tools
+from residue.attacks.base import Tools
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.pwws import PWWS
 from residue.attacks.search.runner import run_attack
 from residue.attacks.textattack import recipes as textattack
-from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.attacks.textattack.environment import python_of
-from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe, variables
 from residue.text.diffs import find_edits
 from residue.text.edits import Edit, apply_edits
@@ -51,15 +48,17 @@ RECIPES = {
     "bae_insert": ("bae_insert", {"max_queries": 400}),
     "deepwordbug": ("textattack", {"recipe": "deepwordbug"}),
 }
+# Each threshold rejects some of the tiny encoder's candidates, and not all.
+ON_BOTH_ENGINES = {
+    "textfooler": {"similarity": 0.99},
+    "bae": {"similarity": 0.99, "window": 9},
+    "bae_insert": {"similarity": 0.99, "window": 9},
+}
+COMPARED = [*SHORT[:6], *LONG, f"{SHORT[6].capitalize()}, {LONG[0]}"]
 
 
 def spec(kind, settings):
     return {"entry": ATTACKS.entry(kind), "settings": settings}
-
-
-@pytest.fixture(scope="module")
-def stubborn(tmp_path_factory):
-    return save_stubborn(tmp_path_factory.mktemp("stubborn"))
 
 
 @pytest.fixture(scope="module")
@@ -74,20 +73,7 @@ def families(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory, wordnet):
-    data = save_word_lists(tmp_path_factory.mktemp("data"))
-    model = save_masked_model(data / "masked")
-    return Files(
-        wordnet=wordnet.folder,
-        nltk_data=data / NLTK_FOLDER,
-        neighbours=data / NEIGHBOURS_FILE,
-        encoder=model,
-        language_model=model,
-    )
-
-
-def as_predicted(victim, texts, shift=0):
-    labels = (victim.outputs(texts).predictions + shift) % len(victim.classes)
-    return [Example(str(at), text, int(labels[at])) for at, text in enumerate(texts)]
+    return save_files(tmp_path_factory.mktemp("data"), wordnet)
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +102,7 @@ def answers(tmp_path_factory, stubborn, families, files):
             family: ("logits", {"folder": str(folder), "texts": SHORT + AWKWARD})
             for family, folder in families.items()
         },
+        **{f"{own[0]} compared": attack(own, COMPARED) for own in ON_BOTH_ENGINES.items()},
         "pwws": attack(("textattack", {"recipe": "pwws"}), MANY),
         "mixed": attack(SHORTENING, MIXED),
         "left": attack(SHORTENING, LEFT, folder=cuts_left),
@@ -169,6 +156,21 @@ def test_our_pwws_finds_what_textattacks_does_in_fewer_queries(answers, victim, 
     assert [text.lower() for text in texts_of(answers["pwws"])] == expected
     assert ours.edits[flipped].map(len).max() > 1
     assert ours.queries.sum() < sum(queries for _, queries in answers["pwws"]["results"])
+
+
+@pytest.mark.parametrize("name", ON_BOTH_ENGINES)
+def test_our_engine_finds_the_texts_that_textattack_does(answers, victim, wordnet, files, name):
+    def ours(**changed):
+        search = ATTACKS[name](**ON_BOTH_ENGINES[name] | changed).search(victim, files)
+        return search.run(as_predicted(victim, COMPARED), Tools(victim, wordnet, search="exact"))
+
+    records, theirs = ours(), answers[f"{name} compared"]
+    same = records.text == texts_of(theirs)
+    # Beside every eighth word, TextAttack compares an insertion's window one word further on.
+    assert (~same).sum() <= (name == "bae_insert")
+    assert (records.queries <= [queries for _, queries in theirs["results"]])[same].all()
+    assert records.changed[6:].any()
+    assert not records.text.equals(ours(similarity=-1).text)
 
 
 @pytest.mark.parametrize("name", RECIPES)

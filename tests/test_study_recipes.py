@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from in_process import Study
 from tiny import CLASSES, make_rows, save_classifier
-from tiny_recipes import save_word_lists, textattack_environment
+from tiny_recipes import save_masked_model, save_word_lists, textattack_environment
 
 from residue.attacks.textattack.launch import WORKER
 from residue.study.datasets.samples import sample_inputs
@@ -36,6 +36,7 @@ def study(tmp_path_factory):
 
     settings = {
         "typos": {"kind": "textattack", "recipe": "deepwordbug"},
+        "bae": dict.fromkeys(("encoder", "language_model"), str(save_masked_model(folder / "lm"))),
         "theirs": {"kind": "textattack_log", "path": "log.csv"},
     }
     task = {
@@ -50,7 +51,7 @@ def study(tmp_path_factory):
     study = Study(folder, {**overlay, "task_settings": {"moods": task}})
     jobs = {repr(job): job for job in study.plan.needed("report")}
     names = "dump_attacked moods 0 typos test 1", "shard_log moods 0 theirs test 1"
-    return study.build(*map(jobs.get, names))
+    return study.build(*map(jobs.get, names), jobs["dump_attacked moods 0 bae test 1"])
 
 
 def test_a_recipe_attacks_its_shard_and_reports_from_its_own_environment(study):
@@ -59,6 +60,13 @@ def test_a_recipe_attacks_its_shard_and_reports_from_its_own_environment(study):
     record = study.folder / WORK / "seed-0/records/run_recipe/typos-test-1.json"
     assert json.loads(record.read_text())["job"]["packages"]["textattack"] == "0.3.11"
     assert len(read_dump(study.folder / shard("typos").replace("parquet", "safetensors"))) == 4
+
+
+def test_a_recipe_on_our_engine_makes_the_same_files(study):
+    ours, theirs = (pd.read_parquet(study.folder / shard(name)) for name in ("bae", "typos"))
+    pd.testing.assert_frame_equal(ours[["id", "budget"]], theirs[["id", "budget"]])
+    record = study.folder / WORK / "seed-0/records/run_recipe/bae-test-1.json"
+    assert "packages" not in json.loads(record.read_text())["job"]
 
 
 def test_a_logs_shard_holds_the_attacks_of_its_own_scored_originals(study):
@@ -70,5 +78,7 @@ def test_a_logs_shard_holds_the_attacks_of_its_own_scored_originals(study):
 
 
 def test_the_workers_code_counts_as_that_of_its_attacks(study):
-    job = next(job for job in study.plan.needed("report") if job.rule.name == "run_recipe")
+    job = next(
+        job for job in study.plan.needed("report") if "run_recipe moods 0 typos" in repr(job)
+    )
     assert f"{WORKER}:work" in job.classes

@@ -74,7 +74,8 @@ def test_a_host_that_refuses_gives_each_download_a_message_that_names_data_dir(p
 
 
 def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):
-    project = Project(tmp_path, {"task_settings": {"glosses": {"attacks": ["saliency", "bae"]}}})
+    task = {"attacks": ["saliency", "bae"], "attack_settings": {"bae": {"engine": "textattack"}}}
+    project = Project(tmp_path, {"task_settings": {"glosses": task}})
     (pin,) = re.findall(r"^tabulate==\S+", (tmp_path / "envs/core.txt").read_text(), re.M)
     (tmp_path / "envs/textattack.txt").write_text(pin)
     project.snakemake(flags=["--until", "build_environment"])

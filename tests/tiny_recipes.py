@@ -8,8 +8,10 @@ import transformers
 from filelock import FileLock
 from tiny import ADJECTIVES, MOODS, NOUNS, make_tokenizer, save_classifier
 
+from residue.attacks.base import Example
 from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.attacks.textattack.environment import build_environment, environment_name, pinned_lists
+from residue.attacks.textattack.files import Files
 from residue.text.words import FUNCTION_WORDS
 
 ROOT = Path(__file__).parents[1]
@@ -65,3 +67,19 @@ def save_word_lists(data_dir):
         (data_dir / place).parent.mkdir(parents=True, exist_ok=True)
         (data_dir / place).write_text(content)
     return data_dir
+
+
+def save_files(folder, wordnet):
+    model = save_masked_model(save_word_lists(folder) / "masked")
+    return Files(
+        wordnet=wordnet.folder,
+        nltk_data=folder / NLTK_FOLDER,
+        neighbours=folder / NEIGHBOURS_FILE,
+        encoder=model,
+        language_model=model,
+    )
+
+
+def as_predicted(victim, texts, shift=0):
+    labels = (victim.outputs(texts).predictions + shift) % len(victim.classes)
+    return [Example(str(at), text, int(labels[at])) for at, text in enumerate(texts)]

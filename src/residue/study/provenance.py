@@ -63,7 +63,11 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
     return {
         **{key: config[key] for key in ("score_on", "window")},
         **{f"detector_settings.{name}": own for name, own in config["detector_settings"].items()},
-        **{f"{at}.attack_settings.{name}": own for name, own in task["attack_settings"].items()},
+        **{
+            f"{at}.attack_settings.{name}.{key}": value
+            for name, own in task["attack_settings"].items()
+            for key, value in own.items()
+        },
         **{f"{at}.{key}": task[key] for key in ("splits", "vgg", "main_attack", "main_budget")},
         **{
             f"{at}.{group}.{key}": value

@@ -202,7 +202,9 @@ class TextVictim:
 
     @cached_property
     def _packed(self) -> PackedEncoder | None:
-        return self.anatomy and PackedEncoder(self.anatomy, LINEAR_MAPS[self.search_precision])
+        if self.anatomy is None:
+            return None
+        return PackedEncoder(self.anatomy, LINEAR_MAPS[self.search_precision])
 
     @cached_property
     def _search_model(self) -> Any:

@@ -1,5 +1,5 @@
 """TextAttack, which needs an environment of its own.
 
-The core imports `environment`, `downloads`, `files` and `launch`. The other modules import
-TextAttack, and run only in that environment, starting from `worker`.
+The core imports `environment`, `downloads`, `files`, `launch`, `log` and `recipes`. The other
+modules import TextAttack, and run only in that environment, starting from `worker`.
 """

@@ -1,6 +1,5 @@
 """TextAttack's recipes, built by TextAttack, with only the named parts then exchanged."""
 
-import json
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,26 +10,24 @@ import numpy as np
 import transformers
 from textattack import Attack
 from textattack.attack_args import ATTACK_RECIPE_NAMES
-from textattack.attack_recipes import bae_garg_2019
+from textattack.attack_recipes import bae_garg_2019, textfooler_jin_2019
+from textattack.constraints.pre_transformation import StopwordModification
 from textattack.constraints.semantics import WordEmbeddingDistance
 from textattack.constraints.semantics.sentence_encoders import UniversalSentenceEncoder
 from textattack.shared import WordEmbedding
 from textattack.transformations import WordSwap
 from textattack.transformations.word_swaps.word_swap_embedding import recover_word_case
 
+from residue.attacks.textattack.files import read_neighbours
 from residue.attacks.textattack.masked import InsertingSearch, MaskedSwap, SwapOrInsert
 from residue.attacks.textattack.similarity import MeanPooledEncoder
 from residue.attacks.textattack.wrapper import EngineWrapper
-from residue.core.errors import ResidueError
 
 
 class NeighbourSwap(WordSwap):
     def __init__(self, path: Path) -> None:
         super().__init__()
-        try:
-            self.table = dict(json.loads(path.read_text("utf-8")))
-        except (OSError, TypeError, ValueError) as error:
-            raise ResidueError(f"{path} is not a table of neighbours: {error}") from error
+        self.table = read_neighbours(path)
 
     def _get_replacement_words(self, word: str) -> list[str]:
         return [recover_word_case(near, word) for near in self.table.get(word.lower(), [])]
@@ -41,9 +38,12 @@ def build_named(recipe: str, victim: EngineWrapper) -> Attack:
 
 
 def build_textfooler(victim: EngineWrapper, neighbours: Path) -> Attack:
-    """With a table of near neighbours in place of the vectors and the check of their distance."""
-    no_vectors = WordEmbedding(np.empty((0, 0)), {}, {})
-    with patch.object(WordEmbedding, "counterfitted_GLOVE_embedding", lambda: no_vectors):
+    """With NLTK's stop words, and a table of neighbours in place of the vectors and their check."""
+    no_vectors, usual = WordEmbedding(np.empty((0, 0)), {}, {}), StopwordModification()
+    with (
+        patch.object(WordEmbedding, "counterfitted_GLOVE_embedding", lambda: no_vectors),
+        patch.object(textfooler_jin_2019, "StopwordModification", lambda **_: usual),
+    ):
         attack = build_named("textfooler", victim)
     kept = [one for one in attack.constraints if not isinstance(one, WordEmbeddingDistance)]
     return _rebuild(attack, kept, NeighbourSwap(neighbours), attack.search_method)

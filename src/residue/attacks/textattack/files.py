@@ -1,5 +1,6 @@
-"""The files that the worker reads, besides the victim."""
+"""The files that a recipe reads, besides the victim."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -29,3 +30,10 @@ class Files(Settings):
         if (path := getattr(self, name)) is None:
             raise ResidueError(f"this recipe needs Files.{name}")
         return path
+
+
+def read_neighbours(path: Path) -> dict[str, list[str]]:
+    try:
+        return dict(json.loads(path.read_text("utf-8")))
+    except (OSError, TypeError, ValueError) as error:
+        raise ResidueError(f"{path} is not a table of neighbours: {error}") from error

@@ -1,15 +1,21 @@
-"""Attacks that TextAttack runs. Only `build` touches it, and only in its own environment."""
+"""TextAttack's recipes, by their config keys.
 
-from typing import TYPE_CHECKING, Any
+Only `build` touches TextAttack, in its own environment. `search` gives the same on our engine.
+"""
+
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
 from residue.attacks.base import Attack
+from residue.attacks.textattack.files import Files, read_neighbours
 from residue.core.names import short_name
 
 if TYPE_CHECKING:
-    from residue.attacks.textattack.files import Files
+    from residue.attacks.recipes.constraints import Constraints
+    from residue.attacks.recipes.search import RecipeSearch
     from residue.attacks.textattack.wrapper import EngineWrapper
+    from residue.victims.text import TextVictim
 
 TENSORFLOW_RECIPES = ("alzantot", "bae", "bert-attack", "clare", "textbugger", "textfooler")
 OTHER_RECIPES = (
@@ -29,6 +35,10 @@ class Recipe(Attack):
     needs_classes = True
 
     max_queries: int | None = Field(None, ge=2)
+
+    @property
+    def needs_textattack(self) -> bool:
+        return True
 
     @property
     def needs_cache(self) -> bool:
@@ -51,8 +61,12 @@ class Recipe(Attack):
     def variant(self) -> str:
         return ", ".join(self.departures)
 
-    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: Files) -> Any:
         """The `textattack.Attack`."""
+        raise NotImplementedError
+
+    def search(self, victim: "TextVictim", files: Files) -> "RecipeSearch":
+        """The attack on our engine, for one that does not need TextAttack."""
         raise NotImplementedError
 
 
@@ -78,7 +92,7 @@ class NamedRecipe(Recipe):
     def needs_tensorflow(self) -> bool:
         return self.recipe in TENSORFLOW_RECIPES
 
-    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import build_named
 
         return build_named(self.recipe, victim)
@@ -87,9 +101,18 @@ class NamedRecipe(Recipe):
 class _WithEncoder(Recipe):
     """A recipe whose Universal Sentence Encoder gives way to a PyTorch one, unless `unchanged`."""
 
+    # Whether part of speech and similarity are checked against the original, or the last step.
+    tags_original: ClassVar[bool] = True
+    compares_original: ClassVar[bool] = False
+
     unchanged: bool = False
+    engine: Literal["residue", "textattack"] = "residue"
     encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     similarity: float = Field(ge=-1, le=1)
+
+    @property
+    def needs_textattack(self) -> bool:
+        return self.unchanged or self.engine == "textattack"
 
     @property
     def needs_cache(self) -> bool:
@@ -104,6 +127,14 @@ class _WithEncoder(Recipe):
         own = f"{short_name(self.encoder)} at cosine {self.similarity:g} in place of USE"
         return [own] * (not self.unchanged) + super().departures
 
+    def _constraints(self, victim: "TextVictim", files: Files) -> "Constraints":
+        from residue.attacks.recipes.constraints import Constraints
+        from residue.text.grammar import Grammar
+        from residue.victims.companions import SentenceEncoder
+
+        checkers = Grammar(files.nltk_data), SentenceEncoder(files.need("encoder"), victim)
+        return Constraints(*checkers, self.similarity, self.tags_original, self.compares_original)
+
 
 class TextFooler(_WithEncoder):
     # The recipe allows an angle of 0.5 radians.
@@ -115,9 +146,10 @@ class TextFooler(_WithEncoder):
 
     @property
     def departures(self) -> list[str]:
-        return ["8 neighbours in place of 50"] * (not self.unchanged) + super().departures
+        own = ["8 neighbours in place of 50", "NLTK's stop words"]
+        return own * (not self.unchanged) + super().departures
 
-    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import (
             build_named,
             build_textfooler,
@@ -129,9 +161,21 @@ class TextFooler(_WithEncoder):
         attack = build_textfooler(victim, files.need("neighbours"))
         return replace_encoder(attack, victim, files.need("encoder"), self.similarity)
 
+    def search(self, victim: "TextVictim", files: Files) -> "RecipeSearch":
+        from residue.attacks.recipes.textfooler import TextFoolerSearch
+
+        return TextFoolerSearch(
+            constraints=self._constraints(victim, files),
+            max_queries=self.max_queries,
+            neighbours=read_neighbours(files.need("neighbours")),
+        )
+
 
 class BAE(_WithEncoder):
     """Garg and Ramakrishnan's BAE-R, which only replaces."""
+
+    compares_original = True
+    inserts: ClassVar[bool] = False
 
     similarity: float = Field(0.936, ge=-1, le=1)
     language_model: str = Field("google-bert/bert-base-uncased", min_length=1)
@@ -150,7 +194,7 @@ class BAE(_WithEncoder):
             own.append(f"a window of {self.window} words")
         return own + super().departures
 
-    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
+    def build(self, victim: "EngineWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import build_bae, replace_encoder
 
         if self.unchanged:
@@ -158,11 +202,26 @@ class BAE(_WithEncoder):
         attack = build_bae(victim, files.need("language_model"), self.window)
         return replace_encoder(attack, victim, files.need("encoder"), self.similarity)
 
+    def search(self, victim: "TextVictim", files: Files) -> "RecipeSearch":
+        from residue.attacks.recipes.bae import PROPOSALS, BAESearch
+        from residue.victims.companions import MaskedModel
+
+        return BAESearch(
+            constraints=self._constraints(victim, files),
+            max_queries=self.max_queries,
+            language_model=MaskedModel(files.need("language_model"), victim, PROPOSALS),
+            window=self.window,
+            inserts=self.inserts,
+        )
+
 
 class BAEInsert(BAE):
     """BAE-R/I: at each word, replace it or insert a word on either side, whichever does most."""
 
-    def build(self, victim: "EngineWrapper", files: "Files") -> Any:
+    tags_original = compares_original = False
+    inserts = True
+
+    def build(self, victim: "EngineWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import add_insertions
 
         return add_insertions(super().build(victim, files))

@@ -12,6 +12,7 @@ import nltk
 
 from residue.attacks.textattack.files import MESSAGE, Files
 from residue.core.errors import ResidueError
+from residue.text.grammar import missing_data
 
 
 def work(job: str, spec: dict[str, Any], files: dict[str, Any], **arguments: Any) -> dict[str, Any]:
@@ -33,8 +34,7 @@ def work(job: str, spec: dict[str, Any], files: dict[str, Any], **arguments: Any
     except LookupError as error:
         if type(error) is not LookupError:  # NLTK raises the base class for missing data.
             raise
-        cause = next(line.strip() for line in str(error).splitlines() if line.strip("* "))
-        return {"error": f"{files['nltk_data']} lacks some of NLTK's data: {cause}"}
+        return {"error": missing_data(files["nltk_data"], error)}
 
 
 def _stop_with_parent() -> None:

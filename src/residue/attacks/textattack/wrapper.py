@@ -9,8 +9,8 @@ import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from residue.core.devices import has_bfloat16
-from residue.core.errors import ResidueError
-from residue.victims.loading import from_pretrained, load_tokenizer, load_trained
+from residue.victims.companions import load_complete
+from residue.victims.loading import load_tokenizer, load_trained
 from residue.victims.text import TextVictim
 
 SPECIAL_TOKENS = ("bos", "cls", "eos", "mask", "pad", "sep", "unk")
@@ -34,13 +34,8 @@ class EngineWrapper(HuggingFaceModelWrapper):
         """Another model that the search uses, and its tokenizer, beside the victim."""
         device = self.engine.device
         reduced = self.engine.search_precision != "float32" and has_bfloat16(device)
-        dtype = torch.bfloat16 if reduced else torch.float32
-        model, report = from_pretrained(
-            kind, folder, dtype=dtype, weights_only=True, output_loading_info=True
-        )
-        if missing := [name for name in report["missing_keys"] if "pooler" not in name]:
-            raise ResidueError(f"{folder} is not a trained {type(model).__name__}: no {missing[0]}")
-        return model.to(device).eval().requires_grad_(False), load_saved_tokenizer(folder)
+        model = load_complete(kind, folder, torch.bfloat16 if reduced else torch.float32)
+        return model.to(device), load_saved_tokenizer(folder)
 
 
 def load_saved_tokenizer(folder: Path) -> Any:

@@ -32,7 +32,8 @@ def learned(job: Context, name: str = "learned") -> dict[str, Any]:
 def tools(job: Context) -> Tools:
     from residue.victims.quickest import quickest
 
-    models = dict(zip(job.build("attack").models, job.input["attack_models"], strict=True))
+    folders = job.input.get("attack_models", [])  # A recipe finds its own among its `Files`.
+    models = dict(zip(job.build("attack").models, folders, strict=False))
     victim, wordnet = job.load_victim(), WordNet(job.input["wordnet"])
     if job.settings["precision"] == "auto":  # Every job tries the same texts, so they all agree.
         victim = quickest(victim, training_sample(job).text.tolist())

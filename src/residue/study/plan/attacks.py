@@ -31,7 +31,7 @@ def tools(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
 def _untaught(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
     config, own = run.config, run.task.attack(attack)
     inputs: dict[str, Any] = {"inputs": prepare(run)["inputs"], "victim": victim(run)}
-    settings = {
+    settings: dict[str, Any] = {
         "attack": run.task.attack_spec(attack),
         "victim": engine(run, attack),
         "precision": config.search_precision,
@@ -80,7 +80,10 @@ def shards(run: Run, attack: str, split: str) -> list[Shard]:
     elif isinstance(own, Recipe):
         rule, (inputs, settings) = rules.RUN_RECIPE, _untaught(run, attack)
         inputs |= resources.recipe_files(run.config, attack, own, settings["attack"])
-        settings["worker"] = {"entry": f"{WORKER}:work"}
+        if own.needs_textattack:
+            settings["worker"] = {"entry": f"{WORKER}:work"}
+        else:
+            settings["search"] = run.config.search
     else:
         rule = rules.ATTACK_SHARD if own.source == "engine" else rules.PERTURB_SHARD
         inputs, settings = tools(run, attack)

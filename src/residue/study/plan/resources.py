@@ -63,18 +63,20 @@ def dataset(config: Config, own: Dataset) -> dict[str, File]:
 def recipe_files(
     config: Config, name: str, recipe: Recipe, spec: dict[str, Any]
 ) -> dict[str, File]:
-    """What it takes to build one of TextAttack's recipes."""
-    lists = pinned_lists(find_workflow() / "envs", recipe.needs_tensorflow)
-    environment = {"name": environment_name(lists)}
-    building = Job(rules.BUILD_ENVIRONMENT, "", environment, {}, {"lists": list(map(str, lists))})
+    """What it takes to run one of TextAttack's recipes, there or on our engine."""
     files = {
-        "environment": building["folder"],
         "wordnet": wordnet(config)["wordnet"],
         "nltk_data": _word_list(config, NLTK_FOLDER, rules.DOWNLOAD_NLTK_DATA),
         **{role: model(config, own) for role, own in recipe.models.items()},
     }
     if recipe.needs_neighbours:
         files["neighbours"] = _word_list(config, NEIGHBOURS_FILE, rules.DOWNLOAD_NEIGHBOURS)
+    if not recipe.needs_textattack:
+        return files
+    lists = pinned_lists(find_workflow() / "envs", recipe.needs_tensorflow)
+    environment = {"name": environment_name(lists)}
+    building = Job(rules.BUILD_ENVIRONMENT, "", environment, {}, {"lists": list(map(str, lists))})
+    files["environment"] = building["folder"]
     if recipe.needs_cache:
         key = _key(name, spec, environment)
         files["cache"] = Job(rules.FILL_RECIPE_CACHE, "", key, {**files}, {"attack": spec})["cache"]

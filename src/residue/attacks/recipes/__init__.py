@@ -1,0 +1,1 @@
+"""TextFooler and BAE on our own engine. `textattack.recipes` has their config keys."""

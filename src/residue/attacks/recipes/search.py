@@ -1,0 +1,81 @@
+"""What TextFooler and BAE share: words in order of what deleting them does, until a flip."""
+
+import math
+import sys
+from collections.abc import Sequence
+
+import pandas as pd
+from pydantic import Field, InstanceOf
+
+from residue.attacks.base import Asking, Example, Proposal, Search, Tools
+from residue.attacks.recipes.constraints import Constraints
+from residue.attacks.recipes.target import ConstrainedTarget, ScreenedConstrainedTarget
+from residue.attacks.records import SCHEMA
+from residue.attacks.search.runner import run_attack
+from residue.attacks.search.swapping import Ranking, WordSwap
+from residue.attacks.search.target import Swaps, Target
+from residue.text.diffs import make_record
+from residue.text.edits import Edit
+from residue.text.words import Word
+
+NO_LIMIT = sys.maxsize
+
+
+class RecipeSearch(WordSwap):
+    """It holds its models, so it is built in a job and not from the config."""
+
+    needs_classes = True
+    stops_at_flip = True
+
+    budgets: list[int] = Field([NO_LIMIT])
+    constraints: InstanceOf[Constraints]
+    max_queries: int | None
+
+    def may_edit(self, word: Word) -> bool:
+        return word.text not in self.constraints.grammar.stop_words
+
+    def offers(self, target: Target, word: Word) -> Asking[Swaps]:
+        """A word's edits when its turn has come, before any constraint."""
+        raise NotImplementedError
+
+    def run(self, examples: Sequence[Example], tools: Tools) -> pd.DataFrame:
+        """One record an example, with no budget, just as TextAttack's worker would give it."""
+        found = run_attack(self, examples, tools)
+        records = [
+            make_record(example.id, example.text, text, queries)
+            for example, text, queries in zip(examples, found.text, found.queries, strict=True)
+        ]
+        return pd.DataFrame(records, columns=SCHEMA.names)
+
+    def words_an_edit(self, tools: Tools) -> float:
+        return math.inf
+
+    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
+        kind = ScreenedConstrainedTarget if tools.screens else ConstrainedTarget
+        rules = tools, self.constraints, self.max_queries
+        return [
+            self._all_or_nothing(kind(example, words, *rules), tools)
+            for example, words in zip(examples, tools.editable_words(examples), strict=True)
+        ]
+
+    def _all_or_nothing(self, target: ConstrainedTarget, tools: Tools) -> Search:
+        yield from self._search(target, self._ranking(target), tools)
+        return {NO_LIMIT: Proposal(target.edits if target.fooled else (), target.queries)}
+
+    def _ranking(self, target: ConstrainedTarget) -> Ranking:
+        words = list(filter(self.may_edit, target.words))
+        if not words or target.queries >= target.max_queries:
+            return
+        deletions = [_deletion(target.example.text, word) for word in words]
+        losses = yield from target.deletion_losses(deletions)
+        for at in sorted(range(len(losses)), key=lambda at: -losses[at]):
+            if target.queries >= target.max_queries:
+                return
+            yield (yield from self.offers(target, words[at]))
+
+
+def _deletion(text: str, word: Word) -> Edit:
+    """With the space before it, or after it if there is none before."""
+    if text[: word.start].endswith(" "):
+        return Edit(word.start - 1, word.end, "")
+    return Edit(word.start, word.end + text.startswith(" ", word.end), "")
