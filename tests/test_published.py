@@ -8,6 +8,7 @@ from project import ROOT
 
 from residue.study.provenance import first_conflict
 from residue.study.report import paper
+from residue.study.report.differences import describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
@@ -50,6 +51,31 @@ def test_seeds_must_share_their_model_and_each_attacks_sample(model, sample, con
     task["attack_samples"]["saliency"] = task["sample"] | sample
     other["model"] |= model
     assert first_conflict(one, other) == conflict
+
+
+def test_a_seed_joins_published_ones_only_with_their_search():
+    one, other = (Part.read(PART).about for _ in range(2))
+    settings = other["config"]["task_settings"]["twitter"]["attack_settings"]["saliency"]
+    other["config"]["search"], settings["key_of_a_later_release"] = "exact", 1
+    assert first_conflict(one, other) is None
+    settings["synonyms"] += 1
+    assert first_conflict(one, other) == "task_settings.twitter.attack_settings.saliency.synonyms"
+    settings["synonyms"], other["config"]["search"] = settings["synonyms"] - 1, "screened"
+    assert first_conflict(one, other) == "search on twitter"
+
+
+def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
+    def line(searches):
+        part = Part.read(PART)
+        part.about["config"]["search"] = "screened"
+        for job in part.about["jobs"]:
+            if job.get("attack") in searches and job["stage"] == "attack_shard":
+                job["search"] = searches[job["attack"]]
+        return describe_differences(Results(Summary.of([part])), ["twitter"])[0]
+
+    assert "screened" not in line({})
+    assert "Every search was exact." in line({"saliency": "exact"})
+    assert "The search was screened for saliency, and any" in line({"saliency": "screened"})
 
 
 def test_a_figure_names_a_main_attack_that_is_a_variant():
