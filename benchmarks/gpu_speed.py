@@ -4,6 +4,7 @@ The host's time is that of the same work on a BERT as deep, but too narrow to oc
 """
 
 import argparse
+import gc
 import re
 import statistics
 import tempfile
@@ -206,6 +207,7 @@ def main() -> None:
     parser.add_argument("--tokenizer", default=TOKENIZER)
     parser.add_argument("--repeats", type=int, default=3)
     asked = parser.parse_args()
+    gc.freeze()  # As jobs and commands do, once they have imported transformers.
     is_wanted, texts = re.compile(asked.pattern).search, make_texts()
 
     print(torch.cuda.get_device_name(), torch.__version__, transformers.__version__)

@@ -90,3 +90,16 @@ def test_one_teams_candidates_are_queued_before_the_others_are_read(victim, word
     examples = [Example(name, "big happy car", 0) for name in "ab"]
     runner.run_attack(Saliency(budgets=[2]), examples, Tools(victim, wordnet, search="exact"))
     assert events[:6] == ["queue", "queue", "read", "queue", "read", "queue"]
+
+
+@pytest.fixture
+def valueless(classifier_folder, monkeypatch):
+    """On PyTorch's meta device, reading a value back is an error, and so is a CPU's tensor."""
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    victim = TextVictim.load(classifier_folder, "cpu", "bfloat16")
+    victim.model.to("meta")
+    return victim
+
+
+def test_the_padded_encoder_never_waits_for_a_value(valueless):
+    assert valueless._packed.padded([[2, 7, 3], [2, 3]]).is_meta
