@@ -12,6 +12,7 @@ from residue.attacks.search.saliency import Saliency
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
 from residue.victims.batching import batch_by_length
+from residue.victims.fast import screen
 from residue.victims.queued import Arriving, QueuedOutputs
 from residue.victims.text import TextVictim
 
@@ -103,3 +104,14 @@ def valueless(classifier_folder, monkeypatch):
 
 def test_the_padded_encoder_never_waits_for_a_value(valueless):
     assert valueless._packed.padded([[2, 7, 3], [2, 3]]).is_meta
+
+
+def test_the_screen_never_waits_for_a_value(valueless, monkeypatch):
+    queued = []
+    monkeypatch.setattr(screen, "Arriving", queued.append)
+    monkeypatch.setitem(screen.PAIRS, "meta", 100)
+    monkeypatch.setitem(screen.CANDIDATES, "meta", 100)
+    candidates = [screen.Candidate((8, 9), 1, 2), screen.Candidate((), 1, 2)]
+    texts = [screen.Screened([2, 7, 3], 0, candidates), screen.Screened([2, 3], 1, [])]
+    valueless.screener.screen.estimates(texts, lambda embeddings, _: embeddings[:, :4])
+    assert [(one.is_meta, *one.shape) for one in queued] == [(True, 2, 3, 4)]

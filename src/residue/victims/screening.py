@@ -1,8 +1,9 @@
 """Put edits of texts to the screen: from characters to tokens, in batches."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import torch
 from torch import Tensor
 
 from residue.text.edits import Edit, Question
-from residue.victims.batching import batch_by_length
+from residue.victims.batching import FREE_PADDING, batch_by_length
 from residue.victims.fast.screen import Candidate, Readout, Screen, Screened
 from residue.victims.halving import Halving
+from residue.victims.queued import send
 from residue.victims.surface import attack_loss
 
 # A cached pass keeps each head's attention, so its batches are smaller than a plain pass's.
@@ -42,7 +44,7 @@ class Screener:
         The loss gains what the most favoured rival class gains on the label. Its own gradient
         would follow only the runner-up, and miss a word that speaks for another class.
         """
-        directions = [torch.tensor(one).float().to(self.screen.device) for one in along]
+        directions = [send(np.array(one, np.float32), self.screen.device) for one in along]
 
         def readout(embeddings: Tensor, labels: Tensor) -> Tensor:
             leads = self.screen.anatomy.head(embeddings)
@@ -66,15 +68,16 @@ class Screener:
                 self._pieces[word] = tuple(own["input_ids"][:MOST_PIECES])
         tokens = self.tokenise([one.text for one in questions], return_offsets_mapping=True)
         texts = list(map(self._screened, questions, spelled, tokens))
-        found: dict[int, np.ndarray] = {}
 
-        def run(rows: list[int], part: slice) -> None:
+        def run(rows: list[int], part: slice) -> Iterator[tuple[int, np.ndarray]]:
             estimates = self.screen.estimates([texts[row] for row in rows[part]], readout)
-            found.update(zip(rows[part], estimates, strict=True))
+            return zip(rows[part], estimates, strict=True)
 
-        most = BATCH_TOKENS[self.screen.device.type]
-        for rows in batch_by_length([len(text.tokens) for text in texts], most, MAX_PADDING):
-            self.halving.map(len(rows), partial(run, rows))
+        kind, lengths = self.screen.device.type, [len(text.tokens) for text in texts]
+        queued = []
+        for rows in batch_by_length(lengths, BATCH_TOKENS[kind], MAX_PADDING, FREE_PADDING[kind]):
+            queued += self.halving.map(len(rows), partial(run, rows))
+        found = dict(chain.from_iterable(queued))
         return [found[row] for row in range(len(texts))]
 
     def _screened(self, question: Question, spelled: list[str], tokens: dict[str, Any]) -> Screened:

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from residue.victims.fast.packed import PackedEncoder
+from residue.victims.queued import Arriving, send
 
 # Candidates times the tokens that they attend to, in one step. On a CPU that stays in the cache.
 PAIRS = {"cpu": 2**16, "cuda": 2**21}
@@ -65,8 +66,11 @@ class Screen:
         self.device = self.anatomy.head_out.weight.device
 
     @torch.no_grad()
-    def estimates(self, texts: Sequence[Screened], readout: Readout) -> list[np.ndarray]:
-        """For each text [1 + candidates, values]: its own values, and then each candidate's."""
+    def estimates(self, texts: Sequence[Screened], readout: Readout) -> Iterator[np.ndarray]:
+        """For each text [1 + candidates, values]: its own values, and then each candidate's.
+
+        On a GPU it returns once the work is queued, and reading the first waits for the card.
+        """
         ids = self._padded([text.tokens for text in texts], -1)
         stretches = [
             {one: at for at, one in enumerate(dict.fromkeys(c[1:] for c in text.candidates))}
@@ -75,20 +79,17 @@ class Screen:
         ends = self._padded([list(own) or [(0, 0)] for own in stretches], 0)
         places = torch.arange(ids.shape[1], device=self.device)
         stays = (ids >= 0)[:, None] & ((places < ends[..., :1]) | (ends[..., 1:] <= places))
-        labels = torch.tensor([text.label for text in texts], device=self.device)
+        labels = send(np.array([text.label for text in texts], np.float32), self.device)
         own, cache = self._cached_pass(ids, stays, lambda embeddings: readout(embeddings, labels))
 
         # Those of equally many pieces share a step.
         orders = [np.argsort([-len(c.pieces) for c in t.candidates], kind="stable") for t in texts]
         gains = [
-            self._gains(cache, stays, *step)
+            self._gains(cache, stays, step)
             for step in self._steps(texts, orders, stretches, ids.shape[1])
         ]
         estimates = torch.cat([torch.zeros_like(own)[:, None], *gains], 1) + own[:, None]
-        return [
-            rows[np.r_[0, 1 + np.argsort(order)]]
-            for rows, order in zip(estimates.cpu().numpy(), orders, strict=True)
-        ]
+        return _unsorted(Arriving(estimates), orders)
 
     def _steps(
         self,
@@ -96,8 +97,8 @@ class Screen:
         orders: Sequence[np.ndarray],
         stretches: Sequence[dict[tuple[int, int], int]],
         length: int,
-    ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        """Pieces [B, n, m], with -1 for none, and each candidate's first place and stretch."""
+    ) -> Iterator[np.ndarray]:
+        """[B, n, 2 + m]: each candidate's first place, stretch and pieces, with -1 for none."""
         kind = self.device.type
         size = max(1, min(PAIRS[kind] // length, CANDIDATES[kind]) // len(texts))
         for start in range(0, max(map(len, orders)), size):
@@ -110,8 +111,7 @@ class Screen:
             for rows, own, stretch in zip(table, chosen, stretches, strict=True):
                 for row, (pieces, first, last) in zip(rows, own, strict=False):
                     row[: 2 + len(pieces)] = first, stretch[first, last], *pieces
-            found = torch.from_numpy(table).to(self.device)
-            yield found[..., 2:], found[..., 0], found[..., 1].clamp_min(0)
+            yield table
 
     @torch.enable_grad()
     def _cached_pass(
@@ -137,14 +137,16 @@ class Screen:
             layers = zip(kept, zip(*gradients, strict=True), strict=True)
             return own.detach(), [_cached(stays, *parts, slopes) for parts, slopes in layers]
 
-    def _gains(
-        self, cache: Sequence[_Cached], stays: Tensor, pieces: Tensor, first: Tensor, at: Tensor
-    ) -> Tensor:
-        """[B, n, values]. `stays` [B, W, T] has the tokens beside each stretch, chosen by `at`."""
+    def _gains(self, cache: Sequence[_Cached], stays: Tensor, step: np.ndarray) -> Tensor:
+        """[B, n, values]. `stays` [B, W, T] has the tokens beside each stretch."""
+        table = send(step, self.device)
+        first, at, pieces = table[..., 0], table[..., 1].clamp_min(0), table[..., 2:]
         texts, count, most = pieces.shape
         there, each = pieces >= 0, (torch.arange(texts, device=self.device)[:, None], at)
         # Linear layers see no padding, but want a row even if every candidate only deletes.
-        rows = there.flatten().nonzero()[:, 0] if there.any() else at.new_zeros(1)
+        is_piece = step[..., 2:].ravel() >= 0
+        rows = send(np.flatnonzero(is_piece) if is_piece.any() else np.array([0]), self.device)
+        sources = send((is_piece.cumsum() - 1).clip(0), self.device)
         places = (first[..., None] + torch.arange(most, device=self.device)).flatten()[rows]
         hidden = self.anatomy.embed_at(pieces.flatten()[rows].clamp_min(0), places)
         stays, dtype = stays[each], cache[0].keys.dtype
@@ -152,10 +154,8 @@ class Screen:
         missing = torch.where(there, 0, HIDDEN).to(dtype)[:, None, :, None]
 
         def spread(packed: Tensor, parts: int = 1) -> Tensor:
-            """[parts, B, H, n * m, d]"""
-            padded = packed.new_zeros(there.numel(), packed.shape[1])
-            padded[rows] = packed
-            return self._heads(padded, texts, parts)
+            """[parts, B, H, n * m, d]. Padding repeats some piece, which the masks leave out."""
+            return self._heads(packed.index_select(0, sources), texts, parts)
 
         def by_candidate(values: Tensor) -> Tensor:
             return values.unflatten(2, (count, most))
@@ -196,7 +196,12 @@ class Screen:
         table = np.full((len(rows), max(map(len, rows)), *np.shape(rows[0][0])), fill)
         for padded, row in zip(table, rows, strict=True):
             padded[: len(row)] = row
-        return torch.from_numpy(table).to(self.device)
+        return send(table, self.device)
+
+
+def _unsorted(estimates: Arriving, orders: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    for rows, order in zip(estimates.wait()[0], orders, strict=True):
+        yield rows[np.r_[0, 1 + np.argsort(order)]]
 
 
 def _cached(
