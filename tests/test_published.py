@@ -8,10 +8,10 @@ from project import ROOT
 
 from residue.study.provenance import first_conflict
 from residue.study.report import paper
-from residue.study.report.differences import describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
+from residue.study.report.tables import TABLES
 
 PUBLISHED = ROOT / "results/published/twitter"
 PART = PUBLISHED / "parts/twitter/seed-0"
@@ -65,17 +65,19 @@ def test_a_seed_joins_published_ones_only_with_their_search():
 
 
 def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
-    def line(searches):
+    def line(searches, table="table4"):
         part = Part.read(PART)
         part.about["config"]["search"] = "screened"
         for job in part.about["jobs"]:
             if job.get("attack") in searches and job["stage"] == "attack_shard":
                 job["search"] = searches[job["attack"]]
-        return describe_differences(Results(Summary.of([part])), ["twitter"])[0]
+        results = Results(Summary.of([part]))
+        return " ".join(TABLES[table].fill(results).differences)
 
-    assert "screened" not in line({})
-    assert "Every search was exact." in line({"saliency": "exact"})
-    assert "The search was screened for saliency, and any" in line({"saliency": "screened"})
+    assert "search" not in line({})
+    assert "The search was exact for saliency." in line({"saliency": "exact"})
+    assert "The search was screened for saliency." in line({"saliency": "screened"})
+    assert "search" not in line({"saliency": "screened"}, "table2")
 
 
 def test_a_figure_names_a_main_attack_that_is_a_variant():

@@ -143,16 +143,21 @@ def test_queries_count_the_texts_that_the_victim_runs(name, examples, quick, mon
     assert attack(name, examples, quick, budgets=[50]).queries.sum() == len(run) > len(examples)
 
 
-def test_a_long_text_that_is_well_fooled_takes_later_swaps_unrun(exact, quick, monkeypatch):
-    monkeypatch.setattr(screened, "TOKENS_AN_EDIT", 10)
-    monkeypatch.setattr(screened, "SETTLED_LOSS", 1)
+def test_only_a_long_text_past_its_flip_takes_swaps_unrun(exact, quick, monkeypatch):
     texts = make_rows(40).text.tolist()
     long = labelled(exact.victim, [" and ".join(texts[at : at + 4]) for at in range(0, 40, 4)])
-    records = attack("saliency", long, quick, budgets=[6, 12])
-    early, late = (records[records.budget == n].reset_index() for n in (6, 12))
-    unrun = (late.queries == early.queries) & (late.edits.map(len) > early.edits.map(len))
-    loss = exact.victim.outputs(late.text.tolist()).loss(np.array([one.label for one in long]))
-    assert unrun.sum() >= 2 and (loss[unrun] > 0).all()
+    labels = np.array([one.label for one in long])
+
+    def run(tokens_an_edit, settled_loss):
+        monkeypatch.setattr(screened, "TOKENS_AN_EDIT", tokens_an_edit)
+        monkeypatch.setattr(screened, "SETTLED_LOSS", settled_loss)
+        return attack("saliency", long, quick, budgets=[6])
+
+    assert (run(10, np.inf).queries > 6).all() and (run(40, -np.inf).queries > 6).all()
+    unrun = run(10, -np.inf)
+    assert (unrun.queries == 2).all()  # The gradient, and the original.
+    before, after = (exact.victim.outputs(own) for own in ([one.text for one in long], unrun.text))
+    assert (after.loss(labels) > before.loss(labels)).mean() >= 0.8
 
 
 @pytest.mark.parametrize("name", NAMES)

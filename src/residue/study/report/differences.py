@@ -1,14 +1,18 @@
 """The line under each table that says how this study differs from the paper's."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable
 
 from residue.core.names import short_name
 from residue.study.report import paper
-from residue.study.report.results import Results
+from residue.study.report.results import Results, Searched
 
 
-def describe_differences(results: Results, tasks: Iterable[str]) -> list[str]:
-    lines = [_task_line(results, task) for task in tasks]
+def describe_differences(
+    results: Results, tasks: Iterable[str], shown: Container[Searched | None]
+) -> list[str]:
+    """It names only the searches `shown`, so it is the same whichever other attacks have run."""
+    lines = [_task_line(results, task, _searches(results, task, shown)) for task in tasks]
     settings = results.config["detector_settings"]
     if "uncertainty" in settings:
         own = settings["uncertainty"]
@@ -19,18 +23,16 @@ def describe_differences(results: Results, tasks: Iterable[str]) -> list[str]:
     return lines
 
 
-def _searches(results: Results, task: str) -> str:
-    rows = results.searches[results.searches.task == task]
-    screened = sorted(
-        row.attack + f" against {row.detector}" * bool(row.detector)
-        for row in rows[rows.search == "screened"].itertuples()
-    )
-    if not screened:
-        return " Every search was exact." * bool(len(rows))
-    return f" The search was screened for {', '.join(screened)}, and any other was exact."
+def _searches(results: Results, task: str, shown: Container[Searched | None]) -> str:
+    names = defaultdict(list)
+    for one, search in sorted(results.searches.items()):
+        if one.task == task and one in shown:
+            names[search].append(one.attack + f" against {one.detector}" * bool(one.detector))
+    kinds = "; and ".join(f"{search} for {', '.join(own)}" for search, own in names.items())
+    return kinds and f" The search was {kinds}."
 
 
-def _task_line(results: Results, task: str) -> str:
+def _task_line(results: Results, task: str, searches: str) -> str:
     settings = results.settings(task)
     parts = [part for part in results.provenance["parts"] if part["task"] == task]
     scored = parts[0]["score_on"]
@@ -55,8 +57,7 @@ def _task_line(results: Results, task: str) -> str:
     line = (
         f"{results.title(task)}: {results.model_name(task)}, {trained} {inputs}{cut}, "
         f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
-        f"{attacked(settings['sample']).capitalize()} {inputs} were attacked{others}."
-        f"{_searches(results, task)}"
+        f"{attacked(settings['sample']).capitalize()} {inputs} were attacked{others}.{searches}"
     )
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."

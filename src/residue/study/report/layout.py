@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from residue.study.report.differences import describe_differences
-from residue.study.report.results import Results
+from residue.study.report.results import Results, Searched, Value
 from residue.study.report.table import Entry, Table
 
 Rows = Iterator[list[Entry]]
@@ -30,7 +30,7 @@ class Layout:
     def fill(self, results: Results) -> Table:
         found = {task: list(self.rows(results, task)) for task in results.tasks}
         rows = [[results.title(task), *row] for task in found for row in found[task]]
-        differences = describe_differences(results, filter(found.get, found))
+        differences = describe_differences(results, filter(found.get, found), _sources(rows))
         return Table(self.title, self.caption, ["Dataset", *self.columns], rows, differences)
 
 
@@ -44,8 +44,13 @@ class StudyLayout:
     rows: Callable[[Results], Rows]
 
     def fill(self, results: Results) -> Table:
-        rows, differences = list(self.rows(results)), describe_differences(results, results.tasks)
+        rows = list(self.rows(results))
+        differences = describe_differences(results, results.tasks, _sources(rows))
         return Table(self.title, self.caption, self.columns, rows, differences)
+
+
+def _sources(rows: list[list[Entry]]) -> set[Searched | None]:
+    return {cell.source for row in rows for cell in row if isinstance(cell, Value)}
 
 
 def attack_and_budget(cell: str) -> list[Entry]:

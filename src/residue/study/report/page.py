@@ -36,7 +36,7 @@ def write_page(
         strips.setdefault(preview["task"], {}).update(preview["strips"])
     page = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
         results=results,
-        differences=describe_differences(results, results.tasks),
+        differences=describe_differences(results, results.tasks, results.searches),
         tables={name: table for name, table in tables.items() if table.rows},
         figures={
             name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()

@@ -4,7 +4,7 @@ import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import pandas as pd
 
@@ -19,6 +19,14 @@ NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
 COSTS = ["ms_a_text", "relative_cost"]
 
 
+class Searched(NamedTuple):
+    """Whose search a number rests on."""
+
+    task: str
+    attack: str
+    detector: str  # The one that the attack adapted to, if any.
+
+
 @dataclass(frozen=True)
 class Value:
     value: float | None = None
@@ -26,6 +34,7 @@ class Value:
     high: float | None = None
     n: int | None = None
     note: str = ""
+    source: Searched | None = None
 
 
 @dataclass(frozen=True)
@@ -66,10 +75,11 @@ class Results:
         }
 
     @cached_property
-    def searches(self) -> pd.DataFrame:
-        """The `search` that ran, by `task`, `attack` and any `detector` that it adapted to."""
-        rows = self._read("timings.csv").reindex(columns=["task", "attack", "detector", "search"])
-        return rows[rows.search.isin(get_args(SearchKind))].drop_duplicates()
+    def searches(self) -> dict[Searched, str]:
+        """Which kind ran, as the jobs recorded it."""
+        rows = self._read("timings.csv").reindex(columns=[*Searched._fields, "search"])
+        rows = rows[rows.search.isin(get_args(SearchKind))]
+        return {Searched(*key): search for *key, search in rows.itertuples(index=False)}
 
     @property
     def config(self) -> dict[str, Any]:
@@ -173,7 +183,8 @@ class Results:
         rows = self.metrics.astype({"n": "Int64"}).astype(object)
         return {
             (row.task, row.metric, row.cell, row.detector, row.protocol, row.fitted_on): Value(
-                row.value, row.low, row.high, row.n, row.note
+                *(row.value, row.low, row.high, row.n, row.note),
+                Searched(row.task, row.attack, row.detector * is_adaptive(row.attack)),
             )
             for row in rows.where(rows.notna(), None).itertuples()
         }
