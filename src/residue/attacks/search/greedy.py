@@ -16,7 +16,7 @@ class Greedy(PWWS):
 
 def _ranking(target: Target) -> Ranking:
     words, losses = list(filter(None, map(target.swaps, target.words))), {}
-    yield from target.foresee(list(chain.from_iterable(words)))
+    target.foresee(chain.from_iterable(words))
     for swaps in words:
         losses[swaps] = yield from target.best_alone(swaps)
     target.expect(ranked := sorted(words, key=losses.__getitem__, reverse=True))

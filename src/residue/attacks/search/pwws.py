@@ -44,7 +44,7 @@ def _ranking(target: Target) -> Ranking:
     if not (swaps := [own for own in map(target.swaps, target.words) if own]):
         return
     blanked = [Edit(own[0].start, own[0].end, UNKNOWN) for own in swaps]
-    yield from target.foresee([*blanked, *chain.from_iterable(swaps)])
+    target.foresee(chain.from_iterable(swaps))
     blanks = yield from target.alone(blanked)
     queue = [(-np.exp(_score(loss)), at, False) for at, loss in enumerate(blanks)]
     heapq.heapify(queue)
@@ -53,7 +53,7 @@ def _ranking(target: Target) -> Ranking:
         if is_ranked:
             yield swaps[at]
         else:
-            loss = yield from target.best_alone(swaps[at])
+            loss = yield from target.best_alone(swaps[at], may_decide=blanks[at] > 0)
             heapq.heappush(queue, (rank * _score(loss), at, True))
 
 

@@ -16,15 +16,11 @@ GROWTH, GROWTH_TOKENS = 10, 20  # A shortlist gains one for each tenth of the to
 TOKENS_AN_EDIT = 40  # An estimate is stale after one edit for so many of the text's tokens.
 PASSES_A_SCREEN = 2  # What a screen costs, besides a backward pass for each rival class.
 WORDS_AHEAD = 5  # A screen takes in at least so many of the words to come.
+FEW_EDITS = 16  # To rank the words of a short text, so many are run and not estimated.
 SETTLED_LOSS = 2
 NOTHING = Edit(0, 0, "")
 
 Candidate = TypeVar("Candidate")
-
-
-def shortlist_size(tokens: int, least: int) -> int:
-    """A run of a short text is cheap, and its estimates are the least sure."""
-    return max(least, round(math.sqrt(SHORTLIST_TOKENS / (tokens + 2))))
 
 
 def estimated(
@@ -48,10 +44,12 @@ def likeliest(
 class ScreenedTarget(Target):
     """Ranks by estimates, and runs only a word's likeliest swaps."""
 
-    def __init__(self, exact: Target, tokens: int, least: int) -> None:
+    def __init__(self, exact: Target, tokens: int, stops_at_flip: bool) -> None:
         super().__init__(exact.example, exact.words, exact.swaps, exact.tools)
-        self._tokens, self._size, self._tried = tokens, shortlist_size(tokens, least), 0
+        self._tokens, self._stops, self._tried = tokens, stops_at_flip, 0
         self._life = max(1, tokens // TOKENS_AN_EDIT)  # The edits after which an estimate is stale.
+        self._is_long = self._life > 1
+        self._foreseen: list[Edit] = []
         self._alone: dict[Edit, Estimate] = {}
         # An edit's newest estimate, with its gain, and the number of edits that were made then.
         self._latest: dict[Edit, tuple[Estimate, float, int]] = {}
@@ -63,31 +61,31 @@ class ScreenedTarget(Target):
             return self._believed[self.edits]
         return (yield from super().loss())
 
-    def foresee(self, edits: Sequence[Edit]) -> Asking[None]:
-        if new := [edit for edit in edits if edit not in self._alone]:
-            yield from self._screen(new, ())
-            self._alone |= {edit: self._latest[edit][0] for edit in new}
+    def foresee(self, edits: Iterable[Edit]) -> None:
+        self._foreseen += edits
 
     def expect(self, words: Iterable[Swaps]) -> None:
         self._expected = filter(None, words)
 
     def alone(self, edits: Sequence[Edit]) -> Asking[np.ndarray]:
-        yield from self.foresee(edits)
-        return np.array([-self._alone[edit].negated_loss for edit in edits])
+        if len(edits) <= FEW_EDITS and not self._is_long:
+            return (yield from super().alone(edits))
+        return -np.array([one.negated_loss for one in (yield from self._estimated_alone(edits))])
 
-    def best_alone(self, swaps: Swaps) -> Asking[float]:
-        yield from self.foresee(swaps)
-        best = min(map(self._alone.__getitem__, swaps))
+    def best_alone(self, swaps: Swaps, may_decide: bool = False) -> Asking[float]:
+        if may_decide and not self._is_long:
+            return (yield from super().best_alone(swaps))
+        best = min((yield from self._estimated_alone(swaps)))
         return -np.inf if best.excess else -best.negated_loss
 
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
         next(self._expected, None)
-        # A text that resists gets longer shortlists.
-        size = self._size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
+        size = self._shortlist_size()
         self._tried += 1
-        if len(swaps) <= size and not (yield from self._is_settled()):
+        is_settled = yield from self._is_settled()
+        if not is_settled and self._are_few(swaps, size):
             return (yield from super().best(swaps))
-        if self._wants_screen(swaps, size, (yield from self._is_settled())):
+        if self._wants_screen(swaps, size, is_settled):
             self._expected, later = tee(self._expected)
             ahead = chain.from_iterable(islice(later, max(WORDS_AHEAD, self._life)))
             yield from self._screen([*swaps, *ahead], self.edits)
@@ -102,18 +100,45 @@ class ScreenedTarget(Target):
                 break
         return swap, loss
 
+    def _shortlist_size(self) -> int:
+        """A short text is cheap to run and hard to estimate, and one that resists needs more.
+
+        An attack that stops at the flip is judged by its edits, so each must do much.
+        """
+        size = max(1 + self._stops, round(math.sqrt(SHORTLIST_TOKENS / (self._tokens + 2))))
+        return size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
+
     def _is_settled(self) -> Asking[bool]:
         """Whether a long text is so well past its flip that no further swap needs to be run."""
         is_plain = self.tools.guide is None and len(self.tools.victim.classes) > 1
-        return is_plain and self._life > 1 and (yield from self.loss()) > SETTLED_LOSS
+        return is_plain and self._is_long and (yield from self.loss()) > SETTLED_LOSS
+
+    def _are_few(self, swaps: Swaps, size: int) -> bool:
+        """Whether to run them all. A search that may end at once cannot spread a screen's cost."""
+        texts = (apply_edits(self.example.text, (*self.edits, swap)) for swap in swaps)
+        unrun = sum(text not in self._known for text in texts)
+        pays_alone = self._stops and not self._is_long and swaps[0] not in self._latest
+        return unrun <= size + pays_alone * self._screen_cost
 
     def _wants_screen(self, swaps: Swaps, size: int, is_settled: bool) -> bool:
         if not all(swap in self._latest for swap in swaps):
             return True
-        assert self.tools.victim.screener
-        saves_runs = len(swaps) > size + PASSES_A_SCREEN + self.tools.victim.screener.rivals
         is_stale = len(self.edits) - self._latest[swaps[0]][2] >= self._life
-        return is_stale and (saves_runs or is_settled)
+        return is_stale and (is_settled or len(swaps) > size + self._screen_cost)
+
+    @property
+    def _screen_cost(self) -> int:
+        assert self.tools.victim.screener
+        return PASSES_A_SCREEN + self.tools.victim.screener.rivals
+
+    def _estimated_alone(self, edits: Sequence[Edit]) -> Asking[list[Estimate]]:
+        if not all(edit in self._alone for edit in edits):
+            new = [
+                one for one in dict.fromkeys([*edits, *self._foreseen]) if one not in self._alone
+            ]
+            yield from self._screen(new, ())
+            self._alone |= {edit: self._latest[edit][0] for edit in new}
+        return [self._alone[edit] for edit in edits]
 
     def _screen(self, edits: Sequence[Edit], made: tuple[Edit, ...]) -> Asking[None]:
         own, *found = yield from estimated(self.example, made, [NOTHING, *edits], self.tools)

@@ -51,8 +51,7 @@ class WordSwap(EngineAttack):
         search = self._search
         if self.search_kind(tools) == "screened":
             lengths = tools.victim.count_tokens([example.text for example in examples])
-            # An attack that stops at the flip is judged by its edits, so each must do much.
-            screened = partial(ScreenedTarget, least=2 if self.stops_at_flip else 1)
+            screened = partial(ScreenedTarget, stops_at_flip=self.stops_at_flip)
             targets, search = list(map(screened, targets, lengths)), self._screened_search
         rankings = self.rankings(targets, tools)
         return [search(*pair, tools) for pair in zip(targets, rankings, strict=True)]

@@ -39,8 +39,11 @@ class Target:
         """For ranking words: the loss with each as the original's only edit."""
         return (yield from self._ask([[edit] for edit in edits])).loss
 
-    def best_alone(self, swaps: Swaps) -> Asking[float]:
-        """For ranking words: the highest of those losses that is allowed, or else -inf."""
+    def best_alone(self, swaps: Swaps, may_decide: bool = False) -> Asking[float]:
+        """The highest of those losses that is allowed, or else -inf.
+
+        `may_decide` is a hint that the answer may well spare the ranking all other questions.
+        """
         return (yield from self._ask([[swap] for swap in swaps])).best()[1]
 
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
@@ -48,9 +51,8 @@ class Target:
         at, loss = (yield from self._ask([(*self.edits, swap) for swap in swaps])).best()
         return swaps[at], loss
 
-    def foresee(self, edits: Sequence[Edit]) -> Asking[None]:
-        """A hint that `alone` may be asked about these. One screen then serves them all."""
-        yield from ()
+    def foresee(self, edits: Iterable[Edit]) -> None:
+        """A hint that `best_alone` may be asked about these. One screen then serves them all."""
 
     def expect(self, words: Iterable[Swaps]) -> None:
         """A hint that `best` will be asked about these, in this order."""
