@@ -106,7 +106,7 @@ def saliency() -> None:
 
 
 def scale() -> None:
-    few, many = (Trial(cases.sentences(ASKED.sentences, count), "pwws") for count in (50, 500))
+    few, many = (Trial(cases.sentences(ASKED.sentences, count), "pwws") for count in (30, 300))
     many.ours(few.ours(command=True), command=True)
 
 
