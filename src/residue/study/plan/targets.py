@@ -104,7 +104,6 @@ def _view(rule: Rule, name: str, shows: views.Shows, runs: Sequence[Run]) -> Job
 
 def _gather_part(run: Run) -> Job:
     files, part = _part(run, estimates.everything(run))
-    part["records"] = sorted(job.fill(job.record) for job in behind(files) if job.record)
     return run.job(rules.GATHER_PART, {"shown": files}, {"part": part})
 
 
@@ -123,11 +122,11 @@ def _part(run: Run, jobs: Sequence[Job]) -> tuple[list[File], dict[str, Any]]:
     prepared = prepare(run)
     part: dict[str, Any] = {role: [file.path for file in own] for role, own in files.items()}
     part |= {name: prepared[name].path for name in prepared.rule.outputs}
-    every = [file for own in files.values() for file in own]
-    return [prepared["inputs"], prepared["description"], *every], {
-        **part,
-        "config": _part_config(run),
-    }
+    every = [prepared["inputs"], prepared["description"]]
+    every += [file for own in files.values() for file in own]
+    # Those of earlier jobs too, which say how the attacks searched.
+    part["records"] = sorted(job.fill(job.record) for job in behind(every) if job.record)
+    return every, {**part, "config": _part_config(run)}
 
 
 @cache
