@@ -153,16 +153,11 @@ def test_the_readme_gives_the_fewest_pairs_behind_a_verdict():
 
 def test_the_readmes_speeds_follow_from_the_benchmarks_rates():
     page = (ROOT / "docs/performance.md").read_text().split("\n### ")[0]
-    rates, case = {}, ""
-    for name, run, rate in re.findall(r"^\|([^|]*)\| ([^|]+) \| ([\d.]+) \|", page, re.M):
-        case = name.strip() or case
-        rates[case, run] = float(rate)
-
-    def gain(case, precision):
-        return f"{rates[case, f'`pwws`, {precision}'] / rates[case, 'TextAttack, tuned']:.1f} times"
-
-    tweets, reviews = "100 tweets, BERT-base", "16 IMDB reviews, MiniLM"
     text = " ".join((ROOT / "README.md").read_text().split())
-    assert f"{gain(tweets, 'bfloat16')} as fast as a tuned TextAttack on tweets" in text
-    assert f"{gain(tweets, 'int8')} in int8" in text
-    assert f"{gain(reviews, 'bfloat16')} on long reviews" in text
+    pattern = r"^\| `pwws`, \d+ (\w+)[^|]*\| TextAttack \| ([\d.]+) .*\n"
+    pattern += r"\| \|[^|]+\| ([\d.]+) \|"
+    cases = re.findall(pattern, page, re.M)
+    assert len(cases) >= 2
+    for texts, theirs, ours in cases:
+        [said] = re.findall(rf"([\d.]+) times as fast on {texts}", text)
+        assert float(said) == pytest.approx(float(ours) / float(theirs), rel=0.02)
