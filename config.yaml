@@ -33,22 +33,32 @@ cluster:  # For --profile slurm. See docs/clusters.md.
     minutes: 240  # and this.
   gpu: {partition: null, memory_gb: 16, minutes: 240}  # The others, unless device is cpu.
 resamples: 1000  # Of the bootstrap, from 100 to 10000.
+refits: 10  # How often each detector is fitted again on a resample, for its intervals. 0 is never.
 window:  # Figure 2's sweep over the principal components.
   size: 5  # The components in a window.
   step: 5  # From the start of one window to the next.
+validity:  # For the table of whether attacks keep the meaning.
+  encoder: sentence-transformers/all-MiniLM-L12-v2  # Gives the similarity. No attack consults it.
+  language_model: distilbert/distilgpt2  # Gives the perplexity.
+  pairs: 300  # The most successes of each attack that are read.
 
 # docs/method.md defines each, and docs/extending.md adds your own. `residue` must be among them.
 # Add _mixed to a name for the same detector, fitted on a task's `mix`.
-detectors: [residue, mahalanobis, max_softmax, bag_of_words]
+detectors: [residue, residue_converged, mahalanobis, max_softmax, bag_of_words]
 detector_settings:
   residue:  # Trained with Adam.
     learning_rate: 0.02
     epochs: 20
     batch_size: 200
+  residue_converged:
+    inverse_regularisations: [0.001, 0.01, 0.1, 1, 10]  # The values of scikit-learn's C to choose from,
+    folds: 3  # by cross-validation in this many folds.
+    inputs: 100000  # The most originals and attacks to fit on, as they must fit in memory.
   perplexity:
     model: openai-community/gpt2  # A causal language model: its name on the hub, or a folder.
   fgws:
-    percentiles: [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100]  # The values of delta to tune over.
+    percentiles: [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100]  # The values of delta to tune over,
+    neighbours: [0, 8]  # and the numbers of nearest words that join WordNet's synonyms.
   uncertainty:
     source: dropout  # Or ensemble, which trains more victims.
     members: 10  # The dropout passes, or the victims in the ensemble, the attacked one included.
@@ -58,7 +68,7 @@ detector_settings:
     dimensions: 100  # Of the kernel PCA.
     inputs: 4000  # The most clean inputs to fit on.
   gradmask:
-    masked: [1, 2, 3]  # The numbers of masked tokens to tune over.
+    masked: [1, 2, 3]  # The numbers of tokens to mask, one at a time, to tune over.
   wdr:
     reactions: 32  # The lowest margins that it keeps of a text.
     trees: 100
@@ -113,17 +123,23 @@ task_settings:
       train: 600  # Training inputs attacked. Detectors are fitted on these.
       test: 400  # Test inputs attacked. Detectors are scored on these.
       clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
-      tuning: 200  # Of the attacked training inputs, those that tune detectors which run a model.
+      tuning: 200  # Of the attacked training inputs, those that tune a detector's one setting.
       shards: 1  # The jobs that an attack on one split, a dump or a detector's measuring is cut into.
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the residue
-    # detector, and _adaptive for the one that searches against each detector in turn.
+    # detector, and _adaptive for the one that searches against each detector in turn. Add _matched to
+    # a PGD for the form whose epsilon is searched, so that it fools as many as the main attack.
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
     attack_settings:  # Those of TextAttack's recipes and logs are in docs/textattack.md.
       saliency:
         kind: saliency  # By default the entry's name. With it, one attack can run under two names.
         budgets: [1, 2, 3, 4, 5, 6]  # N: the most words to change. Our own attacks all have this.
         synonyms: 10  # How many to try for a word.
+      saliency_constrained:  # Takes synonyms too.
+        encoder: sentence-transformers/all-MiniLM-L6-v2  # Compares the words around a swap.
+        similarity: 0.9  # The least cosine of those with the original's.
       pwws: {}  # stop_words: a list of words to leave alone. By default, English function words.
+      pwws_confident:
+        confidence: 0.9  # The probability that a wrong class must reach.
       greedy: {}  # Takes stop_words too.
       neighbours:
         synonyms: 10  # How many of a word's nearest to try.
@@ -141,8 +157,8 @@ task_settings:
         steps: 10
         calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
       embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1]}
-    # For a slow attack, a smaller train or test, or other shards. NAME_avoiding has NAME's sample,
-    # or the part of it that an entry of its own leaves.
+    # For a slow attack, a smaller train or test, or other shards. NAME_avoiding and NAME_matched have
+    # NAME's sample, or the part of it that an entry of its own leaves.
     attack_samples:
       embedding_pgd: {train: 200, test: 120}
       embedding_pgd_sign: {train: 200, test: 120}
@@ -163,6 +179,8 @@ task_settings:
       detectors: null  # To search against. By default, those that need only one pass of the victim.
       weights: [0.3, 1, 3]  # Of the detector's score in the search. Each is tried in turn.
       texts: 300  # The most to attack.
+    matching_inputs: 100  # The training inputs on which NAME_matched searches for its epsilons.
+    measure_validity: false  # Whether the report has the table `validity`. That downloads NLTK's tagger.
     time_detectors: false  # Whether to measure each detector's cost, for the leaderboard.
     transfer: true  # Whether to score the residue detector of each attack and budget on every other.
 
@@ -189,7 +207,7 @@ task_settings:
     vgg: {width: 0.0625, shift: 2, flip: false}
     training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
     sample: {train: 300, test: 200}
-    attacks: [pixel_pgd, pixel_pgd_sign]
+    attacks: [pixel_pgd, pixel_pgd_matched, pixel_pgd_sign]
     attack_settings:
       pixel_pgd: {budgets: [6, 12, 24, 48]}  # On the scale of 0 to 255.
       pixel_pgd_sign: {budgets: [6, 12, 24, 48]}

@@ -17,10 +17,13 @@ with running(snakemake) as job:
         for attack, budgets in own["budgets"].items()
         for budget in budgets
     }
-    fitted = {
-        cell: fitting.load_at(detector, job.input[f"fits_{attack}"], budget)
-        for cell, (attack, budget) in cells.items()
-    }
+    fits = [
+        {
+            cell: fitting.load_at(detector, job.input[f"fits_{attack}"], budget, refit)
+            for cell, (attack, budget) in cells.items()
+        }
+        for refit in range(own["refits"] + 1)
+    ]
     origins = own["origins"]
     texts = {origin: job.input[f"texts_{attack}"] for attack, origin in origins.items()}
     openings = {
@@ -35,7 +38,7 @@ with running(snakemake) as job:
             for cell, (other, _) in cells.items()
             if origins[other] != origins[attack]
         }
-        for one in transfer(fitted, Dumps(job, f"scored_{attack}").pairs(budget), boot, seen):
+        for one in transfer(fits, Dumps(job, f"scored_{attack}").pairs(budget), boot, seen):
             one = one.noting(own["variants"][cells[one.fitted_on][0]], own["variants"][attack])
             estimates.append(replace(one, attack=attack, budget=budget, detector=own["name"]))
         progress.advance()

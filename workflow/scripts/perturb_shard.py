@@ -7,7 +7,9 @@ from residue.study.jobs.dumping import write_dump
 
 with running(snakemake) as job:
     attack, victim, rows = job.build("attack"), job.load_victim(), own_sample(job)
-    records, outputs = run_perturbation(attack, victim, victim.inputs_of(rows), rows, learned(job))
+    if "epsilons" in (known := learned(job)):  # Those that `match_strength` found.
+        attack = attack.model_copy(update={"budgets": sorted(set(known["epsilons"]))})
+    records, outputs = run_perturbation(attack, victim, victim.inputs_of(rows), rows, known)
     write_dump(job.output["features"], outputs)
     PERTURBATIONS.write(job.output["examples"], records)
     job.record.update(inputs=len(rows), precision=victim.search_precision)

@@ -17,6 +17,7 @@ with running(snakemake) as job:
         Trials(job).at(cell["budget"]),
         WindowSettings(**own["window"]),
         Bootstrap(own["resamples"]),
+        own["refits"],
     )
     CURVES.write(job.output["curves"], tabulate_curves(sweep.points, **cell))
     ESTIMATES.write(

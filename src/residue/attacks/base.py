@@ -64,6 +64,7 @@ class Tools:
     adapting: bool = False
     # A folder, or a name that the hub has answered for, by the keys of `Attack.models`.
     models: Mapping[str, str | Path] = field(default_factory=dict)
+    nltk_data: Path | None = None  # For an attack that `needs_grammar`. None is NLTK's own place.
     search: SearchKind = "exact"
     guide: Guide | None = None  # For the detector that a search avoids or adapts to.
 
@@ -170,6 +171,7 @@ class Attack(Settings):
     # Whether it attacks images and not texts, and whether those must be quantised.
     needs_images: ClassVar[bool] = False
     needs_levels: ClassVar[bool] = False
+    needs_grammar: ClassVar[bool] = False  # Whether it reads NLTK's tagger and stop words.
 
     @field_validator("budgets", check_fields=False)
     @classmethod

@@ -7,7 +7,9 @@ ATTACKS = Registry(
     "residue.attacks.base:Attack",
     {
         "saliency": "residue.attacks.search.saliency:Saliency",
+        "saliency_constrained": "residue.attacks.search.constrained:SaliencyConstrained",
         "pwws": "residue.attacks.search.pwws:PWWS",
+        "pwws_confident": "residue.attacks.search.confident:PWWSConfident",
         "greedy": "residue.attacks.search.greedy:Greedy",
         "neighbours": "residue.attacks.search.neighbours:Neighbours",
         "concatenation": "residue.attacks.search.concatenation:Concatenation",
@@ -19,6 +21,7 @@ ATTACKS = Registry(
         "pixel_pgd_sign": "residue.attacks.tensor.pgd:PixelPGDSign",
         "pixel_substitution": "residue.attacks.tensor.pixel_substitution:PixelSubstitution",
         "textfooler": "residue.attacks.textattack.recipes:TextFooler",
+        "textfooler_confident": "residue.attacks.textattack.recipes:TextFoolerConfident",
         "bae": "residue.attacks.textattack.recipes:BAE",
         "bae_insert": "residue.attacks.textattack.recipes:BAEInsert",
         "textattack": "residue.attacks.textattack.recipes:NamedRecipe",

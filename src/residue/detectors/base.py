@@ -1,4 +1,4 @@
-"""What a detector is. Its kind, one of the four classes here, decides the jobs that it gets."""
+"""What a detector is. Its kind, one of the classes here, decides the jobs that it gets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -144,6 +144,10 @@ class MeasuredDetector(Detector):
     def prepared(self, inputs: Features, instruments: Instruments) -> Features:
         measures = list(self.measure(inputs.texts, instruments))
         return Features(inputs.rows.assign(measures=measures), inputs.outputs)
+
+
+class LearningDetector(MeasuredDetector):
+    """It trains a model on its measures, and so gets all fitting texts, and not just a few."""
 
 
 class TokenDetector(MeasuredDetector):

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from residue.core.progress import Progress
 from residue.detectors.base import FittingData, MeasuredDetector
@@ -23,25 +24,30 @@ class FGWS(MeasuredDetector):
     percentiles: list[Annotated[float, Field(ge=0, le=100)]] = Field(
         list(range(0, 101, 10)), min_length=1
     )
+    neighbours: list[NonNegativeInt] = Field([0, 8], min_length=1)
 
     def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
-        """The drop in the prediction, [texts, percentiles]."""
+        """The drop in the prediction, or else 0: [texts, neighbours x percentiles]."""
         from scipy.special import softmax
 
         counts = instruments.word_counts
         # A percentile of the log-frequencies, as a count. Rounding keeps whole counts whole.
         limits = np.exp(np.percentile(np.log([*counts.values()] or [1]), self.percentiles)).round(6)
         rows: dict[str, int] = {}  # Each distinct form is run once.
-        forms_of = []
+        forms_of, sources = [], [partial(_offers, instruments, one) for one in self.neighbours]
         for text in texts:
             # No word of a training text is unseen, as a test text's may be. So that tuning meets
             # the same false alarms as scoring, a text's own source does not count.
             own = count_words([instruments.sources.get(text, "")])
             counts.subtract(own)
-            forms = replace_rare_words(text, limits, counts, instruments.wordnet.synonyms)
+            forms = [
+                form
+                for offers in sources
+                for form in replace_rare_words(text, limits, counts, offers)
+            ]
             counts.update(own)
             forms_of.append([rows.setdefault(form, len(rows)) for form in (text, *forms)])
-        places = np.array(forms_of)  # [texts, 1 + percentiles]. Column 0 is the text itself.
+        places = np.array(forms_of)  # [texts, 1 + settings]. Column 0 is the text itself.
         outputs = instruments.victim.outputs(
             list(rows), Progress("texts with words undone", len(rows))
         )
@@ -50,7 +56,7 @@ class FGWS(MeasuredDetector):
             values = logits[places, 0]
         else:
             values = softmax(logits, axis=1)[places, outputs.predictions[places[:, :1]]]
-        return values[:, :1] - values[:, 1:]
+        return (values[:, :1] - values[:, 1:]).clip(0)
 
     def fit(self, data: FittingData) -> None:
         inputs, attacked = data.labelled()
@@ -63,8 +69,18 @@ class FGWS(MeasuredDetector):
         self, texts: Sequence[str], instruments: Instruments, outputs: Outputs | None = None
     ) -> np.ndarray:
         """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
-        chosen = [self.percentiles[self.state["choice"][0]]]
-        return self.model_copy(update={"percentiles": chosen}).measure(texts, instruments)[:, 0]
+        count, level = divmod(self.state["choice"][0], len(self.percentiles))
+        chosen = {"neighbours": [self.neighbours[count]], "percentiles": [self.percentiles[level]]}
+        return self.model_copy(update=chosen).measure(texts, instruments)[:, 0]
+
+
+def _offers(instruments: Instruments, neighbours: int, word: str) -> list[str]:
+    """WordNet's synonyms, and the nearest words in the victim's embeddings, in place of GloVe's."""
+    from residue.victims.vocabulary import vocabulary_of
+
+    has_near = neighbours and word.isalpha()
+    near = vocabulary_of(instruments.victim).nearest(word.lower(), neighbours) if has_near else []
+    return [*instruments.wordnet.synonyms(word), *near]
 
 
 def replace_rare_words(

@@ -19,22 +19,27 @@ class GradMask(MeasuredDetector):
     masked: list[PositiveInt] = Field([1, 2, 3], min_length=1)
 
     def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
-        """The squared drop in the predicted class's probability, [texts, numbers of masks]."""
+        """The squared drop in the predicted class's probability, [texts, numbers of masks].
+
+        As in the authors' code, each top token is masked alone, and the largest drop counts.
+        """
         from scipy.special import softmax
 
         victim = instruments.victim
         mask = victim.tokenizer.mask_token or ""
         before = victim.search(texts)
-        forms = []
+        forms, most = [], max(self.masked)
         for text, found in zip(texts, victim.gradients(texts, before.predictions), strict=True):
             # Special tokens have no characters, and the bytes of one character share theirs.
             spans = dict.fromkeys(map(tuple, found.spans[np.argsort(-found.norms, kind="stable")]))
-            masks = [Edit(start, end, mask) for start, end in spans if end > start]
-            forms += [apply_edits(text, _apart(masks[:count])) for count in self.masked]
-        after = victim.search(forms).logits.reshape(len(texts), len(self.masked), -1)
+            tops = [Edit(start, end, mask) for start, end in spans if end > start][:most]
+            own = [apply_edits(text, [edit]) for edit in tops] or [text]
+            forms += own + own[-1:] * (most - len(own))
+        after = victim.search(forms).logits.reshape(len(texts), most, -1)
         logits = np.concatenate([before.logits[:, None], after], axis=1).astype(np.float64)
         confidence = softmax(logits, axis=2)[np.arange(len(texts)), :, before.predictions]
-        return (confidence[:, :1] - confidence[:, 1:]) ** 2
+        lowest = np.minimum.accumulate(confidence[:, 1:], axis=1)[:, np.subtract(self.masked, 1)]
+        return (confidence[:, :1] - lowest) ** 2
 
     def fit(self, data: FittingData) -> None:
         inputs, attacked = data.labelled()
@@ -49,12 +54,3 @@ class GradMask(MeasuredDetector):
         """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
         chosen = [self.masked[self.state["choice"][0]]]
         return self.model_copy(update={"masked": chosen}).measure(texts, instruments)[:, 0]
-
-
-def _apart(masks: Sequence[Edit]) -> list[Edit]:
-    """Without those that overlap an earlier one, as a SentencePiece word's first tokens can."""
-    return [
-        mask
-        for place, mask in enumerate(masks)
-        if all(mask.end <= other.start or other.end <= mask.start for other in masks[:place])
-    ]

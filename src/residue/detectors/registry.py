@@ -7,6 +7,7 @@ DETECTORS = Registry(
     "residue.detectors.base:Detector",
     {
         "residue": "residue.detectors.residue:Residue",
+        "residue_converged": "residue.detectors.residue_converged:ResidueConverged",
         "perplexity": "residue.detectors.perplexity:Perplexity",
         "fgws": "residue.detectors.fgws:FGWS",
         "mahalanobis": "residue.detectors.mahalanobis:Mahalanobis",

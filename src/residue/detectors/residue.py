@@ -13,10 +13,22 @@ from residue.detectors.features import Features
 FIRST_DECAY, SECOND_DECAY, EPSILON = 0.9, 0.999, 1e-8
 
 
-class Residue(Detector):
+class LinearProbe(Detector):
     """P(attacked) = sigmoid(weight . embedding + bias), for embeddings [inputs, width]."""
 
     needs = ("features",)
+
+    def score(self, inputs: Features) -> np.ndarray:
+        """The log-odds: the equation's sigmoid would round confident scores into ties."""
+        weight, bias = self.state["weight"], self.state["bias"]
+        return by_block(lambda block: block @ weight + bias, inputs.outputs.embeddings)
+
+    def linear(self) -> tuple[np.ndarray, float]:
+        return self.state["weight"], self.state["bias"].item()
+
+
+class Residue(LinearProbe):
+    """Trained by the paper's recipe."""
 
     learning_rate: PositiveFloat = 0.02
     epochs: PositiveInt = 20
@@ -35,14 +47,6 @@ class Residue(Detector):
             scale = np.sqrt(second_moment / (1 - SECOND_DECAY**step)) + EPSILON
             weight -= self.learning_rate * first_moment / (1 - FIRST_DECAY**step) / scale
         self.state.update(weight=weight[:-1], bias=weight[-1:])
-
-    def score(self, inputs: Features) -> np.ndarray:
-        """The log-odds: the equation's sigmoid would round confident scores into ties."""
-        weight, bias = self.state["weight"], self.state["bias"]
-        return by_block(lambda block: block @ weight + bias, inputs.outputs.embeddings)
-
-    def linear(self) -> tuple[np.ndarray, float]:
-        return self.state["weight"], self.state["bias"].item()
 
     def _batches(
         self, embeddings: Matrix, targets: np.ndarray, seed: int

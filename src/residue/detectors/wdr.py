@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from residue.core.progress import Progress
-from residue.detectors.base import FittingData, MeasuredDetector
+from residue.detectors.base import FittingData, LearningDetector
 from residue.detectors.features import Features
 from residue.detectors.instruments import Instruments
 from residue.detectors.trees import fit_trees, tree_scores
@@ -16,7 +16,7 @@ from residue.text.words import all_words
 TEXTS_TOGETHER = 64
 
 
-class WDR(MeasuredDetector):
+class WDR(LearningDetector):
     needs = ("text", "classes")
 
     reactions: PositiveInt = 32

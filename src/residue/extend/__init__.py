@@ -6,6 +6,7 @@ from residue.detectors.base import (
     DensityDetector,
     Detector,
     FittingData,
+    LearningDetector,
     MeasuredDetector,
     TokenDetector,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "Example",
     "Features",
     "FittingData",
+    "LearningDetector",
     "MeasuredDetector",
     "Proposal",
     "Reply",

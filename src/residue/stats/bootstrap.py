@@ -7,31 +7,34 @@ itself, then one for each resample.
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
 from residue.core.keyed import keyed_integer
 
-LEVEL = 0.95
-# A maximum and a mean of absolute gaps, which noise can only raise. With the range of each: on
-# pairs, flagging everything already gives an F1 of 2/3.
-BIASED_UPWARDS = {"best_f1": (2 / 3, 1), "n_sigma": (0, np.inf)}
-
 
 class Bootstrap:
-    def __init__(self, resamples: int) -> None:
-        self.resamples = resamples
+    def __init__(self, resamples: int, key: str = "bootstrap") -> None:
+        self.resamples = self._drawn = resamples
+        self._key, self._rows = key, np.arange(resamples + 1)
         self._columns: dict[str, np.ndarray] = {}
+
+    def only(self, numbers: np.ndarray) -> "Bootstrap":
+        """With just these of its resamples, counted from 1."""
+        part = copy(self)
+        part.resamples, part._rows = len(numbers), np.r_[0, numbers]
+        return part
 
     def weights(self, ids: Sequence[str] | np.ndarray) -> np.ndarray:
         """[draws, ids], in bytes. The first row is all ones."""
-        weights = np.ones((len(ids), self.resamples + 1), np.uint8)
+        weights = np.ones((len(ids), self._drawn + 1), np.uint8)
         for row, name in enumerate(ids):
             if name not in self._columns:
-                random = np.random.default_rng(keyed_integer("bootstrap", name))
-                self._columns[name] = random.poisson(size=self.resamples).astype(np.uint8)
+                random = np.random.default_rng(keyed_integer(self._key, name))
+                self._columns[name] = random.poisson(size=self._drawn).astype(np.uint8)
             weights[row, 1:] = self._columns[name]
-        return np.ascontiguousarray(weights.T)
+        return np.ascontiguousarray(weights.T[self._rows])
 
     def mean(self, values: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """The draws of the mean of `values` [ids, ...]."""
@@ -61,18 +64,3 @@ def chunks(weights: np.ndarray, cells: int = 2**21) -> list[slice]:
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """NaN where a resample holds nothing to divide by."""
     return top / np.where(bottom > 0, bottom, np.nan)
-
-
-def interval(draws: np.ndarray, metric: str = "") -> tuple[float, float]:
-    """The percentile interval, or for a metric in `BIASED_UPWARDS`, the basic (reflected) one.
-
-    Such a metric is too high in each resample, just as it is on the data. Reflecting the
-    percentiles about the value turns that bias the right way.
-    """
-    resampled = draws[1:][np.isfinite(draws[1:])]
-    if np.isnan(draws[0]) or not len(resampled):
-        return np.nan, np.nan
-    low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    if metric in BIASED_UPWARDS:
-        low, high = np.clip([2 * draws[0] - high, 2 * draws[0] - low], *BIASED_UPWARDS[metric])
-    return float(low), float(high)

@@ -22,6 +22,7 @@ from residue.study.config import (
     Task,
     is_adaptive,
     is_avoiding,
+    is_matched,
     plain_name,
 )
 from residue.study.plan.selection import (
@@ -104,7 +105,7 @@ def _resolve_task(name: str, task: Task) -> Task:
     for key in keys:
         for attack in getattr(task, key):
             place = f"task_settings.{name}.{key}.{attack}"
-            may_differ = key == "attack_samples" and is_avoiding(attack)
+            may_differ = key == "attack_samples" and (is_avoiding(attack) or is_matched(attack))
             if attack != plain_name(attack) and not may_differ:
                 raise _fault(place, f"it takes those of {plain_name(attack)}: set them there")
             if plain_name(attack) not in {*ATTACKS.entries, *given}:
@@ -154,6 +155,8 @@ def _study_faults(config: Config) -> Faults:
             yield "detectors", f"the class of {name} must set `needs` to a tuple of {known}"
         for key, model in getattr(config.detector(name), "models", {}).items():
             yield from _model_faults(f"detector_settings.{name}.{key}", model)
+    for key in ("encoder", "language_model"):
+        yield from _model_faults(f"validity.{key}", getattr(config.validity, key))
     for name, task in config.task_settings.items():
         at = f"task_settings.{name}"
         if config.score_on == "dev" and not task.splits.dev_limit:
@@ -228,7 +231,9 @@ def _attack_faults(at: str, task: Task) -> Faults:
             yield f"{at}.attacks", f"{plain} has no form that avoids a detector"
         if is_adaptive(name) and not getattr(attack, "adapts", False):
             yield f"{at}.attacks", f"{plain} has no form that adapts to a detector"
-        if is_adaptive(name) and task.dataset.grades:
+        if is_matched(name) and not attack.continuous:
+            yield f"{at}.attacks", f"{plain} has no epsilon to search: only PGD has a matched form"
+        if (is_adaptive(name) or is_matched(name)) and task.dataset.grades:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
     mixed = [name for name in task.mix.attacks or [] if name in task.mixed_attacks]
     for name in dict.fromkeys([*task.plain_attacks, *mixed]):

@@ -1,5 +1,6 @@
 """The study's config: its keys and their types. `config.yaml` explains each."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -26,6 +27,7 @@ from residue.victims.training.settings import ImageSettings, TrainingSettings
 
 AVOIDING = "_avoiding"
 ADAPTIVE = "_adaptive"
+MATCHED = "_matched"
 MIXED = "_mixed"
 # The attack whose swaps count as harmless when they leave the prediction alone.
 HARMLESS = "random_synonyms"
@@ -33,6 +35,7 @@ HARMLESS = "random_synonyms"
 IMAGENET = "imagenet"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
 PAPERS_DETECTOR = "residue"
+CONVERGED, WORD_COUNTS = "residue_converged", "bag_of_words"
 
 Item = TypeVar("Item")
 
@@ -96,6 +99,12 @@ class Adaptive(Settings):
     texts: PositiveInt = 300
 
 
+class Validity(Settings):
+    encoder: str = Field("sentence-transformers/all-MiniLM-L12-v2", min_length=1)
+    language_model: str = Field("distilbert/distilgpt2", min_length=1)
+    pairs: PositiveInt = 300
+
+
 class Task(Settings):
     title: str | None = None
     dataset: Dataset
@@ -115,7 +124,9 @@ class Task(Settings):
     attack_detectors: dict[AttackName, Choices[str]] = Field({})
     mix: MixSettings = MixSettings()
     adaptive: Adaptive = Adaptive()
+    matching_inputs: PositiveInt = 100
     time_detectors: bool = False
+    measure_validity: bool = False
     transfer: bool = True
 
     def attack_spec(self, name: str) -> dict[str, Any]:
@@ -189,7 +200,9 @@ class Config(Settings):
     cluster: Cluster = Cluster()
     checkpoint_minutes: NonNegativeFloat = 5
     resamples: int = Field(1000, ge=100, le=10_000)
+    refits: int = Field(10, ge=0, le=100)
     window: WindowSettings = WindowSettings()
+    validity: Validity = Validity()
     detectors: Choices[AttackName]
     detector_settings: dict[str, dict[str, Any]] = Field({})
     task_settings: dict[Name, Task]
@@ -218,5 +231,9 @@ def is_adaptive(attack: str) -> bool:
     return attack.endswith(ADAPTIVE)
 
 
+def is_matched(attack: str) -> bool:
+    return attack.endswith(MATCHED)
+
+
 def plain_name(attack: str) -> str:
-    return attack.removesuffix(AVOIDING if is_avoiding(attack) else ADAPTIVE)
+    return re.sub(f"({AVOIDING}|{ADAPTIVE}|{MATCHED})$", "", attack)

@@ -63,6 +63,7 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
     return {
         **{key: config[key] for key in ("score_on", "window")},
         **{f"detector_settings.{name}": own for name, own in config["detector_settings"].items()},
+        **{f"validity.{key}": value for key, value in config.get("validity", {}).items()},
         **{
             f"{at}.attack_settings.{name}.{key}": value
             for name, own in task["attack_settings"].items()

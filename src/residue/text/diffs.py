@@ -1,13 +1,12 @@
 """Records of attacks that give only their final text, from which the edits are worked out."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from difflib import SequenceMatcher
 from typing import Any
 
 from residue.text.edits import Edit
-from residue.text.words import Word, all_words
+from residue.text.words import words_and_signs
 
 
 def make_record(identifier: str, original: str, text: str, queries: int | None) -> dict[str, Any]:
@@ -23,8 +22,11 @@ def make_record(identifier: str, original: str, text: str, queries: int | None) 
 
 
 def find_edits(original: str, text: str) -> list[Edit]:
-    """From left to right: an edit for each swapped word, and one for each other stretch."""
-    old, new = _tokens(original), _tokens(text)
+    """From left to right: an edit for each swapped word, and one for each other stretch.
+
+    Signs count as words, so that insertions on both sides of a full stop stay two edits.
+    """
+    old, new = words_and_signs(original), words_and_signs(text)
     edits = []
     old_done = new_done = 0
     for old_at, new_at in align([word.text for word in old], [word.text for word in new]):
@@ -44,14 +46,6 @@ def align(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
         return
     for _, *ends in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         yield from zip(range(*ends[:2]), range(*ends[2:]), strict=False)
-
-
-def _tokens(text: str) -> list[Word]:
-    """Words and punctuation, so that insertions on both sides of a full stop stay two edits."""
-    words = all_words(text)
-    inside = {at for word in words for at in range(word.start, word.end)}
-    signs = (Word(*sign.span(), sign[0]) for sign in re.finditer(r"\S", text))
-    return sorted([*words, *(s for s in signs if s.start not in inside)], key=lambda w: w.start)
 
 
 def _gap(old: str, new: str, start: int) -> list[Edit]:

@@ -94,13 +94,13 @@ class WordNet:
             if line.startswith(f"{number} "):
                 yield re.sub('".*?"', "", line.partition("|")[2]).strip("; ")
 
+    def senses_as(self, word: str, part: str) -> Iterator[Sense]:
+        for form in self.base_forms(visible(word).lower(), part):
+            fields = self._lines(f"index.{PARTS[part]}")[form].split()
+            yield from (self.sense((part, offset)) for offset in fields[-int(fields[1]) :])
+
     def _find_senses(self, word: str) -> tuple[Sense, ...]:
-        senses = []
-        for part, name in PARTS.items():
-            for form in self.base_forms(visible(word).lower(), part):
-                fields = self._lines(f"index.{name}")[form].split()
-                senses += [self.sense((part, offset)) for offset in fields[-int(fields[1]) :]]
-        return tuple(senses)
+        return tuple(sense for part in PARTS for sense in self.senses_as(word, part))
 
     def _read_sense(self, address: Address) -> Sense:
         part, offset = address

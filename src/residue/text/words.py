@@ -56,5 +56,13 @@ def all_words(text: str) -> list[Word]:
     return [Word(*found.span(), found[0]) for found in _WORD.finditer(text) if found[1]]
 
 
+def words_and_signs(text: str) -> list[Word]:
+    """In order: the words, and each other character that is not a space."""
+    words = all_words(text)
+    inside = {at for word in words for at in range(word.start, word.end)}
+    signs = (Word(*sign.span(), sign[0]) for sign in re.finditer(r"\S", text))
+    return sorted([*words, *(s for s in signs if s.start not in inside)], key=lambda w: w.start)
+
+
 def count_words(texts: Iterable[str]) -> Counter[str]:
     return Counter(word.text.lower() for text in texts for word in all_words(text))

@@ -8,13 +8,12 @@ import numpy as np
 from residue.attacks.base import Aside, Asking
 from residue.text.edits import Edit, after_edits, apply_edits
 from residue.text.grammar import Grammar
-from residue.text.windows import window, word_at
+from residue.text.windows import COMPARED_WORDS, stretch, word_at
 from residue.text.words import all_words
 from residue.victims.companions import SentenceEncoder
 
 TAGGED_BEFORE, TAGGED_AFTER = 4, 3  # The words that the tagger is shown around an edit.
 INTERCHANGEABLE = {"NOUN", "VERB"}
-COMPARED_WORDS = 15  # The encoder reads these around an edit. A shorter text is not checked.
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,12 @@ class Constraints:
         base = () if self.compares_original else made
         reference, pairs = apply_edits(text, base), {}
         for edit in edits:
-            new, count = _around(apply_edits(text, (*made, edit)), after_edits(edit, made).start)
-            if count == COMPARED_WORDS:
-                pairs[edit] = _around(reference, after_edits(edit, base).start)[0], new
+            edited = apply_edits(text, (*made, edit))
+            if len(all_words(edited)) >= COMPARED_WORDS:  # A shorter text is not checked.
+                pairs[edit] = (
+                    stretch(reference, after_edits(edit, base).start, COMPARED_WORDS),
+                    stretch(edited, after_edits(edit, made).start, COMPARED_WORDS),
+                )
         if unknown := [one for pair in pairs.values() for one in pair if one not in known]:
             found = yield Aside(self.encoder.embeddings, unknown)
             known.update(zip(unknown, found, strict=True))
@@ -61,9 +63,3 @@ def _context(text: str, place: int) -> tuple[list[str], str, list[str]]:
     at = word_at(words := all_words(text), place)
     before, after = words[max(0, at - TAGGED_BEFORE) : at], words[at + 1 : at + 1 + TAGGED_AFTER]
     return [word.text for word in before], words[at].text, [word.text for word in after]
-
-
-def _around(text: str, place: int) -> tuple[str, int]:
-    """The stretch that the encoder reads, and its number of words."""
-    words = window(all_words(text), place, COMPARED_WORDS)
-    return text[words[0].start : words[-1].end], len(words)

@@ -30,6 +30,11 @@ class RecipeSearch(WordSwap):
     budgets: list[int] = Field([NO_LIMIT])
     constraints: InstanceOf[Constraints]
     max_queries: int | None
+    confidence: float = 0
+
+    @property
+    def goal(self) -> float:
+        return self.confidence
 
     def may_edit(self, word: Word) -> bool:
         return word.text not in self.constraints.grammar.stop_words

@@ -52,7 +52,7 @@ class ConstrainedTarget(Target):
             return swaps[0], -np.inf
         reply = yield from self._ask([(*self.edits, swap) for swap in run])
         order = np.argsort(-reply.loss, kind="stable")
-        fooling = takewhile(lambda at: reply.logits[at].argmax() != self.example.label, order)
+        fooling = takewhile(lambda at: self.fools(reply.logits[at]), order)
         chosen = max(fooling, key=lambda at: similarity[run[at]], default=order[0])
         return run[chosen], reply.loss[order[0]]
 

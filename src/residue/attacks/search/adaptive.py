@@ -21,9 +21,12 @@ SCHEMA = pa.schema(
         # The first text that did, or null, and the detector's weight in the search that found it.
         ("text", pa.string()),
         ("weight", pa.float64()),
+        # Whether the paper's attacker, who rejects each flagged candidate, did at this threshold.
+        # It is null against a detector that is not linear, and format 1 lacks it.
+        ("avoiding", pa.bool_()),
     ]
 )
-EVASIONS = TableFormat("an adaptive attack's results", 1, SCHEMA)
+EVASIONS = TableFormat("an adaptive attack's results", 2, SCHEMA)
 # The penalty's slope at the threshold, in units of its distance from a typical clean text.
 SHARPNESS = 4
 
@@ -42,6 +45,19 @@ class Defence:
         """With what the screen needs to estimate that objective, if it can."""
         guide = self.linear and Guide(*self.linear, reshape=partial(self._merit, weight))
         return replace(tools, adapting=True, guide=guide)
+
+    def avoid(
+        self, attack: EngineAttack, examples: Sequence[Example], tools: Tools
+    ) -> pd.DataFrame:
+        """The records of `NAME_avoiding` at this threshold, for a linear detector."""
+        assert self.linear
+        guide = Guide(*self.linear, self.threshold)
+
+        def flags(outputs: Outputs) -> np.ndarray:
+            return np.asarray(outputs.embeddings) @ guide.weight + guide.bias > self.threshold
+
+        whole = attack.model_copy(update={"budgets": attack.budgets[-1:]})
+        return run_attack(whole, examples, replace(tools, guide=guide), flags)
 
     def _merit(self, weight: float, loss: np.ndarray, score: np.ndarray) -> np.ndarray:
         """Both terms level off once they are met, which leaves later edits to the other."""
@@ -87,4 +103,9 @@ def evade(
         records = run_attack(attack, left, facing, reshape=defence.objective(weight))
         keep_first(fooling_unflagged(records), weight)
     rows = [(name, name in plain_successes, *found.get(name, (None, None))) for name in labels]
-    return pd.DataFrame(rows, columns=SCHEMA.names)
+    table = pd.DataFrame(rows, columns=SCHEMA.names[:-1]).assign(avoiding=None)
+    if defence.linear:
+        table["avoiding"] = table.id.isin(
+            fooling_unflagged(defence.avoid(attack, examples, tools)).id
+        )
+    return table

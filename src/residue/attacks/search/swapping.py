@@ -27,6 +27,12 @@ class WordSwap(EngineAttack):
     can_screen = True
     stops_at_flip: ClassVar[bool] = False
 
+    @property
+    def goal(self) -> float:
+        """For one that stops at the flip: how likely the wrong class must be. With a goal, a text
+        that misses it within a budget is left as it was."""
+        return 0
+
     def candidates(self, word: Word, tools: Tools) -> Sequence[str]:
         """What may stand in its place, in lower case. A word with none is passed over."""
         raise NotImplementedError
@@ -67,7 +73,7 @@ class WordSwap(EngineAttack):
 
     def _search(self, target: Target, ranking: Ranking, tools: Tools) -> Search:
         most, words_an_edit = max(self.budgets), self.words_an_edit(tools)
-        stops = self.stops_at_flip and not tools.adapting
+        stops, target.goal = self.stops_at_flip and not tools.adapting, self.goal
         if self.adapts:
             yield from target.loss()
         fooled = stops and (yield from target.is_fooled())
@@ -86,6 +92,9 @@ class WordSwap(EngineAttack):
             if kept or words_an_edit == 1:
                 steps.append(Proposal(target.edits, target.queries))
         found, last = dict(enumerate(steps, 1)), Proposal(target.edits, target.queries)
+        if stops and self.goal:
+            found = {at: Proposal((), found[at].queries) for at in range(1, len(steps)) if fooled}
+            last = last if fooled else Proposal((), target.queries)
         return {budget: found.get(budget, last) for budget in self.budgets}
 
 

@@ -23,6 +23,7 @@ class Target:
         self.example, self.words, self.swaps, self.tools = example, words, swaps, tools
         self.edits: tuple[Edit, ...] = ()  # Those kept so far, by their places in the original.
         self.queries = 0
+        self.goal = 0.0  # The least probability that a wrong class must have, besides the highest.
         self._known: dict[str, tuple[np.ndarray, float, bool]] = {}
 
     def afresh(self) -> "Target":
@@ -59,12 +60,25 @@ class Target:
 
     def is_fooled(self) -> Asking[bool]:
         """To stop at a flip that is only rounding would be to fail, so a close one is checked."""
-        [logits], label = (yield from self._ask([self.edits])).logits, int(self.example.label)
-        sure_lead = SURE_LEAD[self.tools.victim.search_precision]
-        if logits.argmax() != label and logits.max() - logits[label] < sure_lead:
+        [logits] = (yield from self._ask([self.edits])).logits
+        if (
+            self.fools(logits)
+            and self._lead(logits) < SURE_LEAD[self.tools.victim.search_precision]
+        ):
             [logits] = (yield Exactly([apply_edits(self.example.text, self.edits)])).logits
             self.queries += 1
-        return bool(logits.argmax() != label)
+        return self.fools(logits)
+
+    def fools(self, logits: np.ndarray) -> bool:
+        return bool(logits.argmax() != self.example.label and self._lead(logits) >= 0)
+
+    def _lead(self, logits: np.ndarray) -> float:
+        """By how many logits the top class passes the label, and the goal."""
+        lead, top = logits.max() - logits[int(self.example.label)], logits.argmax()
+        if not self.goal:
+            return lead
+        odds = logits[top] - np.logaddexp.reduce(np.delete(logits, top))
+        return min(lead, odds - np.log(self.goal / (1 - self.goal)))
 
     def _ask(self, options: Sequence[Sequence[Edit]]) -> Asking[Reply]:
         """Sends the victim only the texts that it has not yet seen."""

@@ -31,6 +31,17 @@ class Perturbation(Attack):
         """From training inputs, as plain JSON values."""
         return {}
 
+    def learn_at(
+        self,
+        budget: float,
+        learned: Mapping[str, Any],
+        victim: "OpenVictim",
+        inputs: Sequence[Any],
+        labels: np.ndarray,
+    ) -> dict:
+        """The same for one more budget, beside those that it has `learned` for."""
+        return {}
+
     def change(
         self, surface: "Surface", labels: "Tensor", budget: float, learned: Mapping[str, Any]
     ) -> "Tensor":

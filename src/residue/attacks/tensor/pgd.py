@@ -63,22 +63,42 @@ class _GradientSteps(_Descent):
 
     def learn(self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray) -> dict:
         """For each epsilon, a rate at which the mean l-infinity error is about the paper's."""
+        rates: dict[str, float] = {}
+        progress = Progress("step sizes chosen", len(self.budgets))
+        for budget in self.budgets:
+            rates |= self.learn_at(budget, rates, victim, inputs, labels)
+            progress.advance()
+        return rates
+
+    def learn_at(
+        self,
+        budget: float,
+        learned: Mapping[str, Any],
+        victim: "OpenVictim",
+        inputs: Sequence[Any],
+        labels: np.ndarray,
+    ) -> dict:
+        """The first guess is in proportion to the nearest budget's rate."""
+        inputs = inputs[: self.calibration_inputs]
+        if learned:
+            nearest = min(learned, key=lambda name: abs(np.log(float(name) / budget)))
+            per_budget = learned[nearest] / float(nearest)
+        else:
+            per_budget = self._first_guess(victim, inputs, labels)
+        rate = self._calibrate_rate(victim, inputs, labels, budget, per_budget * budget)
+        return {f"{budget:g}": rate}
+
+    def _first_guess(
+        self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray
+    ) -> float:
+        """At this rate a unit of budget, unchanged gradients take the median input to the bound."""
         import torch
 
-        inputs = inputs[: self.calibration_inputs]
         slopes = []
         for surface in victim.surfaces(inputs):
             own = torch.tensor(labels[surface.rows], device=victim.device)
             slopes += self.sizes(surface.gradient(torch.zeros_like(surface.up), own)).tolist()
-        # A first guess: unchanged gradients would take the median input to the bound.
-        per_budget = 1 / (self.steps * max(float(np.median(slopes)), 1e-20))
-
-        rates, progress = {}, Progress("step sizes chosen", len(self.budgets))
-        for budget in self.budgets:
-            rate = self._calibrate_rate(victim, inputs, labels, budget, per_budget * budget)
-            rates[f"{budget:g}"], per_budget = rate, rate / budget
-            progress.advance()
-        return rates
+        return 1 / (self.steps * max(float(np.median(slopes)), 1e-20))
 
     def _calibrate_rate(
         self,

@@ -171,6 +171,17 @@ class TextFooler(_WithEncoder):
         )
 
 
+class TextFoolerConfident(TextFooler):
+    """It goes on until the victim is sure of a wrong class (Yin et al. 2022)."""
+
+    unchanged: Literal[False] = False
+    engine: Literal["residue"] = "residue"
+    confidence: float = Field(0.9, gt=0, lt=1)
+
+    def search(self, victim: "TextVictim", files: Files) -> "RecipeSearch":
+        return super().search(victim, files).model_copy(update={"confidence": self.confidence})
+
+
 class BAE(_WithEncoder):
     """Garg and Ramakrishnan's BAE-R, which only replaces."""
 

@@ -1,7 +1,7 @@
 """Score the detector that was fitted on one attack against another."""
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from residue.detectors.features import Pairs
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import Estimate
 from residue.study.evaluation.protocols import paired
+from residue.study.evaluation.refitting import with_refits
 
 METRICS = ("best_f1", "auroc")
 OPENING_CHARACTERS = 100
@@ -22,17 +23,30 @@ def opening(text: str) -> str:
 
 
 def transfer(
-    fitted: Mapping[str, Detector | None],
+    fits: Sequence[Mapping[str, Detector | None]],
     scored: Pairs,
     boot: Bootstrap,
     seen: Mapping[str, Set[str]],
-) -> Iterator[Estimate]:
-    """One column of the matrix. `fitted` has a detector for each attack and budget, by name.
+) -> list[Estimate]:
+    """One column of the matrix. `fits` has the fits, then each refit, by attack and budget.
 
     A log's texts are split otherwise than the task's. So for each detector that was fitted on
     texts of another origin, `seen` has their openings, and it is not scored on those.
     """
     successful = scored[scored.successful]
+
+    def judge(refit: int, some: Bootstrap) -> list[Estimate]:
+        return list(_column(fits[refit], successful, some, seen))
+
+    return with_refits(judge, boot, len(fits) - 1)
+
+
+def _column(
+    fitted: Mapping[str, Detector | None],
+    successful: Pairs,
+    boot: Bootstrap,
+    seen: Mapping[str, Set[str]],
+) -> Iterator[Estimate]:
     for name, detector in fitted.items():
         pairs = successful
         if name in seen:

@@ -1,5 +1,6 @@
 """Figure 2: what the head and the detector can do with one window of components."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from residue.study.evaluation.estimates import Estimate, curve_point
 from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.impact import performance
 from residue.study.evaluation.protocols import paired
+from residue.study.evaluation.refitting import refitted_auroc
 from residue.study.evaluation.scoring import Trial
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
@@ -33,7 +35,12 @@ def window_starts(width: int, settings: WindowSettings) -> list[int]:
 
 
 def sweep_windows(
-    detector: Detector, head: Head, trial: Trial, settings: WindowSettings, boot: Bootstrap
+    detector: Detector,
+    head: Head,
+    trial: Trial,
+    settings: WindowSettings,
+    boot: Bootstrap,
+    refits: int = 0,
 ) -> Sweep:
     """For each window, keep only its components, run the head, and fit the detector anew."""
     components = Components.fit(trial.clean_train.outputs.embeddings)
@@ -43,6 +50,13 @@ def sweep_windows(
         """As the detector sees them: the centred window."""
         kept = components.keep(inputs.outputs.embeddings, start, settings.size)
         return Features(inputs.rows, replace(inputs.outputs, embeddings=kept))
+
+    def in_window(pairs: Pairs, start: int) -> Pairs:
+        return Pairs(windowed(pairs.originals, start), windowed(pairs.attacked, start))
+
+    def refitted(start: int) -> Estimate:
+        sides = in_window(fitting, start), in_window(scored, start)
+        return refitted_auroc(detector, *sides, trial.seed, boot, refits)
 
     def through_head(inputs: Features) -> Features:
         """The head needs the mean added back."""
@@ -54,11 +68,10 @@ def sweep_windows(
     progress = Progress("windows", len(starts))
     points: list[dict] = []
     fitting_aurocs: dict[int, float] = {}
-    aurocs: dict[int, Estimate] = {}
     for start in starts:
         estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
         if len(fitting) and len(scored):
-            pairs = Pairs(windowed(fitting.originals, start), windowed(fitting.attacked, start))
+            pairs = in_window(fitting, start)
             fitted = Fit(detector)(FittingData(pairs, pairs.originals, trial.seed))
             sides = (
                 Weighted.once(fitted.score(side)) for side in (pairs.attacked, pairs.originals)
@@ -70,22 +83,28 @@ def sweep_windows(
                 one.metric: one for one in paired(attacked, originals, scored.originals.ids, boot)
             }
             estimates += [found["best_f1"], found["auroc"]]
-            aurocs[start] = found["auroc"]
-        points += [curve_point(f"window_{one.metric}", start, one.draws) for one in estimates]
+        points += [
+            curve_point(f"window_{one.metric}", start, one.draws, one.metric, one.n)
+            for one in estimates
+        ]
         progress.advance()
-    return Sweep(points, _ends_and_best(aurocs, fitting_aurocs))
+    return Sweep(points, _ends_and_best(refitted, fitting_aurocs))
 
 
-def _ends_and_best(aurocs: dict[int, Estimate], fitting_aurocs: dict[int, float]) -> list[Estimate]:
+def _ends_and_best(
+    auroc: Callable[[int], Estimate], fitting_aurocs: dict[int, float]
+) -> list[Estimate]:
     """The best window is chosen on the fitting pairs, and never on the scored ones."""
     names = [f"window_auroc_{place}" for place in ("first", "best", "last")]
-    if len(aurocs) < 3:
-        note = "the sweep has fewer than three windows" if aurocs else "no successful attack"
+    if len(fitting_aurocs) < 3:
+        note = (
+            "the sweep has fewer than three windows" if fitting_aurocs else "no successful attack"
+        )
         return [Estimate(name, note=note) for name in names]
-    first, *between, last = aurocs
+    first, *between, last = fitting_aurocs
     best = max(between, key=fitting_aurocs.__getitem__)
     chosen = zip(names, (first, best, last), strict=True)
     return [
-        *(replace(aurocs[start], metric=name) for name, start in chosen),
+        *(replace(auroc(start), metric=name) for name, start in chosen),
         Estimate("window_best_start", np.array([best])),
     ]

@@ -1,36 +1,54 @@
 """What each claim compares on one task."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from residue.attacks.search.appending import AppendingAttack
 from residue.core.errors import NOT_APPLICABLE
-from residue.study.claims.evidence import Cell, Evidence, Side, average, kind_name
+from residue.study.claims.evidence import Cell, Evidence, Side, attack_kind, average, kind_name
 from residue.study.claims.pairing import Comparison
-from residue.study.claims.strength import auroc_at
-from residue.study.config import ADAPTIVE, AVOIDING, PAPERS_DETECTOR
+from residue.study.claims.strength import auroc_at, auroc_at_rate_of
+from residue.study.config import (
+    ADAPTIVE,
+    AVOIDING,
+    CONVERGED,
+    HARMLESS,
+    PAPERS_DETECTOR,
+    WORD_COUNTS,
+    is_matched,
+)
 
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
-WORD_COUNTS = "bag_of_words"
+CONSTRAINED, LOW_CONFIDENCE = "saliency_constrained", "max_softmax"
 FOOLING_PERCENTS = (50, 75)
+CONTINUOUS_IN_PAPER = ("twitter", "cifar100")  # The tasks of its Table 7.
 # What the metric of a comparison on PGD's sign form ends in.
 SIGN = "_sign"
+# Each with whether it counts.
+SUBSPACE_PAIRS = (
+    *(("central", end, True) for end in ("first", "last")),
+    ("whole_centre", "first", False),
+    *(("middle_third", end, False) for end in ("first_third", "last_third")),
+)
 
 Comparisons = Iterator[Comparison]
 
 
-def against_baselines(evidence: Evidence, task: str) -> Comparisons:
-    """The baseline that the residue leads least, and each that could not be compared."""
+def against_baselines(probe: str, stem: str, evidence: Evidence, task: str) -> Comparisons:
+    """By each metric, the baseline that the probe leads least. Then each that has no AUROC."""
     if not evidence.is_text(task):
         return
     cell = evidence.main_cell(task)
-    residue = evidence.auroc(task, cell, PAPERS_DETECTOR)
-    each = [
-        Comparison("claim1", residue, evidence.auroc(task, cell, name), cell, name)
-        for name in BASELINES
-        if not (name == "mahalanobis" and evidence.is_regression(task))
-    ]
-    if measured := [one for one in each if one.seeds]:
-        yield min(measured, key=lambda one: one.estimates()[0].draws[0])
-    yield from (one for one in each if not one.seeds)
+    names = [one for one in BASELINES if one != "mahalanobis" or not evidence.is_regression(task)]
+    for end, metric in (("", "auroc"), ("_f1", "best_f1")):
+        own, *others = (evidence.side(task, metric, cell, one, "paper") for one in (probe, *names))
+        each = [
+            Comparison(stem + end, own, b, cell, one) for one, b in zip(names, others, strict=True)
+        ]
+        if measured := [one for one in each if one.seeds]:
+            yield min(measured, key=lambda one: one.estimates()[0].draws[0])
+        if metric == "auroc":
+            yield from [one for one in each if not one.seeds] if own.seeds else each[:1]
 
 
 def central_window(evidence: Evidence, task: str) -> Comparisons:
@@ -43,6 +61,16 @@ def central_window(evidence: Evidence, task: str) -> Comparisons:
         yield Comparison(f"claim2_{end}", best, other, cell)
 
 
+def central_subspace(evidence: Evidence, task: str) -> Comparisons:
+    if not evidence.is_text(task):
+        return
+    cell = evidence.main_cell(task)
+    for *names, counts in SUBSPACE_PAIRS:
+        a, b = (evidence.side(task, f"subspace_auroc_{name}", cell) for name in names)
+        if counts or a.seeds:
+            yield Comparison(f"claim2_{names[0]}_{names[1]}", a, b, cell)
+
+
 def discrete_against_continuous(evidence: Evidence, task: str) -> Comparisons:
     """A quantised image task is set against its plain twin, and a text task against itself."""
     discrete = evidence.main_cell(task).attack
@@ -53,6 +81,15 @@ def discrete_against_continuous(evidence: Evidence, task: str) -> Comparisons:
         or discrete not in evidence.plain_attacks(task, continuous=False)
     ):
         return
+    for attack in filter(is_matched, evidence.attacks(other)):
+        for cell in evidence.cells(other, attack):
+            rates = evidence.side(other, "fooling_rate", cell)
+            yield Comparison(
+                f"claim3_matched{_form(evidence, other, attack)}",
+                auroc_at_rate_of(evidence, task, discrete, rates),
+                evidence.auroc(other, cell, PAPERS_DETECTOR),
+                cell,
+            )
     for attack in evidence.plain_attacks(other, continuous=True):
         for percent in FOOLING_PERCENTS:
             yield Comparison(
@@ -63,9 +100,11 @@ def discrete_against_continuous(evidence: Evidence, task: str) -> Comparisons:
             )
 
 
-def mahalanobis_on_continuous(evidence: Evidence, task: str) -> Comparisons:
+def mahalanobis_on_continuous(
+    in_paper: bool, stem: str, evidence: Evidence, task: str
+) -> Comparisons:
     """Each side is a mean over the budgets that Table 7 shows."""
-    if evidence.is_regression(task):
+    if evidence.is_regression(task) or (task in CONTINUOUS_IN_PAPER) != in_paper:
         return
     names = "mahalanobis", PAPERS_DETECTOR
     for attack in evidence.plain_attacks(task, continuous=True):
@@ -77,46 +116,66 @@ def mahalanobis_on_continuous(evidence: Evidence, task: str) -> Comparisons:
         ]
         measured = [pair for pair in pairs if all(side.seeds for side in pair)] or pairs[:1]
         a, b = map(_mean, zip(*measured, strict=True))
-        yield Comparison(f"claim4{_form(evidence, task, attack)}", a, b, Cell(attack))
+        yield Comparison(stem + _form(evidence, task, attack), a, b, Cell(attack))
 
 
 def cost_of_avoiding(evidence: Evidence, task: str) -> Comparisons:
-    return _cost_of_knowing(evidence, task, AVOIDING, "")
+    """At the paper's threshold, and then at that of the adaptive attacker, whose job runs both."""
+    yield from _cost_of_knowing(evidence, task, AVOIDING, "")
+    for adaptive in cost_of_adapting(evidence, task):
+        avoiding = evidence.side(task, "fooling_rate_avoiding", adaptive.cell, PAPERS_DETECTOR)
+        if avoiding.seeds:
+            yield replace(adaptive, metric="claim5_avoiding_at_5", b=avoiding)
 
 
 def cost_of_adapting(evidence: Evidence, task: str) -> Comparisons:
     return _cost_of_knowing(evidence, task, ADAPTIVE, PAPERS_DETECTOR)
 
 
-def transfers(evidence: Evidence, task: str) -> Comparisons:
+def transfers(appended: bool, metric: str, evidence: Evidence, task: str) -> Comparisons:
     """From the main attack to each other kind of attack on text."""
     if not evidence.is_text(task):
         return
     main, settings = evidence.main_cell(task), evidence.settings(task)
-    left_out = (kind_name(settings, main.attack), "random_synonyms")
+    left_out = (kind_name(settings, main.attack), HARMLESS)
     for attack in evidence.plain_attacks(task, continuous=False):
-        if kind_name(settings, attack) not in left_out:
+        appends = issubclass(attack_kind(settings, attack), AppendingAttack)
+        if appends == appended and kind_name(settings, attack) not in left_out:
             cell = evidence.headline_cell(task, attack)
             moved = evidence.auroc(task, cell, PAPERS_DETECTOR, main.name)
             own = evidence.auroc(task, cell, PAPERS_DETECTOR)
-            yield Comparison("claim6", moved, own, cell, fitted_on=main.name)
+            yield Comparison(metric, moved, own, cell, fitted_on=main.name)
 
 
-def against_word_counts(evidence: Evidence, task: str) -> Comparisons:
+def against_word_counts(probe: str, stem: str, evidence: Evidence, task: str) -> Comparisons:
     if not evidence.is_text(task):
         return
-    cell, names = evidence.main_cell(task), (PAPERS_DETECTOR, WORD_COUNTS)
+    cell, names = evidence.main_cell(task), (probe, WORD_COUNTS)
     a, b = (evidence.auroc(task, cell, name) for name in names)
-    yield Comparison("claim7", a, b, cell)
+    yield Comparison(stem, a, b, cell)
     a, b = (evidence.side(task, "harmless_flagged", cell, name, "deployed") for name in names)
     if a.seeds:
-        yield Comparison("claim7_harmless", a, b, cell)
+        yield Comparison(f"{stem}_harmless", a, b, cell)
 
 
 def in_sample_against_held_out(evidence: Evidence, task: str) -> Comparisons:
     cell = evidence.main_cell(task)
     in_sample = evidence.side(task, "auroc", cell, PAPERS_DETECTOR, "in_sample")
     yield Comparison("claim8", in_sample, evidence.auroc(task, cell, PAPERS_DETECTOR), cell)
+
+
+def on_constrained_attacks(evidence: Evidence, task: str) -> Comparisons:
+    """A probe must keep half of its lead over chance, and see more than the victim's doubt."""
+    main = evidence.main_cell(task)
+    if CONSTRAINED not in evidence.attacks(task) or main.attack == CONSTRAINED:
+        return
+    cell = evidence.headline_cell(task, CONSTRAINED)
+    for metric, probe in (("claim9_kept", CONVERGED), ("claim9_kept_recipe", PAPERS_DETECTOR)):
+        halfway = evidence.auroc(task, main, probe).scaled(0.5, plus=0.25)
+        yield Comparison(metric, evidence.auroc(task, cell, probe), halfway, cell, probe)
+    for metric, rival in (("claim9_confidence", LOW_CONFIDENCE), ("claim9_words", WORD_COUNTS)):
+        a, b = (evidence.auroc(task, cell, name) for name in (CONVERGED, rival))
+        yield Comparison(metric, a, b, cell, rival)
 
 
 def _cost_of_knowing(evidence: Evidence, task: str, suffix: str, detector: str) -> Comparisons:

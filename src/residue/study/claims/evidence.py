@@ -35,8 +35,8 @@ class Side:
     seeds: dict[int, Draws] = field(default_factory=dict)
     note: str = ""
 
-    def scaled(self, factor: float) -> "Side":
-        seeds = {seed: Draws(factor * draws, n) for seed, (draws, n) in self.seeds.items()}
+    def scaled(self, factor: float, plus: float = 0) -> "Side":
+        seeds = {seed: Draws(factor * draws + plus, n) for seed, (draws, n) in self.seeds.items()}
         return Side(seeds, self.note)
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from residue.study.claims.evidence import Cell, Side, average
+from residue.stats.intervals import over_seeds
+from residue.study.claims.evidence import Cell, Side
 from residue.study.evaluation.estimates import Estimate
 
 # What each side adds to a comparison's metric. Their difference adds nothing.
@@ -34,15 +35,21 @@ class Comparison:
         if not self.seeds:
             reasons = (side.note for side in (self.a, self.b) if not side.seeds)
             return [blank.noting(next(reasons, "") or "no seed has both sides")]
-        both = [side.seeds[seed] for side in (self.a, self.b) for seed in self.seeds]
-        count = min(len(one.draws) for one in both)
-        a, b = (average([side.seeds[seed] for seed in self.seeds]) for side in (self.a, self.b))
+        a, b = ([side.seeds[seed] for seed in self.seeds] for side in (self.a, self.b))
+        count = min(len(one.draws) for one in a + b)
+        # Seed by seed, so that what both sides owe to one victim cancels.
+        gaps = [x.draws[:count] - y.draws[:count] for x, y in zip(a, b, strict=True)]
         fewer = f"{len(self.seeds)} of {of_seeds} seeds" if len(self.seeds) < of_seeds else ""
-        difference = replace(blank, draws=a.draws[:count] - b.draws[:count], n=min(a.n, b.n))
+        difference = replace(blank, draws=over_seeds(gaps), n=min(one.n for one in a + b))
         return [
             difference.noting(self.a.note, self.b.note, fewer),
             *(
-                replace(blank, metric=self.metric + end, draws=side.draws[:count], n=side.n)
+                replace(
+                    blank,
+                    metric=self.metric + end,
+                    draws=over_seeds([one.draws[:count] for one in side]),
+                    n=min(one.n for one in side),
+                )
                 for end, side in zip(SIDES, (a, b), strict=True)
             ),
         ]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from residue.detectors.base import Detector
 from residue.detectors.instruments import Instruments
 
-TIMED_TEXTS = 128
+TIMED_TEXTS, TEXTS_TOGETHER = 128, 16
 # A slow detector stops after the fewest rounds, and is far from any close call.
-FEWEST_ROUNDS, MOST_ROUNDS, ENOUGH_SECONDS = 2, 9, 12
+FEWEST_ROUNDS, MOST_ROUNDS, ENOUGH_SECONDS = 3, 15, 15
 
 
 class Cost(NamedTuple):
@@ -20,17 +21,22 @@ class Cost(NamedTuple):
 
 
 def time_detector(detector: Detector, texts: Sequence[str], instruments: Instruments) -> Cost:
-    """The median of rounds that time the two in turn, so that a busy machine slows both."""
+    """Each few texts are predicted and then screened, round after round.
+
+    Whatever else the machine does can only add time. So each few count at their quickest, and
+    they are few so that some round finds the machine quiet.
+    """
     detector.screen(texts[:2], instruments)  # It loads the models.
-    rounds: list[tuple[float, float]] = []
+    ordered = sorted(texts, key=len)
+    groups = [ordered[at : at + TEXTS_TOGETHER] for at in range(0, len(texts), TEXTS_TOGETHER)]
+    works = instruments.victim.outputs, partial(detector.screen, instruments=instruments)
+    rounds: list[list[list[float]]] = []
     while len(rounds) < FEWEST_ROUNDS or (
         len(rounds) < MOST_ROUNDS and np.sum(rounds) < ENOUGH_SECONDS
     ):
-        alone = _seconds(lambda: instruments.victim.outputs(texts))
-        rounds.append((alone, _seconds(lambda: detector.screen(texts, instruments))))
-    plain, screened = np.transpose(rounds)
-    milliseconds = 1000 * float(np.median(screened)) / len(texts)
-    return Cost(round(milliseconds, 3), round(float(np.median(screened / plain)), 3))
+        rounds.append([[_seconds(partial(work, some)) for work in works] for some in groups])
+    plain, screened = np.min(rounds, axis=0).sum(0).tolist()
+    return Cost(round(1000 * screened / len(texts), 3), round(screened / plain, 3))
 
 
 def _seconds(work: Callable[[], object]) -> float:

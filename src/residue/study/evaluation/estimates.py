@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from residue.core.storage import TableFormat
-from residue.stats.bootstrap import interval
+from residue.stats.intervals import interval, over_seeds
 
 KEY_COLUMNS = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
 METRIC_COLUMNS = ["task", "seed", *KEY_COLUMNS, "value", "low", "high", "n", "note"]
@@ -73,8 +73,10 @@ def leads(estimates: pd.DataFrame, reference: str) -> pd.DataFrame:
     return both.assign(metric=f"auroc_minus_{reference}", draws=both.draws - both.pop("base"))
 
 
-def curve_point(curve: str, x: int, draws: np.ndarray) -> dict[str, float | str]:
-    low, high = interval(draws, curve.removeprefix("window_"))
+def curve_point(
+    curve: str, x: int, draws: np.ndarray, metric: str = "", n: int | None = None
+) -> dict[str, float | str]:
+    low, high = interval(draws, metric, n)
     return {"curve": curve, "x": x, "value": draws[0], "low": low, "high": high}
 
 
@@ -93,7 +95,9 @@ def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
     for row in rows:
         draws = np.asarray(row["draws"], float)
         row["value"] = draws[0]
-        row["low"], row["high"] = interval(draws, row["metric"])
+        row["low"], row["high"] = interval(
+            draws, row["metric"], None if pd.isna(row["n"]) else row["n"]
+        )
     metrics = pd.DataFrame(rows, columns=METRIC_COLUMNS).round({"value": DECIMALS})
     return metrics.round({"low": DECIMALS, "high": DECIMALS}).astype(
         {"seed": "Int64", "n": "Int64"}
@@ -104,14 +108,13 @@ def _average(seeds: pd.DataFrame, of: int) -> dict:
     measured = seeds[[not np.isnan(draws[0]) for draws in seeds.draws]]
     if measured.empty:
         return {**seeds.iloc[0], "seed": None}
-    count = min(map(len, measured.draws))
     notes = [measured.note.iloc[0]]
     if len(measured) < of:
         notes.append(f"{len(measured)} of {of} seeds")
     return {
         **measured.iloc[0],
         "seed": None,
-        "draws": np.mean([draws[:count] for draws in measured.draws], axis=0),
+        "draws": over_seeds(measured.draws.tolist()),
         "n": measured.n.min(),
         "note": "; ".join(filter(None, notes)),
     }

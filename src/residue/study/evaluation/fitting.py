@@ -1,7 +1,7 @@
 """Fit a detector as its kind asks, and keep the fit for later jobs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,17 +24,18 @@ class Fit:
 
     detector: Detector
     on_mix: str | Path | None = None  # The folder of the one fit that then serves every call.
-    _only: Detector | None = None
+    # A density's fit by its seed, which each refit has one of.
+    _densities: dict[int, Detector] = field(default_factory=dict)
 
     def __call__(self, data: FittingData) -> Detector:
         if self.on_mix:
             return load_mix_fit(self.detector, self.on_mix)
-        if self._only:
-            return self._only
+        if data.seed in self._densities:
+            return self._densities[data.seed]
         fitted = self.detector.model_copy(deep=True)
         fitted.fit(data)
         if isinstance(fitted, DensityDetector):
-            self._only = fitted
+            self._densities[data.seed] = fitted
         return fitted
 
 
@@ -56,14 +57,17 @@ def load_mix_fit(detector: Detector, folder: str | Path) -> Detector:
     return detector.load(Path(folder))
 
 
-def at(folder: str | Path, budget: float | None) -> Path:
-    """Where the fit at a budget is, in a folder of fits."""
-    return Path(folder, "unlimited" if budget is None else f"{budget:g}")
+def at(folder: str | Path, budget: float | None, refit: int = 0) -> Path:
+    """Where the fit at a budget is, or one of its refits, in a folder of fits."""
+    name = "unlimited" if budget is None else f"{budget:g}"
+    return Path(folder, f"{name}-refit-{refit}" if refit else name)
 
 
-def load_at(detector: Detector, folder: str | Path, budget: float | None) -> Detector | None:
+def load_at(
+    detector: Detector, folder: str | Path, budget: float | None, refit: int = 0
+) -> Detector | None:
     """None if there was nothing to fit on."""
-    return detector.load(at(folder, budget)) if at(folder, budget).exists() else None
+    return detector.load(place) if (place := at(folder, budget, refit)).exists() else None
 
 
 def set_threshold(fitted: Detector, data: FittingData) -> None:

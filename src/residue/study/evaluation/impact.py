@@ -59,6 +59,8 @@ def impact_avoiding(
 def impact_adaptive(evasions: pd.DataFrame, boot: Bootstrap) -> list[Estimate]:
     """The share that fooled the victim unflagged: with the detector in mind, and without."""
     values = {"fooling_rate": evasions.text.notna(), "fooling_rate_plain": evasions.plain}
+    if "avoiding" in evasions and evasions.avoiding.notna().any():
+        values["fooling_rate_avoiding"] = evasions.avoiding
     if evasions.empty:
         note = "no fitted detector to adapt to, or no text that the victim got right"
         return [Estimate(metric, n=0, note=note) for metric in values]

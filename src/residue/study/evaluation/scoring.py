@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from residue.core.storage import TableFormat
-from residue.detectors.base import CannotFit, Detector, FittingData
+from residue.detectors.base import CannotFit, Detector
 from residue.detectors.features import Features, Pairs
 from residue.study.evaluation.fitting import Fit
+from residue.study.evaluation.refitting import fitting_data
 
 SCHEMA = pa.schema(
     [
@@ -42,9 +43,9 @@ class Trial:
 
 
 def fit_and_score(
-    fit: Fit, trial: Trial, save_in: Path, in_sample: bool = False
+    fit: Fit, trial: Trial, save_in: Path | None, in_sample: bool = False, refit: int = 0
 ) -> Iterator[pd.DataFrame]:
-    """The scores under each fit. The fit for the `paper` protocol is saved."""
+    """The scores under each fit. The fit for the `paper` protocol is the one to save."""
     fitting_pairs = {
         "paper": trial.fitting[trial.fitting.successful],
         "all_attacks": trial.fitting[trial.fitting.changed],
@@ -54,12 +55,12 @@ def fit_and_score(
     for protocol, pairs in fitting_pairs.items():
         try:
             fit.detector.check_applies(trial.scored.attacked)
-            fitted = fit(FittingData(pairs, trial.clean_train, trial.seed))
+            fitted = fit(fitting_data(pairs, trial.clean_train, trial.seed, refit))
         except CannotFit as error:
             note = {"fit": [protocol], "suffix": "", "note": str(error)}
             yield pd.DataFrame(note).reindex(columns=SCORES.columns)
             continue
-        if protocol == "paper" and len(pairs):
+        if save_in and protocol == "paper" and len(pairs):
             fitted.save(save_in)
         for attacked, inputs in ((False, trial.clean_scored), (True, trial.scored.attacked)):
             for rows in _score_rows(fitted, inputs):

@@ -1,5 +1,6 @@
 """What the scripts that run an attack share."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -44,6 +45,7 @@ def tools(job: Context) -> Tools:
         learned(job),
         avoiding=avoided_flags(job) is not None,
         models=models,
+        nltk_data=Path(job.input["nltk_data"]) if "nltk_data" in job.input else None,
         search=job.settings["search"],
         guide=_avoided(job, "load_guide"),
     )

@@ -6,10 +6,10 @@ from typing import Any
 
 from residue.attacks.textattack.launch import WORKER
 from residue.attacks.textattack.recipes import Recipe
-from residue.study.config import PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.study.config import PAPERS_DETECTOR, is_avoiding, is_matched, plain_name
 from residue.study.plan import resources, rules
 from residue.study.plan.graph import File, Job, Run
-from residue.study.plan.selection import compared_budgets
+from residue.study.plan.selection import compared_budgets, discrete_task
 from residue.study.plan.victims import clean_dump, engine, import_log, origin_of, prepare, victim
 
 
@@ -22,10 +22,25 @@ class Shard:
 def tools(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """The inputs and the settings of any job that runs an attack of our own."""
     inputs, settings = _untaught(run, attack)
-    if (own := run.task.attack(attack)).learns:
+    if is_matched(attack):
+        inputs["learned"] = _match_strength(run, attack)["learned"]
+    elif (own := run.task.attack(attack)).learns:
         rule = rules.LEARN_ATTACK if own.source == "engine" else rules.LEARN_PERTURBATION
         inputs["learned"] = run.job(rule, *_untaught(run, attack), attack=attack)["learned"]
     return inputs, settings
+
+
+def _match_strength(run: Run, attack: str) -> Job:
+    """It reads how often the discrete attack fooled the training inputs."""
+    name = discrete_task(run.config, run.name)
+    assert name
+    other = run if name == run.name else Run(run.config, name, run.seed)
+    inputs, settings = _untaught(run, attack)
+    inputs |= pairs(other, other.task.main_attack, "train", "discrete")
+    inputs["clean_train"] = clean_dump(run, "train")
+    settings["discrete_budgets"] = list(other.task.attack(other.task.main_attack).all_budgets)
+    settings["inputs"] = run.task.matching_inputs
+    return run.job(rules.MATCH_STRENGTH, inputs, settings, attack=attack)
 
 
 def _untaught(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -40,6 +55,8 @@ def _untaught(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
         settings["search"] = config.search
         inputs["wordnet"] = resources.wordnet(config)["wordnet"]
         inputs["attack_models"] = [resources.model(config, name) for name in own.models.values()]
+        if own.needs_grammar:
+            inputs["nltk_data"] = resources.nltk_data(config)
     if is_avoiding(attack):
         inputs["avoided"] = avoided(run, attack)
         settings["avoided"] = config.detector_spec(PAPERS_DETECTOR)

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from residue.detectors.base import MeasuredDetector
+from residue.detectors.base import LearningDetector, MeasuredDetector
 from residue.study.config import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.plan import attacks, resources, rules
 from residue.study.plan.graph import File, Job, Run
@@ -60,8 +60,9 @@ def measures(run: Run, attack: str, detector: str) -> dict[str, list[File]]:
     inputs |= _mix_fit(run, name)
     for role, split in splits.items():
         inputs[role] = [shard["examples"] for shard in clean_shards(run, split, origin)]
-    # It is tuned on the first few attacked training inputs.
-    tuning = min(filter(None, [sample.train, sample.tuning]), default=None)
+    # To choose a setting, the first few attacked training inputs are enough.
+    few = None if isinstance(run.config.detector(name), LearningDetector) else sample.tuning
+    tuning = min(filter(None, [sample.train, few]), default=None)
     settings |= {"tuning": tuning, "shards": sample.shards}
     of_clean = [
         run.job(rules.MEASURE_CLEAN, inputs, settings, detector=name, origin=origin, shard=shard)
@@ -107,6 +108,7 @@ def fit_detector(run: Run, attack: str, detector: str) -> Job:
         "in_sample": detector == PAPERS_DETECTOR,
         "variant": attacks.variant_note(run, attack),
         "resamples": run.config.resamples,
+        "refits": 0 if fits_on_mix(run.config, detector) else run.config.refits,
     }
     return run.job(rules.FIT_DETECTOR, inputs, settings, attack=attack, detector=detector)
 

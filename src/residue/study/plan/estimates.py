@@ -7,15 +7,23 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from residue.study.config import (
+    CONVERGED,
     HARMLESS,
     PAPERS_DETECTOR,
+    WORD_COUNTS,
     is_adaptive,
     is_avoiding,
+    is_matched,
 )
-from residue.study.plan import attacks, detection, rules
+from residue.study.plan import attacks, detection, resources, rules
 from residue.study.plan.graph import Inputs, Job, Rule, Run
-from residue.study.plan.selection import compared_budgets, detectors_for, evaded_detectors
-from residue.study.plan.victims import EMBEDDED, clean_dump, clean_shards, origin_of, victim
+from residue.study.plan.selection import (
+    compared_budgets,
+    detectors_for,
+    discrete_task,
+    evaded_detectors,
+)
+from residue.study.plan.victims import EMBEDDED, clean_dump, clean_shards, engine, origin_of, victim
 
 Names = Collection[str] | None  # Of detectors. None is all.
 
@@ -29,7 +37,7 @@ def impacts(run: Run, names: Iterable[str]) -> list[Job]:
     """What each attack does to the victim."""
     jobs = []
     for attack in _among(run, names):
-        if is_adaptive(attack):
+        if is_adaptive(attack) or is_matched(attack):
             continue
         inputs: dict[str, Any] = {**attacks.scored_pairs(run, attack)}
         settings: dict[str, Any] = {
@@ -108,6 +116,7 @@ def transfer(run: Run) -> list[Job]:
         "origins": origins,
         "name": PAPERS_DETECTOR,
         "detector": _papers_detector(run),
+        "refits": run.config.refits,
     }
     return [_job(run, rules.EVALUATE_TRANSFER, inputs, settings)]
 
@@ -143,9 +152,67 @@ def windows(run: Run) -> list[Job]:
         "cell": attacks.main_cell(run),
         "detector": _papers_detector(run),
         "window": run.config.window.model_dump(),
+        "refits": run.config.refits,
     }
     inputs: Inputs = {**attacks.trial(run, run.task.main_attack), "head": head}
     return [_job(run, rules.SWEEP_WINDOWS, inputs, settings)]
+
+
+def subspaces(run: Run) -> list[Job]:
+    if not run.task.victim:
+        return []
+    settings = {"cell": attacks.main_cell(run), "size": run.config.window.size}
+    inputs = attacks.trial(run, run.task.main_attack)
+    return [_job(run, rules.COMPARE_SUBSPACES, inputs, settings | {"refits": run.config.refits})]
+
+
+def learning_curves(run: Run) -> list[Job]:
+    """Of the two probes and of word counts, on the main attack."""
+    task, jobs = run.task, list[Job]()
+    names = detectors_for(run.config, task, task.main_attack) if task.victim else []
+    for name in _chosen(names, [PAPERS_DETECTOR, CONVERGED, WORD_COUNTS]):
+        settings = {"cell": attacks.main_cell(run), "refits": run.config.refits}
+        settings["detector"] = run.config.detector_spec(name)
+        inputs = attacks.trial(run, task.main_attack)
+        jobs.append(_job(run, rules.TRACE_LEARNING, inputs, settings, detector=name))
+    return jobs
+
+
+def matched(run: Run) -> list[Job]:
+    """The residue detector on PGD, at the fooling rates of a discrete attack if there is one."""
+    settings = {"name": PAPERS_DETECTOR, "detector": _papers_detector(run)}
+    return [
+        _job(
+            run,
+            rules.EVALUATE_MATCHED,
+            {**attacks.trial(run, attack), "learned": attacks.tools(run, attack)[0]["learned"]},
+            settings | {"refits": run.config.refits},
+            attack=attack,
+        )
+        for attack in filter(is_matched, run.task.attacks)
+        if discrete_task(run.config, run.name)
+    ]
+
+
+def validity(run: Run) -> list[Job]:
+    """Of each plain attack that edits texts."""
+    task, config = run.task, run.config
+    names = [name for name in task.plain_attacks if task.attack(name).source != "perturbation"]
+    if not names:
+        return []
+    inputs: dict[str, Any] = {"victim": victim(run), "nltk_data": resources.nltk_data(config)}
+    for role in ("encoder", "language_model"):
+        inputs[role] = resources.model(config, getattr(config.validity, role))
+    for attack in names:
+        inputs |= attacks.scored_pairs(run, attack, f"scored_{attack}")
+    settings = {
+        "budgets": {attack: task.headline_budget(attack) for attack in names},
+        "variants": {attack: attacks.variant_note(run, attack) for attack in names},
+        "pairs": config.validity.pairs,
+        "victim": engine(run),
+        "precision": "float32",
+    }
+    return [_job(run, rules.EVALUATE_VALIDITY, inputs, settings)]
 
 
 def everything(run: Run) -> list[Job]:
@@ -154,6 +221,8 @@ def everything(run: Run) -> list[Job]:
     for attack in run.task.attacks:
         jobs += impacts(run, [attack]) + detections(run, [attack]) + evasions(run, [attack])
     analyses = transfer(run) + sizes(run) + residue_plot(run) + windows(run)
+    analyses += subspaces(run) + learning_curves(run) + matched(run)
+    analyses += validity(run) if run.task.measure_validity else []
     return jobs + analyses + harmless(run) + costs(run)
 
 

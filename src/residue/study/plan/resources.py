@@ -66,7 +66,7 @@ def recipe_files(
     """What it takes to run one of TextAttack's recipes, there or on our engine."""
     files = {
         "wordnet": wordnet(config)["wordnet"],
-        "nltk_data": _word_list(config, NLTK_FOLDER, rules.DOWNLOAD_NLTK_DATA),
+        "nltk_data": nltk_data(config),
         **{role: model(config, own) for role, own in recipe.models.items()},
     }
     if recipe.needs_neighbours:
@@ -81,6 +81,10 @@ def recipe_files(
         key = _key(name, spec, environment)
         files["cache"] = Job(rules.FILL_RECIPE_CACHE, "", key, {**files}, {"attack": spec})["cache"]
     return files
+
+
+def nltk_data(config: Config) -> File:
+    return _word_list(config, NLTK_FOLDER, rules.DOWNLOAD_NLTK_DATA)
 
 
 def _word_list(config: Config, place: str, download: Rule) -> File:

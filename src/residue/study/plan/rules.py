@@ -64,6 +64,7 @@ _LEARNED = {"learned": RUN + "/attacks/{attack}/learned.json"}
 _SHARD = _dump(RUN + "/attacks/{attack}/{split}-{shard}")
 LEARN_ATTACK = Rule("learn_attack", "Attacks", "model", _LEARNED)
 LEARN_PERTURBATION = Rule("learn_perturbation", "Attacks", "model", _LEARNED)
+MATCH_STRENGTH = Rule("match_strength", "Attacks", "model", _LEARNED)
 ATTACK_SHARD = Rule("attack_shard", "Attacks", "model", _SHARD)
 PERTURB_SHARD = Rule("perturb_shard", "Attacks", "model", _SHARD)
 RUN_RECIPE = Rule("run_recipe", "Attacks", "model", {"examples": _SHARD["examples"]})
@@ -109,6 +110,12 @@ EVALUATE_EVASIONS = Rule(
 )
 EVALUATE_TRANSFER = Rule("evaluate_transfer", "Estimates", "cpu", _estimates("transfer"))
 EVALUATE_SIZES = Rule("evaluate_sizes", "Estimates", "cpu", _estimates("sizes"))
+EVALUATE_MATCHED = Rule("evaluate_matched", "Estimates", "cpu", _estimates("matched/{attack}"))
+EVALUATE_VALIDITY = Rule("evaluate_validity", "Estimates", "model", _estimates("validity"))
+COMPARE_SUBSPACES = Rule("compare_subspaces", "Estimates", "cpu", _estimates("subspaces"))
+TRACE_LEARNING = Rule(
+    "trace_learning", "Estimates", "cpu", {"curves": RUN + "/curves/learning/{detector}.parquet"}
+)
 FLAG_HARMLESS = Rule("flag_harmless", "Estimates", "cpu", _estimates("harmless/{detector}"))
 SWEEP_WINDOWS = Rule("sweep_windows", "Estimates", "cpu", _WINDOWS)
 TRACE_RESIDUE = Rule(

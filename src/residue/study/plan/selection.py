@@ -48,6 +48,20 @@ def evaded_detectors(config: Config, task: Task, attack: str) -> list[str]:
     return [name for name in fitted if name in (task.adaptive.detectors or cheap)]
 
 
+def discrete_task(config: Config, name: str) -> str | None:
+    """The task whose main attack a task's PGD is set against: itself, or its quantised twin."""
+    tasks, own = config.task_settings, config.task_settings[name]
+    twins = (
+        other
+        for other, task in tasks.items()
+        if own.vgg and task.vgg and task.vgg.levels and task.dataset.name == own.dataset.name
+    )
+    discrete = (
+        one for one in (name, *twins) if not tasks[one].attack(tasks[one].main_attack).continuous
+    )
+    return next(discrete, None)
+
+
 def compared_budgets(task: Task, attack: str) -> list[float | None]:
     """Those at which every detector runs, and which Tables 6 and 7 show."""
     chosen = [task.headline_budget(attack), *task.costly_budgets.get(attack, [])]

@@ -58,8 +58,10 @@ class Plan:
 
     @property
     def default(self) -> list[File]:
-        """The report, and every table and figure."""
-        return [job[name] for job in self.targets.values() for name in job.rule.outputs]
+        """The report and every view, but `validity`, with its downloads, only if a task asks."""
+        is_asked = any(task.measure_validity for task in self.config.task_settings.values())
+        jobs = [job for name, job in self.targets.items() if is_asked or name != "validity"]
+        return [job[name] for job in jobs for name in job.rule.outputs]
 
 
 def make_plan(config: Config) -> Plan:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from residue.study.claims.comparisons import BASELINES, WORD_COUNTS
+from residue.study.claims.comparisons import BASELINES, CONSTRAINED, LOW_CONFIDENCE
 from residue.study.config import (
     ADAPTIVE,
     AVOIDING,
+    CONVERGED,
     HARMLESS,
     MIXED,
     PAPERS_DETECTOR,
+    WORD_COUNTS,
     featured_task,
     is_avoiding,
     plain_name,
@@ -75,13 +77,26 @@ def _claims(run: Run) -> list[Job]:
     jobs += detections(run, [main], [PAPERS_DETECTOR])
     if not run.task.dataset.grades:
         jobs += detections(run, strong, [PAPERS_DETECTOR, "mahalanobis"])
+        jobs += estimates.matched(run)
     if run.task.victim:
-        jobs += detections(run, [main], [*BASELINES, WORD_COUNTS]) + estimates.windows(run)
+        jobs += detections(run, [main], [*BASELINES, CONVERGED, WORD_COUNTS])
+        jobs += estimates.windows(run) + estimates.subspaces(run)
+        probes = [PAPERS_DETECTOR, CONVERGED, WORD_COUNTS]
+        jobs += detections(run, [CONSTRAINED], [*probes, LOW_CONFIDENCE])
         jobs += estimates.evasions(run, [main + ADAPTIVE], [PAPERS_DETECTOR])
-        jobs += estimates.harmless(run, [PAPERS_DETECTOR, WORD_COUNTS])
+        jobs += estimates.harmless(run, probes)
         others = set(run.task.plain_attacks) - {main, HARMLESS, *strong}
         jobs += _transfer(run) if others else []
     return jobs
+
+
+def _validity(run: Run) -> list[Job]:
+    """The tasks that ask for it, or all if none does."""
+    asking = [name for name, task in run.config.task_settings.items() if task.measure_validity]
+    if asking and run.name not in asking:
+        return []
+    on_texts = [name for name in run.task.plain_attacks if not _is_on_tensors(run, name)]
+    return impacts(run, on_texts) + estimates.validity(run)
 
 
 def _figure_a1(run: Run) -> list[Job]:
@@ -93,14 +108,14 @@ def _strength(run: Run) -> list[Job]:
     if run.task.victim and (run.task.dataset.grades or not continuous(run)):
         return []
     names = [run.task.main_attack, *continuous(run)]
-    return impacts(run, names) + detections(run, names, [PAPERS_DETECTOR])
+    return impacts(run, names) + detections(run, names, [PAPERS_DETECTOR]) + estimates.matched(run)
 
 
-def _curves(shows: Shows, featured: bool) -> Shows:
+def _curves(shows: Shows, featured: bool | None = None) -> Shows:
     """Of the lowest seed, as each has other components. The impact's note names a variant."""
 
     def of_lowest_seed(run: Run) -> list[Job]:
-        if run.seed != min(run.config.seeds) or _is_featured(run) != featured:
+        if run.seed != min(run.config.seeds) or featured not in (None, _is_featured(run)):
             return []
         return shows(run) + impacts(run, [run.task.main_attack])
 
@@ -142,6 +157,7 @@ TABLES: dict[str, Shows] = {
     "tableA2": _table_a2,
     "tableA3": _on_texts(_attack_sizes),
     "transfer": _transfer,
+    "validity": _validity,
 }
 FIGURES: dict[str, Shows] = {
     "figure1": _curves(estimates.residue_plot, featured=True),
@@ -149,6 +165,7 @@ FIGURES: dict[str, Shows] = {
     "figureA1": _on_texts(_figure_a1),
     "figureA2": _curves(estimates.residue_plot, featured=False),
     "figure_strength": _strength,
+    "figure_learning": _curves(estimates.learning_curves),
 }
 # These have rows for every task, though they show no estimate.
 OF_EVERY_TASK = ("table1", "tableA1")

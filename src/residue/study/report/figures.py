@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from residue.core.atomic import atomic
+from residue.study.analysis.learning import CURVE
 from residue.study.config import PAPERS_DETECTOR
 from residue.study.report import paper
 from residue.study.report.results import Results
@@ -114,7 +115,7 @@ def _impact_panel(axes: Any, results: Results, task: str) -> None:
 
 def _strength_panel(axes: Any, results: Results, task: str) -> None:
     for name in filter(results.is_images, results.tasks) if task == IMAGES else [task]:
-        rates = results.impacts(name, "fooling_rate")
+        rates = results.select(task=name, metric="fooling_rate", detector="")
         aurocs = results.select(
             task=name, metric="auroc", detector=PAPERS_DETECTOR, protocol="paper", fitted_on=""
         )
@@ -127,6 +128,21 @@ def _strength_panel(axes: Any, results: Results, task: str) -> None:
                 _line(axes, own.sort_values("budget"), label, **style)
     axes.axhline(0.5, color="0.4", linestyle=":", linewidth=1)
     axes.set(xlabel="Fooling rate", ylabel="The residue detector's AUROC", xlim=(-0.02, 1.02))
+
+
+def _learning_panel(axes: Any, results: Results, task: str) -> None:
+    rows = results.curves[
+        (results.curves.task == task) & results.curves.curve.str.startswith(CURVE)
+    ]
+    for curve, own in rows.groupby("curve", sort=False):
+        _line(axes, own, str(curve).removeprefix(CURVE))
+    axes.set(xlabel="Pairs that the detector is fitted on", ylabel="AUROC", xscale="log")
+    axes.set_xticks(counts := sorted(set(rows.x)), [f"{count:,.0f}" for count in counts])
+    axes.minorticks_off()
+
+
+def _with_learning_curves(results: Results) -> list[str]:
+    return list(results.curves.task[results.curves.curve.str.startswith(CURVE)].unique())
 
 
 def _curves(axes: Any, results: Results, task: str, labels: dict[str, str]) -> bool:
@@ -221,5 +237,13 @@ FIGURES = {
         "continuous ones at the same fooling rate.",
         _strength_panel,
         _with_continuous_attacks,
+    ),
+    "figure_learning": Figure(
+        "Learning: Detection against the number of fitting pairs",
+        "Each detector is fitted on the first few successful training pairs of the main attack, "
+        "and scored on all of the scored pairs. Where a line still rises at its end, more pairs would "
+        "help, and the paper had up to 560,000 texts.",
+        _learning_panel,
+        _with_learning_curves,
     ),
 }

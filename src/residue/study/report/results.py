@@ -11,7 +11,7 @@ import pandas as pd
 from residue.attacks.base import Attack, SearchKind
 from residue.core.names import short_name
 from residue.study.claims.evidence import attack_kind
-from residue.study.config import featured_task, is_adaptive
+from residue.study.config import featured_task, is_adaptive, is_matched
 from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name
 from residue.study.report.parts import Summary
 
@@ -145,9 +145,12 @@ class Results:
         return cell_name(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
 
     def impacts(self, task: str, metric: str) -> pd.DataFrame:
-        """Without the adaptive attacks, whose success is against one detector or another."""
+        """Without the adaptive attacks, whose success is against one detector or another, and the
+        matched ones, whose budgets are no sizes."""
         rows = self.select(task=task, metric=metric)
-        return rows[~rows.attack.map(is_adaptive).astype(bool)]
+        return rows[
+            ~rows.attack.map(lambda name: is_adaptive(name) or is_matched(name)).astype(bool)
+        ]
 
     def headline_cells(self, task: str) -> dict[str, str]:
         """Each attack at the budget that tables show: the main one, or else its largest."""

@@ -16,6 +16,7 @@ from residue.study.report.layout import (
 from residue.study.report.leaderboard import LEADERBOARD
 from residue.study.report.results import Results
 from residue.study.report.table import Entry
+from residue.study.report.validity import VALIDITY
 
 DETECTION = ["Best F1", "Paper", "AUROC", "Pairs"]
 
@@ -222,4 +223,5 @@ TABLES: dict[str, Layout | StudyLayout] = {
         ["Fitted on", "Scored on", *DETECTION, "Own AUROC", "Own pairs"],
         _transfer_rows,
     ),
+    "validity": VALIDITY,
 }
