@@ -22,7 +22,8 @@ from residue.attacks.records import RECORDS
 from residue.attacks.search.own_texts import choose_attack
 from residue.attacks.search.runner import run_attack
 from residue.core.atomic import write_text
-from residue.stats.bootstrap import Bootstrap, interval
+from residue.stats.bootstrap import Bootstrap
+from residue.stats.intervals import interval
 from residue.stats.roc import Weighted, roc_metrics
 from residue.study.datasets.splits import INPUTS
 from residue.text.wordnet import WordNet

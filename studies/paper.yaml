@@ -2,12 +2,13 @@
 # The models, budgets and training settings are those in config.yaml.
 study: paper
 search: exact
+refits: 20
 # With L-Bus, put l_bus in place of nict_jle.
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 detectors: &all
-  [residue, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding,
-   deep_residue, rde, gradmask, wdr, residue_mixed, bag_of_words_mixed, wdr_mixed]
+  [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+   mahalanobis_embedding, deep_residue, rde, gradmask, wdr, residue_mixed, bag_of_words_mixed, wdr_mixed]
 detector_settings:
   uncertainty: {source: ensemble, members: 5}
 
@@ -16,7 +17,8 @@ task_settings:
     splits: {dev_limit: 0}
     sample: {tuning: 5000, shards: 32}
     detectors: &usual
-      [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words, mahalanobis_embedding]
+      [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+       mahalanobis_embedding]
     attack_detectors: {saliency: *all}
     time_detectors: true
     attacks:
@@ -30,6 +32,7 @@ task_settings:
       - bae
       - bae_insert
       - embedding_pgd
+      - embedding_pgd_matched
       - embedding_pgd_sign
     attack_settings:
       concatenation: {shortlist: null}
@@ -48,7 +51,9 @@ task_settings:
       - saliency
       - saliency_avoiding
       - saliency_adaptive
+      - saliency_constrained
       - pwws
+      - pwws_confident
       - random_synonyms
       - concatenation
       - universal_concatenation
@@ -56,6 +61,7 @@ task_settings:
       - bae
       - bae_insert
       - embedding_pgd
+      - embedding_pgd_matched
       - embedding_pgd_sign
     attack_settings:
       concatenation: {shortlist: null}
@@ -71,7 +77,8 @@ task_settings:
     attack_detectors: {saliency: *all}
     time_detectors: true
     attacks:
-      [saliency, saliency_avoiding, saliency_adaptive, random_synonyms, embedding_pgd, embedding_pgd_sign]
+      [saliency, saliency_avoiding, saliency_adaptive, random_synonyms, embedding_pgd,
+       embedding_pgd_matched, embedding_pgd_sign]
 
   dbpedia:
     splits: {dev_limit: 0}
@@ -80,7 +87,8 @@ task_settings:
     attack_detectors: {saliency: *all}
     time_detectors: true
     attacks:
-      [saliency, saliency_avoiding, saliency_adaptive, random_synonyms, embedding_pgd, embedding_pgd_sign]
+      [saliency, saliency_avoiding, saliency_adaptive, random_synonyms, embedding_pgd,
+       embedding_pgd_matched, embedding_pgd_sign]
 
   nict_jle:
     splits: {dev_limit: 0}
@@ -108,6 +116,7 @@ task_settings:
     splits: {dev_limit: 0}
     detectors: *usual
     sample: {tuning: 5000, shards: 8}
+    attacks: [pixel_pgd, pixel_pgd_matched, pixel_pgd_sign]
 
   cifar100_quantised:
     splits: {dev_limit: 0}

@@ -122,6 +122,7 @@ def tiny_study(folder):
         "checkpoint_minutes": 0,
         "search_precision": "float32",
         "resamples": 100,
+        "refits": 2,
         "detectors": ["residue", "fgws", "bag_of_words"],
         "task_settings": {"moods": task},
     }

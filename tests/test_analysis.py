@@ -2,15 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import features, shifted_pairs
+from scipy.stats import norm
 from sklearn.decomposition import PCA
 
 from residue.detectors.base import FittingData
 from residue.detectors.features import Features, Pairs
 from residue.detectors.residue import Residue
+from residue.detectors.residue_converged import ResidueConverged
 from residue.stats.bootstrap import Bootstrap
+from residue.study.analysis.learning import learning_curve, pair_counts
 from residue.study.analysis.pca import Components
 from residue.study.analysis.residue_plot import residue_curves
 from residue.study.analysis.settings import WindowSettings
+from residue.study.analysis.subspaces import compare_subspaces, subspaces
 from residue.study.analysis.transfer import opening, transfer
 from residue.study.analysis.windows import sweep_windows, window_starts
 from residue.study.evaluation.scoring import Trial
@@ -82,7 +86,7 @@ def test_a_detector_transfers_only_to_attacks_that_move_the_same_way():
     for name, shift in {"same": [4, 0, 0, 0], "other": [0, 4, 0, 0]}.items():
         fitted[name] = Residue()
         fitted[name].fit(FittingData(shifted_pairs(400, shift), None, 0))
-    estimates = transfer(fitted, shifted_pairs(400, [4, 0, 0, 0], seed=1), Bootstrap(100), {})
+    estimates = transfer([fitted], shifted_pairs(400, [4, 0, 0, 0], seed=1), Bootstrap(100), {})
     found = {one.fitted_on: one for one in estimates if one.metric == "auroc"}
     assert found["same"].draws[0] > 0.98
     assert found["other"].draws[0] < 0.8
@@ -99,5 +103,40 @@ def test_transfer_scores_no_text_that_the_detector_was_fitted_on():
         "all": set(map(opening, texts)),
     }
     fitted = dict.fromkeys(["none", "some", "all"], detector)
-    estimates = transfer(fitted, scored, Bootstrap(100), seen)
+    estimates = transfer([fitted], scored, Bootstrap(100), seen)
     assert {one.fitted_on: one.n for one in estimates} == {"none": 10, "some": 7, "all": 0}
+
+
+def test_the_compared_subspaces_have_equal_dimensions_and_the_centre_touches_neither_end():
+    bases = subspaces(20, 3, seed=0)
+    for basis in (*bases["central"], *bases["first"], *bases["last"]):
+        np.testing.assert_allclose(basis.T @ basis, np.eye(3), atol=1e-9)
+    for basis in bases["central"]:
+        assert np.flatnonzero(np.abs(basis).sum(1)).tolist() == list(range(3, 17))
+
+
+@pytest.mark.parametrize(
+    ("shift", "found_in"),
+    [
+        ([0, 0, 8, 4, 0, 0], {"central", "whole_centre", "middle_third"}),
+        ([0, 0, 0, 0, 0, 1], {"last", "last_third"}),
+    ],
+)
+def test_a_planted_residue_is_found_only_in_the_subspaces_that_hold_it(shift, found_in):
+    fitting, scored = (shifted_pairs(400, shift, seed, SPREADS) for seed in (0, 1))
+    trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
+    components = Components(np.zeros(6), np.eye(6))
+    for one in compare_subspaces(components, trial, 2, Bootstrap(100), refits=0):
+        is_there = one.metric.removeprefix("subspace_auroc_") in found_in
+        assert one.draws[0] == pytest.approx(1 if is_there else 0.5, abs=0.06)
+
+
+def test_the_learning_curve_rises_to_the_best_that_a_line_can_do():
+    """One of 40 units moves by two standard deviations."""
+    fitting, scored = (shifted_pairs(600, 2 * np.eye(40)[0], seed, [1] * 40) for seed in (0, 1))
+    trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
+    points = pd.DataFrame(learning_curve("probe", ResidueConverged(), trial, Bootstrap(100), 3))
+    assert points.x.tolist() == pair_counts(600) == [25, 50, 100, 200, 400, 600]
+    assert points.value.iloc[-1] == pytest.approx(norm.cdf(2**0.5), abs=0.02)
+    assert points.value[0] < points.low.iloc[-1]
+    assert (pair_counts(0), pair_counts(25)) == ([], [25])

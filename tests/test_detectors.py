@@ -25,6 +25,7 @@ from residue.detectors.fgws import FGWS, replace_rare_words
 from residue.detectors.mahalanobis import Mahalanobis, MahalanobisEmbedding
 from residue.detectors.max_softmax import MaxSoftmax
 from residue.detectors.residue import Residue
+from residue.detectors.residue_converged import ResidueConverged
 from residue.detectors.uncertainty import Uncertainty, uncertainties
 from residue.victims.language_model import mean_surprisal
 from residue.victims.text import TextVictim
@@ -158,17 +159,50 @@ def test_fgws_replaces_only_rare_words_and_only_by_commoner_ones():
 
 def test_fgws_scores_the_drop_in_the_predicted_class(make_instruments, victim):
     instruments = make_instruments(["film film film car car movie"])
-    found = FGWS(percentiles=[0, 100]).measure(["movie auto"], instruments)
+    found = FGWS(percentiles=[0, 100], neighbours=[0]).measure(["movie auto"], instruments)
     logits = victim.outputs(["movie auto", "movie car", "film car"]).logits
     before, *after = softmax(logits, axis=1)[:, logits[0].argmax()]
-    np.testing.assert_allclose(found, [before - np.array(after)], atol=1e-4)
+    np.testing.assert_allclose(found, [(before - np.array(after)).clip(0)], atol=1e-4)
+
+
+def test_fgws_counts_no_rise_and_finds_words_that_are_only_near(make_instruments, victim):
+    """WordNet links no two of these. All whole words of the vocabulary count as near."""
+    texts = [f"{word} teacher" for word in ("sad", "happy", "angry", "road", "party", "quick")]
+    found = FGWS(percentiles=[100], neighbours=[0, 99]).measure(
+        texts, make_instruments(["teacher teacher"])
+    )
+    *before, after = softmax(victim.outputs([*texts, "teacher teacher"]).logits, axis=1)
+    drops = np.array([own.max() - after[own.argmax()] for own in before])
+    assert drops.min() < 0 < drops.max()
+    np.testing.assert_allclose(found.T, [0 * drops, drops.clip(0)], atol=1e-4)
 
 
 def test_to_fgws_a_training_texts_own_words_are_unseen(make_instruments):
-    instruments = make_instruments(["car car", "auto"])
-    seen = FGWS(percentiles=[0]).measure(["auto"], instruments)
-    unseen = FGWS(percentiles=[0]).measure(["auto"], replace(instruments, sources={"auto": "auto"}))
-    assert seen[0, 0] == 0 != unseen[0, 0]
+    def drop(rare, common, **sources):
+        instruments = replace(make_instruments([f"{common} {common}", rare]), sources=sources)
+        return FGWS(percentiles=[0], neighbours=[0]).measure([rare], instruments).item()
+
+    assert drop("auto", "car") == drop("car", "auto") == 0
+    assert drop("auto", "car", auto="auto") + drop("car", "auto", car="car") > 0
+
+
+def test_the_converged_probe_is_the_optimum_at_its_penalty_whatever_the_units():
+    pairs = shifted_pairs(300, [0, 0.001, 0, -50], spreads=(1, 0.001, 7, 100))
+    inputs, attacked = pairs.labelled()
+    detector = fitted(ResidueConverged(), pairs)
+    points = np.asarray(inputs.outputs.embeddings, float)
+    points = (points - points.mean(0)) / points.std(0)
+    reference = LogisticRegression(C=detector.state["inverse_regularisation"].item(), tol=1e-9)
+    expected = reference.fit(points, attacked).decision_function(points)
+    np.testing.assert_allclose(detector.score(inputs), expected, atol=0.01)
+
+
+@pytest.mark.parametrize(("shift", "chosen"), [(0, 0.001), (20, 10)])
+def test_the_converged_probe_shrinks_noise_and_trusts_a_clear_signal(shift, chosen):
+    """Each pair comes three times. Copies in other folds would make noise look like a signal."""
+    pairs = shifted_pairs(40, shift * np.eye(60)[0], spreads=[1] * 60)[np.arange(40).repeat(3)]
+    detector = ResidueConverged(inverse_regularisations=[0.001, 10])
+    assert fitted(detector, pairs).state["inverse_regularisation"] == chosen
 
 
 def test_fgws_tunes_its_percentile_on_the_fitting_pairs():

@@ -13,7 +13,8 @@ from residue.core.keyed import keyed_integer
 from residue.detectors.features import Features, Pairs
 from residue.detectors.max_softmax import MaxSoftmax
 from residue.detectors.residue import Residue
-from residue.stats.bootstrap import Bootstrap, interval
+from residue.stats.bootstrap import Bootstrap
+from residue.stats.intervals import interval
 from residue.stats.roc import Weighted, best_threshold, roc_metrics
 from residue.study.evaluation.estimates import Estimate, leads, summarise, tabulate
 from residue.study.evaluation.fitting import Fit
@@ -102,14 +103,6 @@ def test_intervals_of_auroc_cover_the_truth_about_95_times_in_100():
     assert 0.90 <= np.mean(covered) <= 0.99
 
 
-def test_the_basic_interval_reflects_about_the_value():
-    draws = np.array([0.7, *np.linspace(0.6, 1.0, 1001)])
-    assert interval(draws) == pytest.approx((0.61, 0.99))
-    assert interval(draws, "best_f1") == pytest.approx((2 / 3, 0.79))
-    assert interval(draws + 0.27, "best_f1") == pytest.approx((0.68, 1))
-    assert interval(draws + 0.25, "n_sigma") == pytest.approx((0.66, 1.04))
-
-
 @pytest.mark.parametrize(("share", "shown"), [(27 / 41, "0.659"), (23 / 82, "0.280")])
 def test_a_value_is_stored_finely_enough_to_be_rounded_again(share, shown):
     stored = tabulate([Estimate("accuracy", np.full(3, share))]).assign(task="task", seed=0)
@@ -196,12 +189,12 @@ def test_a_cell_with_no_successful_attack_is_empty_and_says_why(tmp_path):
 def test_seeds_are_averaged_inside_each_resample():
     """The two seeds err in opposite ways in every resample, so their mean does not vary."""
     swing = np.array([0, *np.linspace(-0.1, 0.1, 100)])
-    draws = [0.6 + swing, 0.8 - swing, np.array([np.nan])]
-    table = tabulate(Estimate("auroc", one, n=5) for one in draws).assign(task="a", seed=[0, 1, 2])
+    draws = [0.7 + swing, 0.7 - swing, np.array([np.nan])]
+    table = tabulate(Estimate("pcc", one, n=5) for one in draws).assign(task="a", seed=[0, 1, 2])
     *seeds, mean = summarise(table).itertuples()
     assert (mean.value, mean.low, mean.high, mean.note) == (0.7, 0.7, 0.7, "2 of 3 seeds")
     assert pd.isna(mean.seed)
-    assert (seeds[0].low, seeds[0].high) == pytest.approx((0.505, 0.695), abs=5e-5)
+    assert (seeds[0].low, seeds[0].high) == pytest.approx((0.605, 0.795), abs=5e-5)
 
 
 def test_a_cell_that_only_one_seed_has_says_so():

@@ -70,7 +70,7 @@ def test_wdr_sorts_the_margins_with_each_word_blanked(make_instruments, victim):
     assert not found[-1].any()
 
 
-def test_gradmask_squares_the_drop_when_the_steepest_tokens_are_masked(make_instruments, victim):
+def test_gradmask_squares_the_largest_drop_from_masking_one_steep_token(make_instruments, victim):
     found = GradMask(masked=[1, 2]).measure(TEXTS, make_instruments(TEXTS))
     for text, row in zip(TEXTS, found, strict=True):
         ids = victim.tokenizer(text, return_tensors="pt").input_ids
@@ -78,9 +78,11 @@ def test_gradmask_squares_the_drop_when_the_steepest_tokens_are_masked(make_inst
         chances = victim.model(inputs_embeds=embedded).logits[0].softmax(0)
         norms = torch.autograd.grad(-chances.max().log(), embedded)[0][0, 1:-1].norm(dim=1)
         for count, value in enumerate(row, 1):
-            steepest = norms.topk(count).indices.tolist()
-            words = ["[MASK]" if at in steepest else word for at, word in enumerate(text.split())]
-            after = softmax(logits_of(victim, " ".join(words)))[chances.argmax()]
+            forms = [
+                " ".join("[MASK]" if at == top else word for at, word in enumerate(text.split()))
+                for top in norms.topk(count).indices.tolist()
+            ]
+            after = min(softmax(logits_of(victim, form))[chances.argmax()] for form in forms)
             assert value == pytest.approx((chances.max().item() - after) ** 2, abs=1e-5)
 
 

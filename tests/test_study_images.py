@@ -18,6 +18,7 @@ def study(tmp_path_factory):
         "tasks": ["digits_quantised"],
         "device": "cpu",
         "resamples": 100,
+        "refits": 2,
         "detectors": ["residue", "uncertainty"],
         "task_settings": {"digits_quantised": task},
     }

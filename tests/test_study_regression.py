@@ -29,6 +29,7 @@ def study(tmp_path_factory):
         "score_on": "dev",
         "device": "cpu",
         "resamples": 100,
+        "refits": 2,
         "detectors": ["residue", "perplexity", "mahalanobis", "uncertainty"],
         "detector_settings": {
             "perplexity": {"model": str(save_language_model(folder / "language_model"))},
