@@ -18,6 +18,7 @@ def attack(
     budget: flags.Budget = 6,
     options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
+    no_labels: flags.NoLabels = False,
     seed: flags.Seed = 0,
     device: flags.Device = "auto",
     search: flags.Search = "screened",
@@ -28,17 +29,24 @@ def attack(
     from residue.attacks.base import Tools
     from residue.attacks.search.own_texts import Result, attack_texts, choose_attack, summarise
     from residue.tables.spreadsheet import write_csv
+    from residue.tables.stream import read_texts
     from residue.text.wordnet import WordNet
-    from residue.victims.own_model import load_own, locate_model
+    from residue.victims.importing import import_transformers
+    from residue.victims.own_model import OwnModel, locate_model
 
     # The cheapest checks come first, and all of them before the weights are fetched.
     chosen = choose_attack(attack, budget)
     flags.check_file_output("--out", out, data, ".csv")
     wordnet = WordNet(wordnet_dir)
-    labelled = read_labelled(data, options)
+    labelled = None if no_labels else read_labelled(data, options)
+    texts = labelled.texts if labelled else read_texts(data, options)
     models = {key: locate_model(name) for key, name in chosen.models.items()}
-    victim, classes = load_own(model, labelled, labels_are, device, search_precision)
+    locate_model(model)
+    import_transformers()
+    own = OwnModel.find(model)
+    classes = own.answers.matched(labelled, labels_are)
+    victim = own.load(device, search_precision, texts)
     tools = Tools(victim, wordnet, seed, models=models, search=search)
-    results = attack_texts(chosen, labelled, classes, tools)
+    results = attack_texts(chosen, texts, labelled and labelled.labels, classes, tools)
     write_csv(out, Result._fields, results)
-    typer.echo(f"{summarise(results)}\nWrote {out}")
+    typer.echo(f"{summarise(results, not no_labels)}\nWrote {out}")

@@ -1,51 +1,88 @@
 """`residue fit`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from residue.cli import options as flags
+from residue.core.errors import ResidueError
 from residue.tables.files import read_labelled
 from residue.tables.source import FileOptions
+
+logger = logging.getLogger("residue")
 
 
 @flags.with_file_flags
 def fit(
     model: flags.Model,
-    data: flags.Data,
+    data: Annotated[Path, typer.Option(metavar="FILE", help=f"Clean texts: {flags.FORMATS}.")],
     out: Annotated[Path, typer.Option(metavar="GUARD", help="The folder to make.")],
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="The report. By default GUARD.html.")
+    ] = None,
     false_alarms: Annotated[
         float, typer.Option(metavar="RATE", help="The share of clean texts to flag.")
     ] = 0.05,
     budget: flags.Budget = 6,
-    max_texts: Annotated[
-        int, typer.Option(metavar="N", help="The most texts to attack and fit on.")
-    ] = 1000,
+    max_texts: Annotated[int, typer.Option(metavar="N", help="The most texts to fit on.")] = 1000,
+    attacked_texts: Annotated[
+        int, typer.Option(metavar="N", help="The most held-out texts to attack, for the report.")
+    ] = 40,
     options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
+    no_labels: flags.NoLabels = False,
     seed: flags.Seed = 0,
     device: flags.Device = "auto",
     search: flags.Search = "screened",
     search_precision: flags.SearchPrecision = "auto",
     wordnet_dir: flags.WordnetDir = None,
 ) -> None:
-    """Fit a guard for your classifier, on texts that it was not trained on.
-
-    After an interruption, the same command resumes.
-    """
+    """Fit a guard for your classifier, on texts that it was not trained on. It needs no labels."""
     from residue.attacks.base import Tools
-    from residue.guard.division import divide
-    from residue.guard.fitting import make_guard
+    from residue.detectors.second_look.detector import SecondLook
+    from residue.guard import Guard
+    from residue.guard.division import FitOptions, divide
+    from residue.guard.fitting import fit_guard
     from residue.guard.folder import check_replaceable
+    from residue.guard.report import check_report
+    from residue.tables.stream import read_texts
     from residue.text.wordnet import WordNet
-    from residue.victims.own_model import load_own
+    from residue.victims.importing import import_transformers
+    from residue.victims.own_model import OwnModel, locate_model
 
+    def without_labels(error: ResidueError) -> None:
+        """Labels only add the accuracy, so they must be usable only if they were asked for."""
+        if options.label_column or labels_are != "auto":
+            raise error
+        logger.info("taking the model's own answers as labels, since %s", error)
+
+    settings = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed, as_flags=True)
     flags.check_writable("--out", out)
     check_replaceable(out)
-    wordnet = WordNet(wordnet_dir)
-    division = divide(read_labelled(data, options), false_alarms, budget, max_texts, seed)
-    victim, classes = load_own(model, division.data, labels_are, device, search_precision)
-    tools = Tools(victim, wordnet, seed, search=search)
-    assessment = make_guard(division, model, classes, tools, out)
-    typer.echo(f"{assessment.describe(false_alarms)}\nWrote {out}")
+    page = html or Path(f"{out.resolve() if out.name == '..' else out}.html")
+    flags.check_file_output("--html", page, data, ".html", ".htm")
+    check_report(page, out, is_asked=bool(html))
+    wordnet, labelled, fault = WordNet(wordnet_dir), None, None
+    try:
+        labelled = None if no_labels else read_labelled(data, options)
+    except ResidueError as error:
+        fault = error
+    division = divide(labelled.texts if labelled else read_texts(data, options), settings)
+    if fault:
+        without_labels(fault)
+    locate_model(model)
+    import_transformers()
+    own = OwnModel.find(model)
+    try:
+        classes = own.answers.matched(labelled, labels_are)
+    except ResidueError as error:
+        without_labels(error)
+        classes = own.answers.matched(None)
+    tools = Tools(own.load(device, search_precision, division.texts), wordnet, seed, search=search)
+    detector = SecondLook(int8=search_precision in ("auto", "int8"))
+    guard = Guard(*fit_guard(division, own.name, classes, tools, detector))
+    guard.save(out)
+    guard.write_report(page)
+    typer.echo(f"{guard.summary()}\nWrote {out} and {page}")

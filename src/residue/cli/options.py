@@ -22,6 +22,9 @@ Budget = Annotated[int, typer.Option(metavar="N", help="The most edits to a text
 LabelReading = Annotated[
     LabelsAre, typer.Option(help="For a model whose class names are themselves numbers.")
 ]
+NoLabels = Annotated[
+    bool, typer.Option("--no-labels", help="Take the model's own answers as the labels.")
+]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For whatever is drawn by lot.")]
 Device = Annotated[
     Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes a GPU if there is one.")

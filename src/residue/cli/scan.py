@@ -20,6 +20,9 @@ def scan(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where the guard's model is, if it moved.")
     ] = None,
+    false_alarms: Annotated[
+        float | None, typer.Option(metavar="RATE", help="In place of the guard's own rate.")
+    ] = None,
     options: FileOptions = flags.FILE_FLAGS,
     device: flags.Device = "auto",
 ) -> None:
@@ -35,6 +38,8 @@ def scan(
     count = count_rows(file, options)
     import_transformers()
     loaded = Guard.load(guard, model, device)
+    if false_alarms is not None:
+        loaded = loaded.with_false_alarms(false_alarms)
     findings = scan_file(loaded, stream_texts(file, options), count, out)
     if html:
         findings.write_page(html, file, loaded)

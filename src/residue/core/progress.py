@@ -2,26 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from datetime import timedelta
 
 logger = logging.getLogger("residue")
 
 SECONDS_BETWEEN_LINES = 15
-
-_whole_job: ContextVar[Callable[[], float | None] | None] = ContextVar("whole_job", default=None)
-
-
-@contextmanager
-def whole_job(seconds_left: Callable[[], float | None]) -> Iterator[None]:
-    """Inside, each stage's lines give this time left, once it is known, and not their own."""
-    outer = _whole_job.set(seconds_left)
-    try:
-        yield
-    finally:
-        _whole_job.reset(outer)
 
 
 class Progress:
@@ -38,7 +23,7 @@ class Progress:
             return
         self.reported = now
         parts = [f"{self.what}: {self.done}/{self.total}", detail]
-        if left := (_whole_job.get() or self._seconds_left)():
+        if left := self._seconds_left():
             parts.append(f"{timedelta(seconds=round(left))} left")
         logger.info(", ".join(filter(None, parts)))
 

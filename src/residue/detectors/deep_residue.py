@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
 from residue.detectors.base import FittingData, TokenDetector
+from residue.detectors.findings import MOST_SUSPECTS, Finding
+from residue.detectors.layers import count_layers
 from residue.detectors.mix import Mix
 from residue.text.edits import Edit, edited_spans
 from residue.text.words import Word, all_words
@@ -25,23 +26,21 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("residue")
 
-MOST_SUSPECTS = 20
-
 
 @dataclass(frozen=True)
 class Reading:
     score: float
-    prediction: int
+    logits: np.ndarray
     spans: np.ndarray  # [tokens, 2]: where each token's characters start and end
     edited: np.ndarray  # For each token, the log-odds that an attacker put it there.
     windows: int = 1  # More, if the text goes on past what the victim reads.
 
     @staticmethod
     def join(windows: Sequence["Reading"]) -> "Reading":
-        """The highest score, and the prediction of the first window, which is the victim's own."""
+        """The highest score, and the logits of the first window, which are the victim's own."""
         return Reading(
             float(np.max([one.score for one in windows])),  # Unlike `max`, it keeps a NaN.
-            windows[0].prediction,
+            windows[0].logits,
             np.concatenate([one.spans for one in windows]),
             np.concatenate([one.edited for one in windows]),
             len(windows),
@@ -101,20 +100,7 @@ class DeepResidue(TokenDetector):
 
     def choose_layers(self, victim: "TextVictim") -> list[int]:
         """Evenly spaced, up to the last: 2, 4 and 6 of six. 0 would be the embeddings."""
-        shapes: list[tuple[int, ...]] = []
-
-        def note(batch: "TokenStates") -> None:
-            shapes.extend(tuple(layer.shape[:-1]) for layer in batch.layers)
-            shapes.append((1, len(batch.spans[0])))
-
-        victim.map_tokens(["a short text to try"], note)
-        if len(shapes) < 3 or len(set(shapes)) > 1:
-            kind = victim.model.config.model_type
-            raise ResidueError(
-                f"a {kind} model does not show each token's state at each layer, which the "
-                "detector reads: give an encoder such as BERT, or a decoder such as GPT-2"
-            )
-        last = len(shapes) - 2  # Less the embeddings, and the expected shape.
+        last = count_layers(victim)
         return sorted({math.ceil(last * step / self.layers) for step in range(1, self.layers + 1)})
 
     def read(
@@ -132,14 +118,28 @@ class DeepResidue(TokenDetector):
 
         def visit(batch: "TokenStates") -> None:
             scores, edited = probe.read(batch.joined(layers), [len(own) for own in batch.spans])
-            predictions = batch.logits.argmax(1).tolist()
+            logits = batch.logits.cpu().numpy()
             for at, row in enumerate(batch.rows):
                 spans = np.array(batch.spans[at], np.int32)
                 place = 0 if batch.is_prediction[at] else len(windows[row])
-                windows[row].insert(place, Reading(scores[at], predictions[at], spans, edited[at]))
+                windows[row].insert(place, Reading(scores[at], logits[at], spans, edited[at]))
 
         victim.map_tokens(texts, visit, whole)
         return [Reading.join(own) if own[1:] else own[0] for own in windows]
+
+    def find(self, victim: "TextVictim", texts: Sequence[str]) -> list[Finding]:
+        """For a guard of format 1, which has this detector."""
+        return [
+            Finding(
+                one.score,
+                Outputs(np.empty((1, 0)), one.logits[None]),
+                "words",
+                [(word.start, word.end) for word in one.suspects(text)],
+                None,
+                one.windows > 1,
+            )
+            for text, one in zip(texts, self.read(victim, texts, whole=True), strict=True)
+        ]
 
     def screen(
         self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None

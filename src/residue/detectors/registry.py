@@ -19,5 +19,6 @@ DETECTORS = Registry(
         "gradmask": "residue.detectors.gradmask:GradMask",
         "wdr": "residue.detectors.wdr:WDR",
         "deep_residue": "residue.detectors.deep_residue:DeepResidue",
+        "second_look": "residue.detectors.second_look.detector:SecondLook",
     },
 )

@@ -1,12 +1,12 @@
-"""Which of a user's texts fit a guard and which set its threshold, from the file alone."""
+"""Which of a user's texts fit a guard and which set its threshold, from the texts alone."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.stats import conformal
-from residue.tables.files import Labelled
 
 logger = logging.getLogger("residue")
 
@@ -16,39 +16,72 @@ MOST_EDITS = 100
 
 
 @dataclass(frozen=True)
-class Division:
-    data: Labelled
-    fitting: list[int]  # Its rows.
-    held_out: list[int]
-    false_alarms: float
-    budget: int
+class FitOptions:
+    """They are checked at once, before any model is loaded."""
 
+    false_alarms: float = 0.05
+    budget: int = 6
+    max_texts: int = 1000
+    attacked_texts: int = 40
+    seed: int = 0
+    as_flags: bool = False  # Whether messages name them as the command line does.
 
-def divide(data: Labelled, rate: float, budget: int, most: int, seed: int) -> Division:
-    """A third is held out. A repeated text counts once, or it could be on both sides."""
-    if not 0 < rate < 1:
-        raise ResidueError(f"--false-alarms is {rate:g}, and must be a share, as 0.05 is for 5%")
-    if not 1 <= budget <= MOST_EDITS:
-        raise ResidueError(f"--budget is {budget}, and must be from 1 to {MOST_EDITS}")
-    if most < FEWEST_TO_FIT:
-        raise ResidueError(f"--max-texts is {most}, and must be at least {FEWEST_TO_FIT}")
-    first: dict[str, int] = {}
-    for row, text in enumerate(data.texts):
-        first.setdefault(" ".join(text.casefold().split()), row)
-    needed = conformal.fewest_texts(rate)
-    if len(first) < needed + FEWEST_TO_FIT:
-        raise data.source.fault(
-            f"its {len(first):,} distinct texts are too few. --false-alarms {rate:g} needs at "
-            f"least {needed + FEWEST_TO_FIT:,}: {needed:,} to set the threshold, and "
-            f"{FEWEST_TO_FIT} to fit the detector"
+    def __post_init__(self) -> None:
+        check_rate(self.false_alarms, self.named("false_alarms"))
+        if not 1 <= self.budget <= MOST_EDITS:
+            raise self._fault("budget", f"from 1 to {MOST_EDITS}")
+        if self.max_texts < FEWEST_TO_FIT:
+            raise self._fault("max_texts", f"at least {FEWEST_TO_FIT}")
+        if self.attacked_texts < 0:
+            raise self._fault("attacked_texts", "at least 0")
+        if self.seed < 0:
+            raise self._fault("seed", "at least 0")
+
+    def named(self, option: str) -> str:
+        return f"--{option.replace('_', '-')}" if self.as_flags else option
+
+    def _fault(self, option: str, allowed: str) -> ResidueError:
+        return ResidueError(
+            f"{self.named(option)} is {getattr(self, option)}, and must be {allowed}"
         )
-    if repeats := len(data.texts) - len(first):
-        logger.warning("%s: left out %d repeats of earlier texts", data.source.path, repeats)
-    rows = [first[text] for text in sorted(first, key=lambda text: keyed_integer(seed, text))]
+
+
+@dataclass(frozen=True)
+class Division:
+    texts: Sequence[str]
+    fitting: list[int]  # Their rows.
+    held_out: list[int]
+    options: FitOptions
+
+
+def check_rate(rate: float, name: str) -> None:
+    if not 0 < rate < 1:
+        raise ResidueError(f"{name} is {rate:g}, and must be a share, as 0.05 is for 5%")
+
+
+def divide(texts: Sequence[str], options: FitOptions) -> Division:
+    """A third is held out. A repeated text counts once, or it could be on both sides."""
+    first: dict[str, int] = {}
+    for row, text in enumerate(texts):
+        first.setdefault(" ".join(text.casefold().split()), row)
+    needed, most = conformal.fewest_texts(options.false_alarms), options.max_texts
+    if len(first) < needed + FEWEST_TO_FIT:
+        raise ResidueError(
+            f"{len(first):,} distinct texts are too few. {options.named('false_alarms')} "
+            f"{options.false_alarms:g} needs at least {needed + FEWEST_TO_FIT:,}: {needed:,} to set "
+            f"the threshold, and {FEWEST_TO_FIT} to fit the detector"
+        )
+    if repeats := len(texts) - len(first):
+        logger.warning("left out %d repeats of earlier texts", repeats)
+    rows = [
+        first[text] for text in sorted(first, key=lambda text: keyed_integer(options.seed, text))
+    ]
     # A third, or all that fitting has no use for, within the limits.
     wanted = min(max(len(rows) // 3, len(rows) - most), len(rows) - FEWEST_TO_FIT, MOST_HELD_OUT)
     held = max(needed, wanted)
-    division = Division(data, rows[held : held + most], rows[:held], rate, budget)
+    division = Division(texts, rows[held : held + most], rows[:held], options)
     if spare := len(rows) - held - len(division.fitting):
-        logger.warning("drew the texts by lot, and left %d unused: see --max-texts", spare)
+        logger.warning(
+            "drew the texts by lot, and left %d unused: see %s", spare, options.named("max_texts")
+        )
     return division

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,8 +14,9 @@ from residue.core.errors import ResidueError, first_line
 from residue.core.settings import Settings
 from residue.core.storage import VERSION_KEY, JsonFormat
 from residue.detectors.deep_residue import DeepResidue
+from residue.detectors.second_look.detector import SecondLook
 
-FORMAT = JsonFormat("guards", 2)  # Format 1 has no digest.
+FORMAT = JsonFormat("guards", 2)  # Format 1 has no digest, and its detector is deep_residue.
 CARD, DETECTOR = "guard.json", "detector"
 SETTINGS, STATE = f"{DETECTOR}/settings.json", f"{DETECTOR}/state.safetensors"
 SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-20, 1e6  # Far outside what training gives.
@@ -25,26 +26,28 @@ FAULTS = (ResidueError, SafetensorError, FileNotFoundError, ValueError, TypeErro
 class Card(Settings):
     """The content of `guard.json`, beside its format and digest."""
 
-    model: str  # A hub name, or an absolute path.
+    model: str  # A hub name, an absolute path, or empty for a loaded model that has neither.
     model_digest: str
     model_logits: list[float]
     classes: list[str]  # As the labels that it was fitted from spell them.
     threshold: float
     false_alarms: float = Field(gt=0, lt=1)
     measured: dict[str, Any]  # What `residue fit` printed. Only people read it.
+    detector: Literal["second_look", "deep_residue"] = "deep_residue"
+    held_out_scores: list[float] = Field([])  # In order, from which any threshold can be set.
 
 
 def check_replaceable(folder: Path) -> None:
     """Saving a guard replaces its whole folder."""
     if folder.resolve() == Path.cwd():
-        raise ResidueError(f"--out {folder} is the working folder: name a new one, such as guard")
+        raise ResidueError(f"{folder} is the working folder: name a new one, such as guard")
     files = (one for one in folder.rglob("*") if not one.is_dir() and one.name != ".DS_Store")
     names = (one.relative_to(folder).as_posix() for one in files)
     if folder.is_file() or any(name not in (CARD, SETTINGS, STATE) for name in names):
-        raise ResidueError(f"--out {folder} holds something besides a guard: name a new folder")
+        raise ResidueError(f"{folder} holds something besides a guard: name a new folder")
 
 
-def save_guard(folder: Path, card: Card, detector: DeepResidue) -> None:
+def save_guard(folder: Path, card: Card, detector: SecondLook | DeepResidue) -> None:
     check_replaceable(folder)
     with atomic(folder) as temporary:
         detector.save(temporary / DETECTOR)
@@ -52,7 +55,7 @@ def save_guard(folder: Path, card: Card, detector: DeepResidue) -> None:
         FORMAT.write(temporary / CARD, {**content, "digest": _digest(temporary, content)})
 
 
-def read_guard(folder: Path) -> tuple[Card, DeepResidue]:
+def read_guard(folder: Path) -> tuple[Card, SecondLook | DeepResidue]:
     if not (folder / CARD).is_file():
         raise ResidueError(f"{folder} is not a guard: it has no {CARD}. `residue fit` makes one")
     try:
@@ -71,12 +74,14 @@ def damaged(folder: str | Path, cause: str) -> ResidueError:
     return ResidueError(f"the guard {folder} is damaged ({cause}): restore it, or fit a new one")
 
 
-def _read(folder: Path, content: dict[str, Any], version: int) -> tuple[Card, DeepResidue]:
+def _read(
+    folder: Path, content: dict[str, Any], version: int
+) -> tuple[Card, SecondLook | DeepResidue]:
     if version != 1 and content.pop("digest", None) != _digest(folder, content):
         raise ValueError("its files have changed since it was fitted")
-    card, detector = Card(**content), DeepResidue.load(folder / DETECTOR)
-    if len(card.classes) != len(card.model_logits):
-        raise ValueError("it lists another number of classes than its model has")
+    card = Card(**content)
+    kind = SecondLook if card.detector == "second_look" else DeepResidue
+    detector = kind.load(folder / DETECTOR)
     if version == 1:
         _check_weights(detector.state)
     return card, detector

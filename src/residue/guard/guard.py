@@ -1,73 +1,145 @@
-"""A fitted guard, as a program of the user's meets it."""
+"""A guard, as a program of the user's meets it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from residue.attacks.base import Tools
 from residue.core.errors import ResidueError
-from residue.guard.folder import damaged, read_guard
+from residue.detectors.second_look.detector import SecondLook
+from residue.guard.assessment import Assessment
+from residue.guard.division import FitOptions, check_rate, divide
+from residue.guard.fitting import fit_guard
+from residue.guard.folder import Card, damaged, read_guard, save_guard
 from residue.guard.identity import is_same
+from residue.guard.report import write_report
 from residue.guard.verdicts import Judge, Verdict
+from residue.stats import conformal
 from residue.tables.source import MAX_CHARACTERS
+from residue.text.wordnet import WordNet
+from residue.victims.own_model import OwnModel
 
 
 class Guard:
     """Any number of threads may share one."""
 
-    def __init__(self, judge: Judge, false_alarms: float) -> None:
-        self._judge, self._false_alarms = judge, false_alarms
+    def __init__(self, card: Card, judge: Judge, assessment: Assessment | None = None) -> None:
+        self._card, self._judge, self._assessment = card, judge, assessment
+
+    @classmethod
+    def fit(
+        cls,
+        model: Any,
+        texts: Iterable[str],
+        *,
+        tokenizer: Any = None,
+        false_alarms: float = 0.05,
+        budget: int = 6,
+        max_texts: int = 1000,
+        attacked_texts: int = 40,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> "Guard":
+        """`model` is a name, a folder, a pipeline, or a loaded model with its `tokenizer`."""
+        options = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed)
+        division, own = divide(_checked(texts, "fit"), options), OwnModel.find(model, tokenizer)
+        tools = Tools(own.load(device, "auto", division.texts), WordNet(), seed, search="screened")
+        return cls(*fit_guard(division, own.name, own.answers.matched(None), tools, SecondLook()))
 
     @classmethod
     def load(
-        cls, path: str | Path, model: str | Path | None = None, device: str = "auto"
+        cls, path: str | Path, model: Any = None, device: str = "auto", *, tokenizer: Any = None
     ) -> "Guard":
-        """`model` says where the guard's own model is now, if it has moved."""
+        """`model` is as for `fit`. Without it, the guard's own is loaded from where it was then."""
         card, detector = read_guard(Path(path).expanduser())
-
-        from residue.victims.own_model import locate_model
-        from residue.victims.text import TextVictim
-
-        name = str(model or card.model)
-        if not model and Path(name).is_absolute() and not Path(name).exists():
-            raise ResidueError(f"the model of {path} is no longer at {name}: name it with --model")
-        victim = TextVictim.load(locate_model(name), device, "float32")
+        if model is None or model == "":
+            if not (model := card.model):
+                raise ResidueError(
+                    f"{path} was fitted for a model with no name: give it as `model`"
+                )
+            if Path(model).is_absolute() and not Path(model).exists():
+                raise ResidueError(
+                    f"the model of {path} is no longer at {model}: name it with --model"
+                )
+        own = OwnModel.find(model, tokenizer)
+        victim = own.load(device, "float32")
         if not is_same(victim, card.model_digest, card.model_logits):
             raise ResidueError(
                 f"the guard {path} was fitted for another model: the weights or settings of "
-                f"{name} are not those that {card.model} had then. Name that model with --model, "
-                "or fit a new guard"
+                f"{own.name or 'this one'} are not those that {card.model or 'its own'} had then. "
+                "Name that model with --model, or fit a new guard"
             )
+        if len(card.classes) != len(own.answers.names):
+            raise damaged(path, "it lists another number of classes than its model has")
         if not np.array_equal(detector.state.get("layers", []), detector.choose_layers(victim)):
             raise damaged(path, "it reads other layers than it was fitted on")
-        return cls(Judge(victim, detector, card.classes, card.threshold), card.false_alarms)
+        classes = replace(own.answers.matched(None), spellings=card.classes)
+        return cls(card, Judge(victim, detector, classes, card.threshold))
+
+    def save(self, path: str | Path) -> None:
+        """The folder holds none of your texts, and no copy of the model."""
+        save_guard(Path(path).expanduser(), self._card, self._judge.detector)
 
     @property
     def threshold(self) -> float:
         """Higher scores are flagged."""
-        return self._judge.threshold
+        return self._card.threshold
 
     @property
     def false_alarms(self) -> float:
         """The rate that the threshold was set for."""
-        return self._false_alarms
+        return self._card.false_alarms
+
+    def with_false_alarms(self, rate: float) -> "Guard":
+        """The same guard and model with another threshold, from the held-out texts' scores."""
+        check_rate(rate, "the false-alarm rate")
+        if not (scores := self._card.held_out_scores):
+            raise ResidueError(
+                "this guard is from an earlier release, and kept no scores: fit a new one"
+            )
+        if len(scores) < (needed := conformal.fewest_texts(rate)):
+            raise ResidueError(
+                f"a false-alarm rate of {rate:g} needs {needed:,} held-out texts, and this guard had "
+                f"{len(scores):,}: fit a new one on more texts"
+            )
+        threshold = conformal.threshold(np.array(scores), rate)
+        card = self._card.model_copy(update={"threshold": threshold, "false_alarms": rate})
+        return Guard(card, replace(self._judge, threshold=threshold))
 
     def scan(self, texts: Iterable[str]) -> list[Verdict]:
-        """One verdict a text, in order. A text over the model's limit is read whole, in windows."""
-        if isinstance(texts, str):
-            raise ResidueError("scan takes a list of texts: for one text, call scan([text])")
-        if hasattr(texts, "columns") or isinstance(texts, Mapping):
-            raise ResidueError("scan takes a list of texts: give it one column, as table['text']")
-        return self._judge.verdicts([_checked(text, place) for place, text in enumerate(texts)])
+        """One verdict a text, in order."""
+        return self._judge.verdicts(_checked(texts, "scan"))
+
+    def summary(self) -> str:
+        """What `residue fit` prints."""
+        return self._assessed.describe()
+
+    def write_report(self, path: str | Path) -> None:
+        """The page that `residue fit` writes. Its examples are some of your texts."""
+        write_report(Path(path).expanduser(), self._assessed, self._card.model)
+
+    @property
+    def _assessed(self) -> Assessment:
+        if self._assessment is None:
+            raise ResidueError("only the guard that `fit` returns has a summary and a report")
+        return self._assessment
 
 
-def _checked(text: object, place: int) -> str:
-    if not isinstance(text, str):
-        raise ResidueError(f"texts[{place}] is a {type(text).__name__}, not a string")
-    if len(text) > MAX_CHARACTERS:
-        raise ResidueError(f"texts[{place}] is over the limit of {MAX_CHARACTERS:,} characters")
-    try:
-        text.encode()
-    except UnicodeError:
-        raise ResidueError(f"texts[{place}] holds half of a character (a surrogate)") from None
-    return text
+def _checked(texts: Iterable[str], method: str) -> list[str]:
+    if isinstance(texts, str | Path):
+        raise ResidueError(f"{method} takes a list of texts: for one text, give [text]")
+    if hasattr(texts, "columns") or isinstance(texts, Mapping):
+        raise ResidueError(f"{method} takes a list of texts: give it one column, as table['text']")
+    for place, text in enumerate(texts := list(texts)):
+        if not isinstance(text, str):
+            raise ResidueError(f"texts[{place}] is a {type(text).__name__}, not a string")
+        if len(text) > MAX_CHARACTERS:
+            raise ResidueError(f"texts[{place}] is over the limit of {MAX_CHARACTERS:,} characters")
+        try:
+            text.encode()
+        except UnicodeError:
+            raise ResidueError(f"texts[{place}] holds half of a character (a surrogate)") from None
+    return texts

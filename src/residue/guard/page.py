@@ -41,7 +41,7 @@ class Findings:
             f"Flagged {self.flagged:,} of {self.texts:,} texts{share} in {quote(self.column)}. "
             f"Expect about {100 * guard.false_alarms:g}% of clean texts to be flagged."
         )
-        cut = f" Truncated: {self.truncated:,}. The model read a part of each, and the guard all."
+        cut = f" Truncated: {self.truncated:,}. The model read only a part of each."
         return line + cut * bool(self.truncated)
 
     def write_page(self, path: Path, source: Path, guard: Guard) -> None:

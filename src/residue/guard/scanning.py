@@ -15,7 +15,15 @@ from residue.victims.batching import runs
 
 logger = logging.getLogger("residue")
 
-COLUMNS = ("prediction", "score", "flagged", "suspect_words", "truncated")
+COLUMNS = (
+    "prediction",
+    "score",
+    "flagged",
+    "suspect_words",
+    "truncated",
+    "repaired_prediction",
+    "reason",
+)
 ATTACKED = "adversarial_text"  # As `residue attack` writes it.
 
 
@@ -39,7 +47,16 @@ def scan_file(guard: Guard, stream: Stream, count: int, out: Path) -> Findings:
             for (text, cells), one in zip(some, verdicts, strict=True):
                 findings.add(text, one)
                 words = " ".join(one.suspect_words)
-                yield [*cells, one.prediction, one.score, one.flagged, words, one.truncated]
+                yield [
+                    *cells,
+                    one.prediction,
+                    one.score,
+                    one.flagged,
+                    words,
+                    one.truncated,
+                    one.repaired_prediction,
+                    one.reason,
+                ]
             progress.advance(len(some))
 
     write_csv(out, [*_apart(stream.columns), *COLUMNS], rows())

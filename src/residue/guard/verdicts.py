@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING
 
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
-from residue.detectors.deep_residue import DeepResidue, Reading
+from residue.detectors.deep_residue import DeepResidue
+from residue.detectors.findings import MOST_SUSPECTS, Finding
+from residue.detectors.second_look.detector import SecondLook
+from residue.tables.labels import Classes
 from residue.tables.source import quote
+from residue.text.edits import Edit, apply_edits
 from residue.victims.batching import runs
 
 if TYPE_CHECKING:
@@ -25,37 +29,57 @@ class Verdict:
     score: float  # Higher means attacked.
     flagged: bool
     suspect_words: list[str]  # The likeliest edits first. Empty unless flagged.
-    truncated: bool  # Whether the prediction is from a part of the text. The score is from all.
+    truncated: bool  # Whether the prediction is from a part of the text.
     suspect_spans: list[tuple[int, int]]  # Where each suspect word starts and ends.
+    probabilities: dict[str, float]  # The model's own, by class or label.
+    repaired_prediction: str  # Its answer without the suspects. Unless flagged, the prediction.
+    reason: str  # words, disguise or filler. Empty unless flagged.
 
 
 @dataclass(frozen=True)
 class Judge:
     victim: "TextVictim"
-    detector: DeepResidue
-    classes: Sequence[str]
+    detector: SecondLook | DeepResidue
+    classes: Classes
     threshold: float = math.inf
 
     def verdicts(self, texts: Sequence[str], progress: Progress | None = None) -> list[Verdict]:
-        found: list[Verdict] = []
+        return list(map(self.verdict, texts, self.findings(texts, progress)))
+
+    def findings(self, texts: Sequence[str], progress: Progress | None = None) -> list[Finding]:
+        found: list[Finding] = []
         for some in runs(texts, TEXTS_TOGETHER, CHARACTERS_TOGETHER):
-            found += map(self._verdict, some, self.detector.read(self.victim, some, whole=True))
+            found += self.detector.find(self.victim, some)
             if progress:
                 progress.advance(len(some))
         return found
 
-    def _verdict(self, text: str, reading: Reading) -> Verdict:
-        if not math.isfinite(score := round(reading.score, DECIMALS)):
+    def verdict(self, text: str, finding: Finding) -> Verdict:
+        if not math.isfinite(score := round(finding.score, DECIMALS)):
             raise ResidueError(
                 f"the score of {quote(text)} is {score}, so it cannot be judged: the model or the "
                 "guard is damaged. Restore them, or fit a new guard"
             )
-        words = reading.suspects(text) if score > self.threshold else []
+        flagged, prediction = score > self.threshold, int(finding.outputs.predictions[0])
+        spans = finding.spans[:MOST_SUSPECTS] if flagged else []
+        chances = finding.outputs.probabilities[0].tolist()
         return Verdict(
-            prediction=self.classes[reading.prediction],
+            prediction=self.classes.spell(prediction),
             score=score,
-            flagged=score > self.threshold,
-            suspect_words=[word.text for word in words],
-            truncated=reading.windows > 1,
-            suspect_spans=[(word.start, word.end) for word in words],
+            flagged=flagged,
+            suspect_words=[text[start:end] for start, end in spans],
+            truncated=finding.truncated,
+            suspect_spans=spans,
+            probabilities=dict(zip(self.classes.spellings, chances, strict=True)),
+            repaired_prediction=self.classes.spell(
+                self._repaired(text, finding) if flagged else prediction
+            ),
+            reason=finding.reason if flagged else "",
         )
+
+    def _repaired(self, text: str, finding: Finding) -> int:
+        if finding.repaired is not None:
+            return finding.repaired
+        mask = self.victim.tokenizer.mask_token or ""
+        masked = apply_edits(text, [Edit(start, end, mask) for start, end in finding.spans])
+        return int(self.victim.outputs([masked]).predictions[0])

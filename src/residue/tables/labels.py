@@ -20,6 +20,8 @@ NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 _DECIMAL_COMMA = re.compile(r"[+-]?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))([eE][+-]?[0-9]{1,2})?")
 _TRUTHS: dict[str | Decimal, Decimal] = {"false": Decimal(0), "true": Decimal(1)}
 
+SEPARATOR, NO_LABEL = "|", "none"  # How a set of labels is written.
+
 LabelsAre = Literal["auto", "names", "numbers"]
 
 
@@ -27,6 +29,13 @@ LabelsAre = Literal["auto", "names", "numbers"]
 class Classes:
     numbers: list[int]  # One a row.
     spellings: list[str]  # One a class: how the file writes it, or would.
+    as_sets: bool = False  # Whether each number is a set of those, by its bits.
+
+    def spell(self, number: int) -> str:
+        if not self.as_sets:
+            return self.spellings[number]
+        names = [name for bit, name in enumerate(self.spellings) if number >> bit & 1]
+        return SEPARATOR.join(names) or NO_LABEL
 
 
 def meaning(label: str) -> str | Decimal:
@@ -57,6 +66,22 @@ def read_grades(data: Labelled) -> list[float]:
                 place,
             )
     return [float(meaning(label)) for label in data.labels]
+
+
+def match_sets(data: Labelled, names: Sequence[str]) -> Classes:
+    """Read each label as some of a multi-label model's `names`, with `|`, `,` or `;` between."""
+    bits = {meaning(NO_LABEL): 0} | {meaning(name): 1 << bit for bit, name in enumerate(names)}
+    numbers = {}
+    for label in dict.fromkeys(data.labels):
+        parts = [label] if meaning(label) in bits else re.split(r"[|,;]", label)
+        if unknown := [part for part in parts if meaning(part) not in bits]:
+            raise data.source.fault(
+                f"the label {quote(unknown[0])} is unknown. Use the model's ({quote(*names)}) with "
+                f"{SEPARATOR} between, or {NO_LABEL}, or else set --no-labels",
+                data.places[data.labels.index(label)],
+            )
+        numbers[label] = sum({bits[meaning(part)] for part in parts})
+    return Classes([numbers[label] for label in data.labels], list(names), as_sets=True)
 
 
 def match_classes(data: Labelled, names: Sequence[str], labels_are: LabelsAre = "auto") -> Classes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from residue.tables.formats import checked, open_grid
+from residue.tables.formats import check_file, checked, open_grid
 from residue.tables.source import FileOptions, Source
 
 
@@ -27,6 +27,19 @@ def stream_texts(path: str | Path, options: FileOptions | None = None) -> Stream
             yield text, list(map(_writable, row.cells))
 
     return Stream(columns, columns[at], rows())
+
+
+def read_texts(path: str | Path, options: FileOptions | None = None) -> list[str]:
+    """All of them at once, and so within the limits of a labelled file."""
+    source = Source(Path(path), options or FileOptions())
+    check_file(source)
+    texts, size = [], 0
+    for text, _ in stream_texts(path, options).rows:
+        texts.append(text)
+        source.check_size(size := size + len(text), len(texts))
+    if not texts:
+        raise source.fault("it has no rows of data")
+    return texts
 
 
 def _writable(cell: str) -> str:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from residue.core.errors import ResidueError
 from residue.victims.batching import batch_by_length
-from residue.victims.fast.linear import LINEAR_MAPS, Linear
+from residue.victims.fast.linear import quicken
 from residue.victims.halving import Halving
 from residue.victims.loading import from_pretrained, load_tokenizer, token_limit
 from residue.victims.text import BATCH_TOKENS, TextVictim
@@ -44,12 +44,7 @@ class _Companion:
         self.model = load_complete(kind, folder, torch.float32).to(self.device)
         self.tokenizer = load_tokenizer(folder)
         self.max_tokens = token_limit(self.model, self.tokenizer)
-        for module in self.model.modules():
-            if isinstance(module, torch.nn.Linear):
-                weight = module.weight
-                bias = weight.new_zeros(len(weight)) if module.bias is None else module.bias
-                linear = LINEAR_MAPS[victim.search_precision](weight, bias)
-                module.forward = partial(_on_last_axis, linear)  # type: ignore[method-assign]
+        quicken(self.model, victim.search_precision)
 
     @torch.no_grad()
     def _map(self, texts: Sequence[str], forward: Callable[[Batch], Tensor]) -> dict[str, Any]:
@@ -71,10 +66,6 @@ class _Companion:
         ):
             self.halving.map(len(rows), partial(run, rows))
         return found
-
-
-def _on_last_axis(linear: Linear, inputs: Tensor) -> Tensor:
-    return linear(inputs.flatten(0, -2).contiguous()).float().unflatten(0, inputs.shape[:-1])
 
 
 class SentenceEncoder(_Companion):

@@ -1,5 +1,6 @@
 """Load Hugging Face models, with no remote code and no pickle beyond plain tensors."""
 
+import copy
 import re
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,11 @@ LEFT_OVER = re.compile(r"pooler|predictions|embeddings_project|lm_head|^cls\.|^v
 
 
 def load_tokenizer(source: str | Path) -> Any:
-    tokenizer = from_pretrained(transformers.AutoTokenizer, source)
+    check_tokenizer(tokenizer := from_pretrained(transformers.AutoTokenizer, source), source)
+    return tokenizer
+
+
+def check_tokenizer(tokenizer: Any, source: str | Path) -> None:
     if not tokenizer.is_fast:
         raise ResidueError(
             f"the tokenizer of {source}, a {type(tokenizer).__name__}, cannot map its tokens to "
@@ -27,7 +32,6 @@ def load_tokenizer(source: str | Path) -> Any:
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ResidueError(f"{source} has no tokenizer: save one there with save_pretrained")
-    return tokenizer
 
 
 def load_trained(source: str | Path, name: str | None = None) -> Any:
@@ -74,6 +78,15 @@ def _load(source: str | Path, **config: Any) -> tuple[Any, list[str], list[str]]
     # Transformers 4 lists their names, and 5 their shapes too.
     mismatched = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
     return model, sorted([*report["missing_keys"], *mismatched]), sorted(report["unexpected_keys"])
+
+
+def twin(model: Any, dtype: torch.dtype) -> Any:
+    """A model with modules of its own, which shares each weight that is of this type already."""
+    weights = {
+        id(weight): torch.nn.Parameter(weight.detach().to(dtype), requires_grad=False)
+        for weight in model.parameters()
+    }
+    return copy.deepcopy(model, weights).to(dtype)
 
 
 def check_vocabulary(model: Any, tokenizer: Any) -> None:

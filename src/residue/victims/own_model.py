@@ -1,14 +1,17 @@
 """Find a user's own classifier, and check what it is before its weights are fetched."""
 
 import logging
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from residue.core.errors import ResidueError, first_line
 from residue.core.hub import look_up, refuse_adapter
 from residue.tables.files import Labelled
-from residue.tables.labels import Classes, LabelsAre, match_classes
-from residue.victims.importing import import_transformers
+from residue.tables.labels import Classes, LabelsAre, match_classes, match_sets
+from residue.victims.outputs import MOST_LABELS
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim
@@ -16,23 +19,98 @@ if TYPE_CHECKING:
 logger = logging.getLogger("residue")
 
 
-def load_own(
-    name: str, data: Labelled, labels_are: LabelsAre, device: str, search_precision: str
-) -> tuple["TextVictim", Classes]:
-    """The model, ready to search `data`, and what the labels there mean to it."""
-    location = locate_model(name)
-    import_transformers()
-    classes = match_classes(data, class_names(location), labels_are)
+@dataclass(frozen=True)
+class Answers:
+    """What a classifier can say."""
 
-    from residue.victims.quickest import quickest
-    from residue.victims.text import TextVictim
+    names: list[str]  # Of its classes or labels. One logit gives two classes.
+    multi_label: bool  # As in `Outputs`.
+    as_sets: bool  # Whether an answer is any number of `names`.
 
-    logger.info("loading %s", name)
-    victim = TextVictim.load(location, device, search_precision)
-    if search_precision == "auto":
-        victim = quickest(victim, data.texts)
-    logger.info("searching in %s", victim.search_precision)
-    return victim, classes
+    def matched(self, data: Labelled | None, labels_are: LabelsAre = "auto") -> Classes:
+        """What the labels in a file mean to the model, if there are any."""
+        if data is None:
+            return Classes([], self.names, self.as_sets)
+        if self.as_sets:
+            return match_sets(data, self.names)
+        return match_classes(data, self.names, labels_are)
+
+
+@dataclass(frozen=True)
+class OwnModel:
+    """A user's classifier, checked but perhaps not yet loaded."""
+
+    name: str  # By which to find it again: a hub name, an absolute path, or else empty.
+    answers: Answers
+    _location: str = ""
+    _loaded: tuple[Any, Any] | None = None
+
+    @staticmethod
+    def find(given: Any, tokenizer: Any = None) -> "OwnModel":
+        """From a name, a folder, a pipeline, or a model and its tokenizer, alone or as a pair."""
+        if isinstance(given, str | Path):
+            location, folder = locate_model(str(given)), Path(given).expanduser()
+            import transformers
+
+            from residue.victims.loading import from_pretrained
+
+            config = from_pretrained(transformers.AutoConfig, location)
+            _check_architectures(config.architectures or [], config, location)
+            name = str(folder.resolve() if folder.exists() else given)
+            return OwnModel(name, _answers(config, location), location)
+        model, tokenizer = _unpacked(given, tokenizer)
+        # A subclass of the owner's is their own code, which they have chosen to load.
+        kinds = (
+            kind.__name__
+            for kind in type(model).__mro__
+            if kind.__module__.startswith("transformers")
+        )
+        _check_architectures([next(kinds)], model.config, "the model")
+        folder = Path(model.name_or_path)
+        name = (
+            str(folder.resolve()) if model.name_or_path and folder.exists() else model.name_or_path
+        )
+        return OwnModel(name, _answers(model.config, "the model"), _loaded=(model, tokenizer))
+
+    def load(self, device: str, search_precision: str, texts: Sequence[str] = ()) -> "TextVictim":
+        """`auto` is tried on `texts`. A loaded model stays on its device, and is not changed."""
+        import torch
+
+        from residue.victims.loading import check_tokenizer, load_tokenizer, load_trained, twin
+        from residue.victims.quickest import quickest
+        from residue.victims.text import TextVictim
+
+        if self._loaded:
+            model, tokenizer = twin(self._loaded[0], torch.float32), deepcopy(self._loaded[1])
+            check_tokenizer(tokenizer, "the model")
+            model.config.return_dict = True
+            device = str(model.device) if device == "auto" else device
+        else:
+            logger.info("loading %s", self.name)
+            model, tokenizer = load_trained(self._location), load_tokenizer(self._location)
+        victim = TextVictim(model, tokenizer, device, search_precision, self.answers.multi_label)
+        if search_precision == "auto":
+            victim = quickest(victim, texts)
+        if texts:
+            logger.info("searching in %s", victim.search_precision)
+        return victim
+
+
+def _unpacked(given: Any, tokenizer: Any) -> tuple[Any, Any]:
+    import transformers
+
+    if isinstance(given, tuple) and len(given) == 2:
+        given, tokenizer = given
+    elif hasattr(given, "tokenizer") and hasattr(given, "task"):  # A pipeline.
+        given, tokenizer = given.model, given.tokenizer
+    if not isinstance(given, transformers.PreTrainedModel):
+        raise ResidueError(
+            f"the model is a {type(given).__name__}: give a name, a folder, a pipeline, or a model "
+            "of transformers with its tokenizer"
+        )
+    if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
+        raise ResidueError("a loaded model needs its tokenizer too: give tokenizer=...")
+    return given, tokenizer
 
 
 def locate_model(name: str) -> str:
@@ -65,17 +143,13 @@ def locate_model(name: str) -> str:
     return name
 
 
-def class_names(location: str) -> list[str]:
-    """Refuses a model that does not choose one of several classes."""
+def _check_architectures(kinds: Sequence[str], config: Any, location: str) -> None:
     import transformers
     from transformers.models.auto.modeling_auto import (
         MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES as CLASSIFIERS,
     )
 
-    from residue.victims.loading import from_pretrained
-
-    config = from_pretrained(transformers.AutoConfig, location)
-    for kind in config.architectures or []:
+    for kind in kinds:
         # TensorFlow's and Flax's classes are the same models.
         if (kind := kind.removeprefix("TF").removeprefix("Flax")) in CLASSIFIERS.values():
             continue
@@ -88,11 +162,21 @@ def class_names(location: str) -> list[str]:
             f"predicts just as {CLASSIFIERS[config.model_type]} does, put this name under "
             "architectures in its config.json"
         )
-    need = "and the attack needs one of several classes to be chosen: give such a model"
-    if config.problem_type == "multi_label_classification":
-        raise ResidueError(f"{location} is a multi-label model, {need}")
-    if config.problem_type == "regression" or config.num_labels < 2:
-        raise ResidueError(f"{location} is a regression model, {need}")
+
+
+def _answers(config: Any, location: str) -> Answers:
+    """As a pipeline of transformers reads them: one logit is a yes or no, unless it is a score."""
+    if config.problem_type == "regression":
+        raise ResidueError(
+            f"{location} is a regression model, and an attack needs a class to change. If its logit "
+            "is a yes or no, take problem_type out of its config.json"
+        )
     if set(config.id2label) != set(range(config.num_labels)):
         raise ResidueError(f"id2label in the config of {location} must count from 0, with no gaps")
-    return [str(config.id2label[number]) for number in range(config.num_labels)]
+    names = [str(config.id2label[number]) for number in range(config.num_labels)]
+    if len(names) == 1:
+        return Answers([f"not {names[0]}", names[0]], multi_label=True, as_sets=False)
+    as_sets = config.problem_type == "multi_label_classification"
+    if as_sets and len(names) > MOST_LABELS:
+        raise ResidueError(f"{location} has {len(names)} labels, and the limit is {MOST_LABELS}")
+    return Answers(names, as_sets, as_sets)

@@ -42,7 +42,8 @@ class Arriving:
 class QueuedOutputs(Outputs):
     """Outputs that are filled in a batch at a time. The first reading waits for the last batch."""
 
-    def __init__(self, count: int, width: int, classes: int) -> None:
+    def __init__(self, count: int, width: int, classes: int, multi_label: bool = False) -> None:
+        object.__setattr__(self, "multi_label", multi_label)  # The base class is frozen.
         self._embeddings, self._logits = (
             np.empty((count, n), np.float32) for n in (width, classes)
         )
@@ -62,7 +63,7 @@ class QueuedOutputs(Outputs):
                 f"the model's logits are not finite for {(~finite).sum()} of {finite.size} texts: "
                 "its weights are damaged or its training diverged, so restore it or train it again"
             )
-        return Outputs(self._embeddings, self._logits)
+        return Outputs(self._embeddings, self._logits, self.multi_label)
 
     @property
     def embeddings(self) -> np.ndarray:

@@ -15,14 +15,22 @@ TOLERANCE = 0.1  # The mean error in a logit, as a share of its mean distance fr
 
 def quickest(victim: TextVictim, texts: Sequence[str]) -> TextVictim:
     """A few huge activations can ruin a model in int8, and a blind search would flatter it."""
-    probe = texts[:: max(1, len(texts) // PROBE_TEXTS)][:PROBE_TEXTS]
-    if not probe:
+    if not (probe := _probe(texts)):
         return victim
-    exact = victim.outputs(probe).logits
-    for precision in _by_speed(victim, probe):
-        if _is_faithful(quick := _at(precision, victim), probe, exact):
-            return quick
-    return _at("float32", victim)
+    precisions = (one for one in _by_speed(victim, probe) if bears(victim, one, probe))
+    return victim.at_precision(next(precisions, "float32"))
+
+
+def bears(victim: TextVictim, precision: str, texts: Sequence[str]) -> bool:
+    """Whether this machine has that precision for it, and its logits on a few texts stay near."""
+    if precision == "int8" and not victim.has_int8:
+        return False
+    probe = _probe(texts)
+    return _is_faithful(victim.at_precision(precision), probe, victim.outputs(probe).logits)
+
+
+def _probe(texts: Sequence[str]) -> Sequence[str]:
+    return texts[:: max(1, len(texts) // PROBE_TEXTS)][:PROBE_TEXTS]
 
 
 def _by_speed(victim: TextVictim, probe: Sequence[str]) -> Iterator[str]:
@@ -35,15 +43,11 @@ def _by_speed(victim: TextVictim, probe: Sequence[str]) -> Iterator[str]:
         yield "bfloat16"
 
 
-def _at(precision: str, victim: TextVictim) -> TextVictim:
-    return type(victim)(victim.model, victim.tokenizer, str(victim.device), precision)
-
-
 def _is_faithful(victim: TextVictim, probe: Sequence[str], exact: np.ndarray) -> bool:
     try:
         error = np.abs(victim.search(probe).logits - exact).mean()
     except ResidueError:  # Some families have operations that bfloat16 lacks.
         return False
-    # A regression's scores differ between texts, and a classifier's logits within one.
-    middle = exact.mean(int(exact.shape[1] > 1), keepdims=True)
-    return error <= TOLERANCE * np.abs(exact - middle).mean()
+    # A regression's scores differ between texts, a classifier's logits within one, and a label's from zero.
+    middle = 0 if victim.multi_label else exact.mean(int(exact.shape[1] > 1), keepdims=True)
+    return bool(error <= TOLERANCE * np.abs(exact - middle).mean())

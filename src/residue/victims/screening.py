@@ -15,7 +15,7 @@ from residue.victims.batching import FREE_PADDING, batch_by_length
 from residue.victims.fast.screen import Candidate, Readout, Screen, Screened
 from residue.victims.halving import Halving
 from residue.victims.queued import send
-from residue.victims.surface import attack_loss
+from residue.victims.surface import attack_leads
 
 # A cached pass keeps each head's attention, so its batches are smaller than a plain pass's.
 BATCH_TOKENS = {"cpu": 384, "cuda": 8192}
@@ -25,9 +25,16 @@ MOST_PIECES = 6  # Of a longer word, only these count.
 
 
 class Screener:
-    def __init__(self, screen: Screen, tokenise: Callable[..., Any], halving: Halving) -> None:
+    def __init__(
+        self,
+        screen: Screen,
+        tokenise: Callable[..., Any],
+        halving: Halving,
+        multi_label: bool = False,
+    ) -> None:
         self.screen, self.tokenise, self.halving = screen, tokenise, halving
-        self.rivals = min(max(1, screen.anatomy.head_out.out_features - 1), MOST_RIVALS)
+        self.multi_label, logits = multi_label, screen.anatomy.head_out.out_features
+        self.rivals = min(max(1, logits - (not multi_label)), MOST_RIVALS)
         self._pieces: dict[str, tuple[int, ...]] = {}
 
     def logits(self, questions: Sequence[Question]) -> list[np.ndarray]:
@@ -47,12 +54,8 @@ class Screener:
         directions = [send(np.array(one, np.float32), self.screen.device) for one in along]
 
         def readout(embeddings: Tensor, labels: Tensor) -> Tensor:
-            leads = self.screen.anatomy.head(embeddings)
-            loss = attack_loss(leads.detach(), labels)[:, None]
-            if leads.shape[1] > 1:
-                own = torch.arange(leads.shape[1], device=leads.device) == labels[:, None]
-                rivals = leads.masked_fill(own, -torch.inf).topk(self.rivals).values
-                leads = rivals - (leads * own).sum(1, keepdim=True)
+            leads = attack_leads(self.screen.anatomy.head(embeddings), labels, self.multi_label)
+            loss, leads = leads.detach().logsumexp(1, keepdim=True), leads.topk(self.rivals).values
             products = ((embeddings @ one)[:, None] for one in directions)
             return torch.cat([loss + leads - leads.detach(), *products], 1)
 

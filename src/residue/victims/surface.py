@@ -48,9 +48,17 @@ class OpenVictim(Protocol):
     def outputs(self, inputs: Sequence[Any], progress: Progress | None = None) -> Outputs: ...
 
 
-def attack_loss(logits: Tensor, labels: Tensor) -> Tensor:
+def attack_loss(logits: Tensor, labels: Tensor, multi_label: bool = False) -> Tensor:
     """`Outputs.loss`, with a gradient."""
+    return attack_leads(logits, labels, multi_label).logsumexp(1)
+
+
+def attack_leads(logits: Tensor, labels: Tensor, multi_label: bool) -> Tensor:
+    """`Outputs.leads`, with a gradient. For a regression, the score."""
+    places = torch.arange(logits.shape[1], device=logits.device)
+    if multi_label:
+        return logits * (1 - 2 * (labels.long()[:, None] >> places & 1))
     if logits.shape[1] == 1:
-        return logits[:, 0]
-    own = torch.arange(logits.shape[1], device=logits.device) == labels[:, None]
-    return logits.masked_fill(own, -torch.inf).logsumexp(1) - logits.where(own, 0).sum(1)
+        return logits
+    own = places == labels[:, None]
+    return (logits - logits.where(own, 0).sum(1, keepdim=True)).masked_fill(own, -torch.inf)

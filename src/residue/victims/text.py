@@ -1,6 +1,5 @@
 """The batched engine. Every call to a text victim goes through it."""
 
-import copy
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,11 +18,17 @@ from residue.core.errors import ResidueError, first_line
 from residue.core.progress import Progress
 from residue.victims.architectures import dissect
 from residue.victims.batching import FREE_PADDING, batch_by_length, runs
-from residue.victims.fast.linear import LINEAR_MAPS
+from residue.victims.fast.linear import LINEAR_MAPS, quicken
 from residue.victims.fast.packed import PackedEncoder
 from residue.victims.fast.screen import Screen
 from residue.victims.halving import Halving
-from residue.victims.loading import check_vocabulary, load_tokenizer, load_trained, token_limit
+from residue.victims.loading import (
+    check_vocabulary,
+    load_tokenizer,
+    load_trained,
+    token_limit,
+    twin,
+)
 from residue.victims.outputs import Outputs
 from residue.victims.queued import Arriving, QueuedOutputs, send
 from residue.victims.screening import Screener
@@ -69,17 +74,26 @@ class TextVictim:
     """
 
     def __init__(
-        self, model: Any, tokenizer: Any, device: str = "auto", search_precision: str = "auto"
+        self,
+        model: Any,
+        tokenizer: Any,
+        device: str = "auto",
+        search_precision: str = "auto",
+        multi_label: bool = False,
     ) -> None:
+        """`multi_label` is as in `Outputs`. Without it, a model with one logit is a regression."""
         check_vocabulary(model, tokenizer)
         self.device = choose_device(device)
         self.model = model.to(self.device).eval().requires_grad_(False)
         self.tokenizer = tokenizer
         self.max_tokens = token_limit(model, tokenizer)
         self.classes = [model.config.id2label[number] for number in range(model.config.num_labels)]
+        self.multi_label = multi_label
+        self.is_regression = len(self.classes) == 1 and not multi_label
         self.anatomy = dissect(model)
         self.halving = Halving()
         self.search_precision = self._choose_precision(search_precision)
+        self._others: dict[str, TextVictim] = {}
         self._turn = threading.Lock()
         self._tokeniser = Tokeniser(tokenizer, self.max_tokens, self._turn)
 
@@ -88,6 +102,18 @@ class TextVictim:
         cls, source: str | Path, device: str = "auto", search_precision: str = "auto"
     ) -> "TextVictim":
         return cls(load_trained(source), load_tokenizer(source), device, search_precision)
+
+    def at_precision(self, precision: str) -> "TextVictim":
+        """An engine for the same model that searches at this precision, and takes the same turns."""
+        if precision == self.search_precision:
+            return self
+        if precision not in self._others:
+            other = type(self)(
+                self.model, self.tokenizer, str(self.device), precision, self.multi_label
+            )
+            other._turn, other._tokeniser = self._turn, self._tokeniser
+            self._others[precision] = other
+        return self._others[precision]
 
     @staticmethod
     def inputs_of(rows: "pd.DataFrame") -> list[str]:
@@ -130,20 +156,26 @@ class TextVictim:
         return [found[row] for row in range(len(texts))]
 
     def map_tokens(
-        self, texts: Sequence[str], visit: Callable[[TokenStates], None], whole: bool = False
+        self,
+        texts: Sequence[str],
+        visit: Callable[[TokenStates], None],
+        whole: bool = False,
+        quick: bool = False,
     ) -> None:
         """Show `visit` each batch of the float32 pass, in no order.
 
         With `whole`, a text over the model's limit is shown in overlapping windows that cover it.
+        With `quick`, the pass is at the search's precision.
         """
+        model = self._quick_model if quick else self.model
 
         @torch.no_grad()
         def run(batch: list[tuple[Any, ...]], part: slice) -> None:
             rows, is_prediction, spans, tokens = map(list, zip(*batch[part], strict=True))
             with self._running():
-                found = self.model(**self._pad(tokens), output_hidden_states=True)
+                found = model(**self._pad(tokens), output_hidden_states=True)
             layers = getattr(found, "hidden_states", None) or ()
-            visit(TokenStates(rows, is_prediction, spans, layers, found.logits))
+            visit(TokenStates(rows, is_prediction, spans, layers, found.logits.float()))
 
         overlap = {"return_overflowing_tokens": True, "stride": int(WINDOW_OVERLAP * self._room)}
         tokens = self._tokenise(texts, return_offsets_mapping=True, **(overlap if whole else {}))
@@ -198,7 +230,7 @@ class TextVictim:
         if self._packed is None or self.tokenizer.num_special_tokens_to_add() != 2:
             return None
         screen = Screen(self._packed, self.tokenizer.pad_token_id or 0)
-        return Screener(screen, self._tokenise, self.halving)
+        return Screener(screen, self._tokenise, self.halving, self.multi_label)
 
     @cached_property
     def _packed(self) -> PackedEncoder | None:
@@ -210,13 +242,16 @@ class TextVictim:
     def _search_model(self) -> Any:
         quick_gradients = self.search_precision == "int8" and has_bfloat16(self.device)
         if self.search_precision == "bfloat16" or quick_gradients:
-            # Given as already copied, the weights are never held twice in float32.
-            halved = {
-                id(weight): torch.nn.Parameter(weight.bfloat16(), requires_grad=False)
-                for weight in self.model.parameters()
-            }
-            return copy.deepcopy(self.model, halved).bfloat16()
+            return twin(self.model, torch.bfloat16)
         return self.model
+
+    @cached_property
+    def _quick_model(self) -> Any:
+        """Unlike the packed path, it shows every token's states."""
+        if self.search_precision != "int8":
+            return self._search_model
+        quicken(model := twin(self.model, torch.float32), "int8")
+        return model
 
     def _tokenise(self, texts: Sequence[str], **options: Any) -> Iterator[Tokens]:
         if self.anatomy:  # Its batches are padded, whatever the tokenizer was saved to give.
@@ -271,7 +306,7 @@ class TextVictim:
     ) -> QueuedOutputs:
         """Nothing here waits for a GPU, so it runs some texts while the next are tokenised."""
         width = self.model.config.hidden_size if self.anatomy else 0
-        outputs = QueuedOutputs(count, width, len(self.classes))
+        outputs = QueuedOutputs(count, width, len(self.classes), self.multi_label)
 
         def fill(places: np.ndarray, batch: list[Tokens], part: slice) -> None:
             outputs.add(places[part], *forward(batch[part]))
@@ -321,7 +356,9 @@ class TextVictim:
                 if getattr(module, "weight", None) is table:
                     hooks.enter_context(module.register_forward_hook(watch))
             logits = self._search_model(**self._pad(batch)).logits.float()
-            loss = attack_loss(logits, send(np.array(labels, np.float32), self.device))
+            loss = attack_loss(
+                logits, send(np.array(labels, np.float64), self.device), self.multi_label
+            )
             gradient = torch.autograd.grad(loss.sum(), embedded[0])[0].float()
         # XLNet keeps its tokens on the first axis.
         return gradient.transpose(0, 1) if self.model.config.model_type == "xlnet" else gradient

@@ -55,7 +55,7 @@ class AppendingAttack(EngineAttack):
         return means - means.mean(axis=0)
 
     def shortlists(
-        self, words: list[str], shifts: np.ndarray, labels: list[float]
+        self, words: list[str], shifts: np.ndarray, labels: list[float], tools: Tools
     ) -> list[list[str]]:
         """All words in lists, from those whose shifts most raise the loss on these labels.
 
@@ -64,7 +64,7 @@ class AppendingAttack(EngineAttack):
         """
         if self.shortlist is None or not shifts.any():
             return [words]
-        shifted = Outputs(np.empty((len(words), 0)), shifts)
+        shifted = Outputs(np.empty((len(words), 0)), shifts, tools.victim.multi_label)
         gains = np.mean([shifted.loss(label) for label in labels], axis=0)
         ranked = np.argsort(-gains, kind="stable")
         return [

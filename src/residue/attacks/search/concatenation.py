@@ -24,7 +24,7 @@ class Concatenation(AppendingAttack):
         costs = dict(zip(words, victim.count_tokens([f" {word}" for word in words]), strict=True))
         frees = room(examples, tools)
         shortlists = {
-            label: self.shortlists(words, shifts, [label])
+            label: self.shortlists(words, shifts, [label], tools)
             for label in {example.label for example in examples}
         }
         return [

@@ -11,7 +11,6 @@ from residue.core.errors import ResidueError
 from residue.core.progress import Progress
 from residue.core.registry import is_own
 from residue.stats.shares import share
-from residue.tables.files import Labelled
 from residue.tables.labels import Classes
 
 
@@ -39,12 +38,20 @@ def choose_attack(name: str, budget: int) -> EngineAttack:
 
 
 def attack_texts(
-    attack: EngineAttack, data: Labelled, classes: Classes, tools: Tools
+    attack: EngineAttack,
+    texts: list[str],
+    written: list[str] | None,
+    classes: Classes,
+    tools: Tools,
 ) -> list[Result]:
-    """One result a text, in order. Those that the model already gets wrong are left alone."""
-    texts, labels = data.texts, classes.numbers
+    """One result a text, in order. Those that the model already gets wrong are left alone.
+
+    `written` has the labels as the file spells them. Without, the model's own answers serve.
+    """
     before = tools.victim.outputs(texts, Progress("texts classified", len(texts))).predictions
-    check_accuracy(before, labels, classes.spellings)
+    labels = classes.numbers if written else before.tolist()
+    if written and not classes.as_sets:
+        check_accuracy(before, labels, classes.spellings)
     right = [row for row, label in enumerate(labels) if before[row] == label]
 
     examples = [Example(str(row), texts[row], labels[row]) for row in right]
@@ -61,9 +68,11 @@ def attack_texts(
     ).predictions
 
     results = []
-    for row, (text, label) in enumerate(zip(texts, data.labels, strict=True)):
+    for row, (text, label) in enumerate(
+        zip(texts, written or map(classes.spell, labels), strict=True)
+    ):
         old, new = (
-            label if number == labels[row] else classes.spellings[number]
+            label if number == labels[row] else classes.spell(number)
             for number in (before[row], after[row])
         )
         if record := found.get(row):
@@ -74,14 +83,12 @@ def attack_texts(
     return results
 
 
-def summarise(results: list[Result]) -> str:
+def summarise(results: list[Result], has_labels: bool = True) -> str:
     right = [result for result in results if result.prediction == result.label]
     fooled = sum(result.adversarial_prediction != result.label for result in right)
-    return "\n".join(
-        [
-            f"Accuracy: {share(len(right), len(results))}",
-            f"Accuracy under attack: {share(len(right) - fooled, len(results))}",
-            f"Fooling rate: {share(fooled, len(right))}"
-            + ", since the model got no text right. Are the labels its own?" * (not right),
-        ]
-    )
+    lines = [
+        f"Accuracy: {share(len(right), len(results))}",
+        f"Accuracy under attack: {share(len(right) - fooled, len(results))}",
+    ]
+    doubt = ", since the model got no text right. Are the labels its own?" * (not right)
+    return "\n".join([*lines * has_labels, f"Fooling rate: {share(fooled, len(right))}{doubt}"])

@@ -38,10 +38,15 @@ def rank_by_gradient(targets: Sequence[Target], tools: Tools) -> list[Ranking]:
     return list(map(_ranking, targets, gradients))
 
 
-def _ranking(target: Target, gradients: "TokenGradients") -> Ranking:
+def word_saliencies(words: Sequence[Word], gradients: "TokenGradients") -> dict[Word, float]:
+    """The squared norm of the gradient over all of each word's tokens."""
     starts, ends = gradients.spans.T
     squares = gradients.norms.astype(np.float64) ** 2
-    saliency = {w: squares[(starts < w.end) & (ends > w.start)].sum() for w in target.words}
+    return {word: squares[(starts < word.end) & (ends > word.start)].sum() for word in words}
+
+
+def _ranking(target: Target, gradients: "TokenGradients") -> Ranking:
+    saliency = word_saliencies(target.words, gradients)
     ranked = sorted(target.words, key=saliency.__getitem__, reverse=True)
     target.expect(map(target.swaps, ranked))
     for word in ranked:

@@ -110,7 +110,7 @@ class ScreenedTarget(Target):
 
     def _is_settled(self) -> Asking[bool]:
         """Whether a long text is so well past its flip that no further swap needs to be run."""
-        is_plain = self.tools.guide is None and len(self.tools.victim.classes) > 1
+        is_plain = self.tools.guide is None and not self.tools.victim.is_regression
         return is_plain and self._is_long and (yield from self.loss()) > SETTLED_LOSS
 
     def _are_few(self, swaps: Swaps, size: int) -> bool:

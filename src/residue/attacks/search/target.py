@@ -1,5 +1,6 @@
 """One text under attack. All that a search learns of the victim comes through here."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from residue.attacks.base import Asking, Exactly, Example, Reply, Tools
 from residue.text.edits import Edit, apply_edits
 from residue.text.words import Word
+from residue.victims.outputs import Outputs
 
 # By how far a wrong logit must lead, at each precision, for the flip to need no check in float32.
 SURE_LEAD = {"float32": 0, "bfloat16": 0.25, "int8": 2}
@@ -70,15 +72,16 @@ class Target:
         return self.fools(logits)
 
     def fools(self, logits: np.ndarray) -> bool:
-        return bool(logits.argmax() != self.example.label and self._lead(logits) >= 0)
+        return self._lead(logits) > 0
 
     def _lead(self, logits: np.ndarray) -> float:
-        """By how many logits the top class passes the label, and the goal."""
-        lead, top = logits.max() - logits[int(self.example.label)], logits.argmax()
+        """By how many logits the likeliest wrong answer passes the label, and the goal."""
+        outputs = Outputs(np.empty((1, 0)), logits[None], self.tools.victim.multi_label)
+        lead = float(outputs.leads(self.example.label).max())
         if not self.goal:
             return lead
-        odds = logits[top] - np.logaddexp.reduce(np.delete(logits, top))
-        return min(lead, odds - np.log(self.goal / (1 - self.goal)))
+        odds = lead if outputs.multi_label else -outputs.loss(outputs.predictions).item()
+        return min(lead, odds - math.log(self.goal / (1 - self.goal)))
 
     def _ask(self, options: Sequence[Sequence[Edit]]) -> Asking[Reply]:
         """Sends the victim only the texts that it has not yet seen."""

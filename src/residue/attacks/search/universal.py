@@ -41,7 +41,7 @@ class UniversalConcatenation(AppendingAttack):
             return {"phrase": []}
         texts = [example.text for example in examples[: self.texts]]
         labels = [example.label for example in examples[: self.texts]]
-        shortlists = self.shortlists(words, self.survey(examples, words, tools), labels)
+        shortlists = self.shortlists(words, self.survey(examples, words, tools), labels, tools)
         phrase: list[str] = []
 
         def extended(word: str, count: int) -> Outputs:
@@ -59,7 +59,7 @@ class UniversalConcatenation(AppendingAttack):
             return mean_loss(outputs.loss(np.array(labels)))
 
         def mean_loss(loss: np.ndarray) -> float:
-            return (loss if len(victim.classes) == 1 else np.logaddexp(0, loss)).mean()
+            return (loss if victim.is_regression else np.logaddexp(0, loss)).mean()
 
         def turns(shortlist: list[str]) -> Iterable[list[str]]:
             if not replace(tools, avoiding=flags is not None).screens:

@@ -14,7 +14,7 @@ DUMP = ArrayFormat("a dump", 1)
 
 
 def write_dump(path: str | Path, outputs: Outputs) -> None:
-    DUMP.write(path, {name: np.asarray(values) for name, values in vars(outputs).items()})
+    DUMP.write(path, {"embeddings": np.asarray(outputs.embeddings), "logits": outputs.logits})
 
 
 def read_dump(path: str | Path) -> Outputs:

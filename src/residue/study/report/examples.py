@@ -1,6 +1,6 @@
-"""A few successful attacks on texts, cut into pieces so that a page can mark their edits."""
+"""A few successful attacks on texts, for the report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,10 @@ import numpy as np
 from residue.core.storage import JsonFormat
 from residue.detectors.features import Features, Pairs
 from residue.text.edits import Edit
+from residue.text.marking import mark_edits
 
 SHOWN = JsonFormat("the report's examples", 1)
 EXAMPLES = 4
-# The characters that are kept on each side of an edit.
-CONTEXT = 80
 
 
 def pick_examples(pairs: Pairs, classes: Sequence[str]) -> list[dict[str, Any]]:
@@ -25,20 +24,6 @@ def pick_examples(pairs: Pairs, classes: Sequence[str]) -> list[dict[str, Any]]:
         {"before": old, "after": new, "pieces": own}
         for old, new, own in zip(before, after, pieces, strict=True)
     ]
-
-
-def mark_edits(text: str, edits: Iterable[Edit]) -> list[dict[str, str]]:
-    """In order: what is `kept`, then what is `removed` after it, and what is `added` there."""
-    pieces, done = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        kept, removed = text[done : edit.start], text[edit.start : edit.end]
-        pieces.append({"kept": _shortened(kept), "removed": removed, "added": edit.new})
-        done = edit.end
-    return [*pieces, {"kept": _shortened(text[done:]), "removed": "", "added": ""}]
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) < 3 * CONTEXT else f"{text[:CONTEXT]} […] {text[-CONTEXT:]}"
 
 
 def _predictions(inputs: Features, classes: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Linear maps at each precision of the search. All take and give [rows, features]."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -107,3 +107,17 @@ LINEAR_MAPS: dict[str, MakeLinear] = {
     "bfloat16": differentiable(bfloat16_linear),
     "int8": differentiable(int8_linear),
 }
+
+
+def quicken(model: torch.nn.Module, precision: str) -> None:
+    """Exchange the linear layers of a model of any architecture for those of this precision."""
+    for module in model.modules():
+        if isinstance(module, torch.nn.Linear):
+            weight = module.weight
+            bias = weight.new_zeros(len(weight)) if module.bias is None else module.bias
+            linear = LINEAR_MAPS[precision](weight, bias)
+            module.forward = partial(_on_last_axis, linear)  # type: ignore[method-assign]
+
+
+def _on_last_axis(linear: Linear, inputs: Tensor) -> Tensor:
+    return linear(inputs.flatten(0, -2).contiguous()).float().unflatten(0, inputs.shape[:-1])

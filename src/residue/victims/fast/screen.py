@@ -79,7 +79,7 @@ class Screen:
         ends = self._padded([list(own) or [(0, 0)] for own in stretches], 0)
         places = torch.arange(ids.shape[1], device=self.device)
         stays = (ids >= 0)[:, None] & ((places < ends[..., :1]) | (ends[..., 1:] <= places))
-        labels = send(np.array([text.label for text in texts], np.float32), self.device)
+        labels = send(np.array([text.label for text in texts], np.float64), self.device)
         own, cache = self._cached_pass(ids, stays, lambda embeddings: readout(embeddings, labels))
 
         # Those of equally many pieces share a step.

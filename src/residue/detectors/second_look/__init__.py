@@ -1,0 +1,1 @@
+"""The guard's detector. An odd word is an attack only if the answer depends on it."""

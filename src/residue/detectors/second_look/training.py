@@ -1,0 +1,160 @@
+"""Fit the word probe, harden it against an attacker who knows it, and weigh the second look."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from residue.attacks.base import Example, Tools
+from residue.attacks.search.adaptive import Defence
+from residue.attacks.search.runner import run_attack
+from residue.attacks.search.saliency import Saliency
+from residue.core.keyed import keyed_integer
+from residue.core.progress import Progress
+from residue.detectors.base import CannotFit
+from residue.detectors.second_look.corrupting import Variant
+from residue.detectors.second_look.glancing import Glance, glance
+from residue.detectors.second_look.looking import Look, look_again
+from residue.detectors.second_look.probe import WordProbe, train_probe
+from residue.text.edits import Edit, edited_spans
+from residue.victims.outputs import Outputs
+
+FOLDS = 3
+FEWEST_FOOLED = 15  # The texts on which some attack must have changed the answer.
+TEXTS_TOGETHER = 256
+ATTACKER, ATTACKER_WEIGHT = Saliency(budgets=[1, 2, 3], synonyms=5), 1
+PENALTY = 0.3  # scikit-learn's C.
+
+
+@dataclass
+class Lessons:
+    """Clean texts and their variants, as the victim read them."""
+
+    tools: Tools
+    layers: list[int]
+    variants: list[Variant] = field(default_factory=list)
+    glances: list[Glance] = field(default_factory=list)
+
+    def add(self, variants: Sequence[Variant]) -> None:
+        known = {one.text for one in self.glances}
+        new = {one.text: one for one in variants if one.text not in known}
+        texts, progress = list(new), Progress("examples read", len(new))
+        for start in range(0, len(texts), TEXTS_TOGETHER):
+            some = texts[start : start + TEXTS_TOGETHER]
+            self.glances += glance(
+                self.tools.victim, some, self.layers, lambda all: all.half(), True
+            )
+            progress.advance(len(some))
+        self.variants += new.values()
+
+    @property
+    def folds(self) -> np.ndarray:
+        return np.array([int(one.source.id) % FOLDS for one in self.variants])
+
+    @property
+    def clean(self) -> np.ndarray:
+        return np.array([not one.edits for one in self.variants])
+
+    @property
+    def flipped(self) -> np.ndarray:
+        pairs = zip(self.variants, self.glances, strict=True)
+        return ~self.clean & [seen.answer != one.source.label for one, seen in pairs]
+
+    @property
+    def usual_words(self) -> int:
+        counts = [len(self.glances[row].words) for row in np.flatnonzero(self.clean)]
+        return max(1, int(np.quantile(counts, 0.95)))
+
+    def probe(self, without: int, hidden: int, epochs: int) -> WordProbe:
+        rows = np.flatnonzero(self.folds != without)
+        values = [self.glances[row].values for row in rows]
+        edited = [_edited(self.variants[row], self.glances[row]) for row in rows]
+        if not any(map(np.any, edited)):
+            raise CannotFit("the texts have no English words that an attack could change")
+        seed = keyed_integer("probe", self.tools.seed, without) % 2**32
+        return train_probe(values, edited, hidden, epochs, seed)
+
+    def attacks_on(self, probe: WordProbe, fold: int, most: int) -> list[Variant]:
+        """By an attacker who sees the first pass, on texts that `probe` has not learned from."""
+        rows, usual = np.flatnonzero(self.clean & (self.folds == fold)), self.usual_words
+        doubts = [Look(one := self.glances[row], probe(one.values), usual).doubt for row in rows]
+
+        def score(texts: list[str], _: Outputs) -> np.ndarray:
+            seen = glance(self.tools.victim, texts, self.layers, probe, True)
+            return np.array([Look(one, one.values, usual).doubt for one in seen])
+
+        defence = Defence(score, *np.quantile(doubts, [0.9, 0.5]))
+        examples = {(one := self.variants[row].source).id: one for row in rows[:most]}
+        tools = replace(self.tools, search="exact")
+        found = run_attack(
+            ATTACKER, list(examples.values()), tools, reshape=defence.objective(ATTACKER_WEIGHT)
+        )
+        return [
+            Variant(examples[name], tuple(Edit(**edit) for edit in edits))
+            for name, edits in zip(found.id, found.edits, strict=True)
+        ]
+
+
+def weigh_evidence(
+    lessons: Lessons,
+    probes: Sequence[WordProbe],
+    run: Callable[[list[str]], Outputs],
+    doubted_share: float,
+    harmless_weight: float,
+) -> dict[str, np.ndarray]:
+    """Which texts get a second look, and a logistic regression on what it shows.
+
+    Each text is read by the probe that has not learned from it, as a new text would be.
+    """
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    clean, flipped, usual = lessons.clean, lessons.flipped, lessons.usual_words
+    fooled = {lessons.variants[row].source.id for row in np.flatnonzero(flipped)}
+    if len(fooled) < FEWEST_FOOLED:
+        raise CannotFit(
+            f"attacks changed the model's answer on only {len(fooled)} of {clean.sum()} texts, and "
+            f"the detector needs {FEWEST_FOOLED} to learn from"
+        )
+    draw = np.random.default_rng(lessons.tools.seed)
+    kinds = clean, flipped, ~clean & ~flipped
+    rows = np.concatenate(
+        [draw.permutation(np.flatnonzero(own))[: 2 * clean.sum()] for own in kinds]
+    )
+    folds = lessons.folds
+    looks = [
+        Look(one := lessons.glances[row], probes[folds[row]](one.values), usual) for row in rows
+    ]
+    doubts = np.array([look.doubt for look in looks])
+    gate = np.quantile(doubts[clean[rows]], 1 - doubted_share)
+    doubted = np.flatnonzero(doubts >= gate)
+    mask = lessons.tools.victim.tokenizer.mask_token or ""
+    again = dict(zip(doubted, look_again([looks[at] for at in doubted], mask, run), strict=True))
+    evidence = [
+        look.evidence(-again[at].loss(look.glance.answer) if at in again else None)
+        for at, look in enumerate(looks)
+    ]
+    # Attacks weigh as much as clean texts, so that the score is a ratio of likelihoods.
+    weights = sum(
+        own[rows] * share * clean.sum() / max(1, own[rows].sum())
+        for own, share in zip(kinds, (1, 1 + harmless_weight, harmless_weight), strict=True)
+    )
+    scaler = StandardScaler().fit(evidence)
+    model = LogisticRegression(C=PENALTY).fit(scaler.transform(evidence), flipped[rows], weights)
+    weight = model.coef_[0] / scaler.scale_
+    return {
+        "evidence.weight": weight,
+        "evidence.bias": model.intercept_ - weight @ scaler.mean_,
+        "gate": np.array([gate]),
+        "usual_words": np.array([usual]),
+    }
+
+
+def numbered(texts: Sequence[str], answers: np.ndarray) -> list[Example]:
+    """`Lessons` deals texts into folds by these numbers."""
+    return [Example(str(row), text, int(answers[row])) for row, text in enumerate(texts)]
+
+
+def _edited(variant: Variant, seen: Glance) -> np.ndarray:
+    spans = edited_spans(variant.edits)
+    return np.array([any(a < w.end and b > w.start for a, b in spans) for w in seen.words], bool)
