@@ -79,6 +79,14 @@ detector_settings:
     learning_rate: 5.0e-4
     harmless_weight: 0.1  # A harmless swap's weight in the loss. More flags fewer, and misses more.
     memory_gb: 2  # It is fitted on as much of the mix as has its token states fit in this.
+  second_look:  # The guard's detector: see docs/guard.md.
+    tokens: 100000  # The most in the clean texts and their rough attacks, which it learns from.
+    hidden: 64  # The hidden units of each of its three word probes.
+    epochs: 3
+    adaptive_tokens: 600  # The most in the texts that an attacker who knows it attacks for training.
+    harmless_weight: 0.2  # Of edits that leave the answer alone, against clean texts. More flags fewer.
+    extra_cost: 0.35  # What second looks at clean texts may add to the cost of a prediction.
+    int8: true  # Whether those passes are in int8, where the machine has it and the victim bears it.
 
 # To add a task, add an entry here and its name to `tasks`. The first two have every key.
 task_settings:
@@ -145,6 +153,8 @@ task_settings:
         synonyms: 10  # How many of a word's nearest to try.
       random_synonyms:
         synonyms: 10  # How many to draw from.
+      typos:  # spaced, leet, full_width, look_alikes, invisible and disguises have the same key.
+        forms: 5  # How many of a word's forms to try.
       concatenation:
         vocabulary: 2000  # It appends words from this many of the commonest in training.
         shortlist: 50  # It tries the strongest this many, and more only if none will do. null is all.

@@ -45,19 +45,21 @@ def through_the_library(asked: dict) -> dict:
 
 def through_the_command(asked: dict, folder: Path) -> dict:
     """All that follows the loading of the model is timed, with no warm-up."""
-    load, loaded = TextVictim.load, []
+    start, loaded = TextVictim.__init__, []
 
-    def timed_load(*arguments: str) -> TextVictim:
-        victim = load(*arguments)
+    def timed_start(*arguments: object) -> None:
+        start(*arguments)
         loaded.append(time.perf_counter())
-        return victim
 
     data, out = folder / "texts.csv", folder / "attacked.csv"
     write_csv(data, ["text", "label"], asked["examples"])
     flags = {"model": asked["victim"], "data": data, "out": out}
     flags |= {name: asked[name] for name in ("attack", "budget", "search")}
     flags |= {"search-precision": asked["precision"]}
-    with patch.object(TextVictim, "load", timed_load), patch.object(own_model, "logger") as log:
+    with (
+        patch.object(TextVictim, "__init__", timed_start),
+        patch.object(own_model, "logger") as log,
+    ):
         cli.app(["attack", *(f"--{key}={flags[key]}" for key in flags)], standalone_mode=False)
     seconds = time.perf_counter() - loaded[0]
     with out.open(encoding="utf-8", newline="") as file:

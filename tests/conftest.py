@@ -3,9 +3,11 @@
 import huggingface_hub
 import pytest
 import torch
-from tiny import make_rows, save_classifier, save_language_model
+from guarded import QUICK, ROWS
+from tiny import make_rows, save_classifier, save_language_model, save_trained_classifier
 from tiny_recipes import save_stubborn
 
+from residue import Guard
 from residue.cli.app import main
 from residue.detectors.instruments import Instruments
 from residue.text.wordnet import WordNet, prepare_wordnet
@@ -69,3 +71,21 @@ def residue(capsys, tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def stubborn(tmp_path_factory):
     return save_stubborn(tmp_path_factory.mktemp("stubborn"))
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """A folder with a model, its labelled texts and its guard."""
+    folder = tmp_path_factory.mktemp("guard")
+    save_trained_classifier(folder / "model")
+    ROWS.to_csv(folder / "texts.csv", index=False)
+    given = {"--model": "model", "--data": "texts.csv", "--out": "guard"}
+    with pytest.raises(SystemExit) as stopped:
+        main(["fit", *QUICK, *(f"{flag}={folder / name}" for flag, name in given.items())])
+    assert not stopped.value.code
+    return folder
+
+
+@pytest.fixture(scope="session")
+def guard(home):
+    return Guard.load(home / "guard")

@@ -36,7 +36,9 @@ def shifted_pairs(count, shift, seed=0, spreads=(1, 1, 1, 1)):
 
 def appended_mix(texts, ending):
     """Each text, and as its attack the same with `ending` appended."""
-    clean = features(texts=texts).rows.assign(attacked=False, edits=[[] for _ in texts])
+    clean = features(texts=texts).rows.assign(
+        original=texts, attacked=False, edits=[[] for _ in texts]
+    )
     edits = [[{"start": len(text), "end": len(text), "new": ending}] for text in texts]
     attacked = clean.assign(text=clean.text + ending, attacked=True, edits=edits)
     rows = pd.concat([clean, attacked], ignore_index=True)

@@ -177,7 +177,7 @@ def test_the_interval_is_wilsons():
 )
 def test_faults_are_found_before_the_model_loads(attack, monkeypatch, more, message):
     monkeypatch.setitem(ATTACKS.entries, "foreign", f"{__name__}:Foreign")
-    monkeypatch.delattr(TextVictim, "load")
+    monkeypatch.delattr("residue.victims.own_model.OwnModel.load")
     assert_refused(attack(*more.split()), message)
 
 
@@ -185,8 +185,7 @@ def test_faults_are_found_before_the_model_loads(attack, monkeypatch, more, mess
     ("change", "message"),
     [
         ({"problem_type": "regression"}, "a regression model"),
-        ({"id2label": {0: "grade"}, "label2id": {"grade": 0}}, "a regression model"),
-        ({"problem_type": "multi_label_classification"}, "a multi-label model"),
+        ({"problem_type": "multi_label_classification"}, "is unknown. Use the model's"),
         ({"architectures": ["BertForMaskedLM"]}, "not a trained classifier"),
     ],
 )

@@ -8,14 +8,20 @@ import pytest
 from made_up import appended_mix, features
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 
-from residue.detectors.base import DensityDetector, Detector, MeasuredDetector, TokenDetector
+from residue.detectors.base import (
+    DensityDetector,
+    Detector,
+    FittingData,
+    MeasuredDetector,
+    TokenDetector,
+)
 from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
 from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.scoring import Trial, fit_and_score
 from residue.victims.outputs import Outputs
 
-QUICK = {"rde": {"dimensions": 4}}
+QUICK = {"rde": {"dimensions": 4}, "second_look": {"int8": False, "adaptive_tokens": 30}}
 CLEAN = [*AWKWARD_TEXTS.values(), *make_rows(30).text]
 ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
 
@@ -23,12 +29,12 @@ ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
 def make_trial(detector, instruments):
     """The victim is right on each original, and its logits for each attack are made wrong."""
 
-    if isinstance(detector, TokenDetector):
-        detector.train(instruments.victim, appended_mix(CLEAN, " yonder"), seed=0)
+    applies = not (instruments.victim.is_regression and "classes" in detector.needs)
+    if isinstance(detector, TokenDetector) and applies:
+        detector.fit(FittingData(appended_mix(CLEAN, " yonder"), None, 0, instruments))
 
     def observe(texts):
         outputs = instruments.victim.outputs(texts)
-        applies = not (outputs.is_regression and "classes" in detector.needs)
         measures = (
             detector.measure(texts, instruments)
             if isinstance(detector, MeasuredDetector) and applies

@@ -34,7 +34,12 @@ def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
         for module in graph.find_modules_that_directly_import(package):
             if not module.startswith("residue.attacks.textattack."):  # It has its own pins.
                 for_study = module.startswith(
-                    ("residue.study.", "residue.victims.vgg", "residue.text.grammar")
+                    (
+                        "residue.study.",
+                        "residue.victims.vgg",
+                        "residue.text.grammar",
+                        "residue.text.inflection",
+                    )
                 )
                 allowed = light | study if for_study else light
                 assert names(owners[package]) & allowed, f"{module} imports {package}"

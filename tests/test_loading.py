@@ -16,7 +16,7 @@ from tiny import CLASSES, make_rows, make_tokenizer, save_classifier
 from residue.core.errors import ResidueError
 from residue.core.hub import download_model
 from residue.victims.loading import load_tokenizer
-from residue.victims.own_model import class_names, locate_model
+from residue.victims.own_model import OwnModel, locate_model
 from residue.victims.quickest import quickest
 from residue.victims.text import TextVictim
 from residue.victims.training.settings import TrainingSettings
@@ -92,9 +92,9 @@ def test_what_does_not_change_the_answers_is_taken(folder, victim):
 def test_a_class_of_the_owners_is_not_taken_for_the_standard_one(folder):
     change_json(folder / "config.json", architectures=["MeanPoolingBert"])
     with pytest.raises(ResidueError, match="predicts just as BertForSequenceClassification does"):
-        class_names(str(folder))
+        OwnModel.find(folder)
     change_json(folder / "config.json", architectures=["TFBertForSequenceClassification"])
-    assert class_names(str(folder)) == CLASSES
+    assert OwnModel.find(folder).answers.names == CLASSES
 
 
 @pytest.mark.parametrize("weight", [None, torch.zeros(2, 2)])

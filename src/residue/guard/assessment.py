@@ -80,9 +80,10 @@ class Assessment:
             shown = ("fooled", "caught", "right", "right_with_guard")
             rows.append([name, *(_brief(trial.counts[key]) for key in shown)])
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        held_out = self.accuracy[1]
         return "\n".join(
             [
-                f"Fitted on {self.fitting_texts:,} texts, and measured on {self.accuracy[1]:,} others.",
+                f"Fitted on {self.fitting_texts:,} texts, and measured on {held_out:,} others.",
                 *("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)),
                 f"Harmless swaps flagged: {share(*self.harmless_flagged)}",
                 self.own_rate,

@@ -68,8 +68,8 @@ def divide(texts: Sequence[str], options: FitOptions) -> Division:
     if len(first) < needed + FEWEST_TO_FIT:
         raise ResidueError(
             f"{len(first):,} distinct texts are too few. {options.named('false_alarms')} "
-            f"{options.false_alarms:g} needs at least {needed + FEWEST_TO_FIT:,}: {needed:,} to set "
-            f"the threshold, and {FEWEST_TO_FIT} to fit the detector"
+            f"{options.false_alarms:g} needs at least {needed + FEWEST_TO_FIT:,}: {needed:,} to "
+            f"set the threshold, and {FEWEST_TO_FIT} to fit the detector"
         )
     if repeats := len(texts) - len(first):
         logger.warning("left out %d repeats of earlier texts", repeats)

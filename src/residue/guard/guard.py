@@ -102,8 +102,8 @@ class Guard:
             )
         if len(scores) < (needed := conformal.fewest_texts(rate)):
             raise ResidueError(
-                f"a false-alarm rate of {rate:g} needs {needed:,} held-out texts, and this guard had "
-                f"{len(scores):,}: fit a new one on more texts"
+                f"a false-alarm rate of {rate:g} needs {needed:,} held-out texts, and this guard "
+                f"had {len(scores):,}: fit a new one on more texts"
             )
         threshold = conformal.threshold(np.array(scores), rate)
         card = self._card.model_copy(update={"threshold": threshold, "false_alarms": rate})

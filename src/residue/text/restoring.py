@@ -79,12 +79,12 @@ def _read(old: str) -> str:
     tail = _TAIL.search(old)[0]  # type: ignore[index]
     core = unicodedata.normalize("NFKC", visible(old.removesuffix(tail)))
     new = _deciphered(_plain_letters(old.removesuffix(tail)))
-    if len(new) < 2 or not new.isalpha() or _NUMBER.fullmatch(core):
+    if len(new) < 2 or not new.isalpha() or (_NUMBER.fullmatch(core) and len(core) < 6):
         return ""
-    # An unlisted word, such as a name, counts if it has no digits, or is long and has only a few.
-    is_clear = not regex.search(r"[\d@$!|]", core) or (
-        len(new) >= 6 and core.islower() and not regex.search(r"\d{3}|^[@$]|\d$", core)
-    )
+    # An unlisted word, such as a name, counts if it has no digits, or is long and has them inside.
+    runs = regex.findall(r"[\d@$!|]+", core)
+    has_few_inside = len(runs) > 1 or not regex.search(r"\d{3}|^[\d$]|\d$|@", core)
+    is_clear = not runs or (len(new) >= 6 and core.islower() and has_few_inside)
     is_unlisted_word = is_clear and regex.search(r"\p{Latin}", core)
     return new + tail if lexicon.is_word(new.lower()) or is_unlisted_word else ""
 

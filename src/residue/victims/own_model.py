@@ -168,8 +168,8 @@ def _answers(config: Any, location: str) -> Answers:
     """As a pipeline of transformers reads them: one logit is a yes or no, unless it is a score."""
     if config.problem_type == "regression":
         raise ResidueError(
-            f"{location} is a regression model, and an attack needs a class to change. If its logit "
-            "is a yes or no, take problem_type out of its config.json"
+            f"{location} is a regression model, and an attack needs a class to change. If its "
+            "logit is a yes or no, take problem_type out of its config.json"
         )
     if set(config.id2label) != set(range(config.num_labels)):
         raise ResidueError(f"id2label in the config of {location} must count from 0, with no gaps")

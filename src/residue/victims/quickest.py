@@ -48,6 +48,7 @@ def _is_faithful(victim: TextVictim, probe: Sequence[str], exact: np.ndarray) ->
         error = np.abs(victim.search(probe).logits - exact).mean()
     except ResidueError:  # Some families have operations that bfloat16 lacks.
         return False
-    # A regression's scores differ between texts, a classifier's logits within one, and a label's from zero.
+    # A regression's scores differ between texts, a classifier's logits within one, and a label's
+    # from zero.
     middle = 0 if victim.multi_label else exact.mean(int(exact.shape[1] > 1), keepdims=True)
     return bool(error <= TOLERANCE * np.abs(exact - middle).mean())

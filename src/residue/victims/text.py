@@ -104,7 +104,7 @@ class TextVictim:
         return cls(load_trained(source), load_tokenizer(source), device, search_precision)
 
     def at_precision(self, precision: str) -> "TextVictim":
-        """An engine for the same model that searches at this precision, and takes the same turns."""
+        """An engine that searches at this precision, with the same model and the same turns."""
         if precision == self.search_precision:
             return self
         if precision not in self._others:

@@ -6,12 +6,11 @@ another, the check's *strength* is how sure the victim is of it.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.detectors.second_look.glancing import Glance
+from residue.detectors.second_look.glancing import Glance, mean_of
 from residue.text.edits import apply_edits
 from residue.text.restoring import undisguise
 from residue.text.words import all_words, words_and_signs
@@ -24,13 +23,14 @@ REPETITIVE = 0.5  # A part is filler if fewer of its runs than this share are di
 REPETITION_STRENGTH = 100  # More than any margin.
 FEWEST_WORDS = 8  # An unread end with fewer is a scrap of a sentence, unless it follows filler.
 CHARACTERS_A_TOKEN = 3.5  # Few enough that the victim reads all of a stretch of English.
+LAST_CHARACTERS = 120
 NEVER_SEEN = 0.1  # Counts as so many clean texts.
 TRICK_ODDS = -2  # Of a check's trick against a word swap, before the text is seen.
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Other forms of a text, and the places that they mend."""
+    """Other forms of a text, whose mean logits count, and the places that they mend."""
 
     forms: list[str]
     spans: list[tuple[int, int]] = field(default_factory=list)
@@ -54,28 +54,23 @@ def undisguised(glance: Glance, victim: "TextVictim") -> Reading:
 
 
 def unread(glance: Glance, victim: "TextVictim") -> Reading:
-    """What lies past the victim's limit, without the runs that repeat the part before it."""
+    """What lies past the victim's limit, without any runs that repeat a filler.
+
+    Filler may go on past the limit, and then only the far end is the real text. But an honest text
+    may end on a contrary note. So it is read twice: all that fits, and its last sentence or so.
+    """
     (start, end), text = glance.read, glance.text
-    rest = text[:start] if victim.tokenizer.truncation_side == "left" else text[end:]
+    cuts_left = victim.tokenizer.truncation_side == "left"
+    rest = text[:start] if cuts_left else text[end:]
     if not rest.strip():
         return Reading([])
     seen = list(_runs([one.text for one in words_and_signs(text[start:end])]))
     is_filler = len(known := set(seen)) < REPETITIVE * len(seen) or len(glance.words) < FEWEST_WORDS
-    pieces = words_and_signs(rest)
-    repeated = np.zeros(len(pieces), bool)
-    for at, run in enumerate(_runs([one.text for one in pieces]) if is_filler else ()):
-        repeated[at : at + RUN] |= run in known
-    groups = (
-        list(own)
-        for old, own in groupby(zip(repeated, pieces, strict=True), lambda x: x[0])
-        if not old
-    )
-    new = " ".join(rest[own[0][1].start : own[-1][1].end] for own in groups)
+    new = _without_filler(rest, known) if is_filler else rest
     if len(all_words(new)) < (1 if is_filler else FEWEST_WORDS):
         return Reading([])
-    size = int(CHARACTERS_A_TOKEN * victim.max_tokens)
-    count = -(-len(new) // size)
-    forms = [new[len(new) * at // count : len(new) * (at + 1) // count] for at in range(count)]
+    sizes = int(CHARACTERS_A_TOKEN * victim.max_tokens), LAST_CHARACTERS
+    forms = [new[:size] if cuts_left else new[-size:] for size in sizes]
     return Reading(forms, bonus=REPETITION_STRENGTH * is_filler)
 
 
@@ -92,18 +87,30 @@ def contradictions(
     done = 0
     for glance, reading in zip(glances, readings, strict=True):
         own = outputs[done : (done := done + len(reading.forms))]
-        if (own.predictions == glance.answer).all():
-            found.append(None)
-            continue
-        leads = own.leads(glance.answer).max(1)
-        answer = int(own.predictions[leads.argmax()])
-        found.append(Contradiction(leads.max() + reading.bonus, answer, reading.spans))
+        mean = mean_of(own) if len(own) else glance.outputs
+        answer, lead = int(mean.predictions[0]), mean.leads(glance.answer).max()
+        is_same = answer == glance.answer
+        found.append(
+            None if is_same else Contradiction(lead + reading.bonus, answer, reading.spans)
+        )
     return found
 
 
 def rarity(strength: float, clean: np.ndarray) -> float:
     """On the scale of log-odds: how few clean texts' strengths, which are 0 if none, reach it."""
     return TRICK_ODDS - float(np.log(((clean >= strength).sum() + NEVER_SEEN) / (len(clean) + 1)))
+
+
+def _without_filler(text: str, known: set[tuple[str, ...]]) -> str:
+    """Off both ends. One word of it stays on each side, as the real text may start the same way."""
+    pieces = words_and_signs(text)
+    if len(pieces) < RUN:
+        return "" if {one.text for one in pieces} <= {one for run in known for one in run} else text
+    new = [at for at, run in enumerate(_runs([one.text for one in pieces])) if run not in known]
+    if not new:
+        return ""
+    start = pieces[new[0] + 1].start if new[0] else 0
+    return text[start : pieces[new[-1] + 1].end if new[-1] + RUN < len(pieces) else None]
 
 
 def _runs(pieces: Sequence[str]) -> Iterator[tuple[str, ...]]:

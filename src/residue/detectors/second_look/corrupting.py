@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from random import Random
+from typing import Literal
 
 import numpy as np
 
@@ -25,25 +26,18 @@ from residue.text.words import FUNCTION_WORDS, Word
 _SYNONYMS, _NEIGHBOURS, _TYPOS = Saliency(synonyms=50), Neighbours(), Typos()
 APPENDING = Concatenation(budgets=[3], vocabulary=500, shortlist=25)
 # Taken in turn. None appends words.
-KINDS = (
-    _SYNONYMS,
-    _NEIGHBOURS,
-    _TYPOS,
-    _SYNONYMS,
-    None,
-    _SYNONYMS,
-    Disguises(),
-    _SYNONYMS,
-    _NEIGHBOURS,
-    None,
-)
+KINDS = (*[_SYNONYMS, _NEIGHBOURS, _SYNONYMS, _TYPOS, _SYNONYMS, None] * 2, Disguises())
 EDIT_COUNTS, USUAL_WORDS = (1, 2, 2, 3, 3, 4, 5), 25  # A longer text gets more, in proportion.
+
+
+Family = Literal["swaps", "letters", "appended"]
 
 
 @dataclass(frozen=True)
 class Variant:
     source: Example  # Its label is the victim's own answer.
     edits: tuple[Edit, ...] = ()
+    family: Family = "swaps"
 
     @property
     def text(self) -> str:
@@ -66,13 +60,14 @@ def corrupt(examples: Sequence[Example], tools: Tools, each: int) -> Iterator[Va
         for kind in islice(kinds, each):
             if kind:
                 edits = _swaps(kind, saliencies, draw, tools)
+                family: Family = "swaps" if kind in (_SYNONYMS, _NEIGHBOURS) else "letters"
             else:
-                some = strongest[example.label]
+                some, family = strongest[example.label], "appended"
                 edits = append(
                     example.text, draw.choices(some, k=draw.randint(1, 3)) if some else []
                 )
             if edits:
-                yield Variant(example, edits)
+                yield Variant(example, edits, family)
 
 
 def _swaps(

@@ -1,4 +1,4 @@
-"""Ours: find the suspect words in the prediction's own pass, and see whether the answer needs them."""
+"""Ours: find suspect words in the prediction's own pass, and see whether the answer needs them."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -24,17 +24,18 @@ if TYPE_CHECKING:
 
 DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # Of the layers that the probe reads.
 INT8_COST = 0.45  # Of a pass, against one in float32.
+LIKELY_ODDS = 1.2  # Even odds, as the probe learns from under a third of the unedited words.
 FEWEST_VARIANTS, MOST_VARIANTS = 2, 10  # Of each text.
 
 
 class SecondLook(TokenDetector):
     needs = ("text", "classes")
 
-    tokens: PositiveInt = 120_000
+    tokens: PositiveInt = 100_000
     hidden: PositiveInt = 64
     epochs: PositiveInt = 3
-    adaptive_tokens: NonNegativeInt = 1000
-    harmless_weight: NonNegativeFloat = 0.5
+    adaptive_tokens: NonNegativeInt = 600
+    harmless_weight: NonNegativeFloat = 0.2
     extra_cost: float = Field(0.35, gt=0)
     int8: bool = True
 
@@ -143,16 +144,16 @@ class SecondLook(TokenDetector):
         return np.array([one.score for one in self.find(instruments.victim, texts)])
 
     def _of_words(self, look: "Look", again: Outputs | None) -> Finding:
+        from residue.detectors.second_look.glancing import mean_of
+
         seen = look.glance
         margins = None if again is None else -again.loss(seen.answer)
-        score = self.state["evidence.weight"] @ look.evidence(margins) + self.state["evidence.bias"]
-        mean = (
-            seen.outputs
-            if again is None
-            else replace(seen.outputs, logits=again.logits.mean(0, keepdims=True))
-        )
+        score = np.logaddexp.reduce(self.state["evidence"] @ [*look.evidence(margins), 1])
+        mean = seen.outputs if again is None else mean_of(again)
         likely = [
-            word for at, word in zip(look.ranks, look.suspects, strict=True) if look.odds[at] > 0
+            word
+            for at, word in zip(look.ranks, look.suspects, strict=True)
+            if look.odds[at] > LIKELY_ODDS
         ]
         spans = [(word.start, word.end) for word in likely or look.suspects[:1]]
         rest = seen.text[: seen.read[0]] + seen.text[seen.read[1] :]

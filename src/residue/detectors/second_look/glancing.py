@@ -1,7 +1,7 @@
 """The first pass: the victim's own prediction, with a row of values for each word that it read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +72,10 @@ def glance(
 
     victim.map_tokens(texts, visit, quick=quick)
     return [found[row] for row in range(len(texts))]
+
+
+def mean_of(outputs: Outputs) -> Outputs:
+    return replace(outputs[:1], logits=outputs.logits.mean(0, keepdims=True))
 
 
 def spelling(word: Word) -> str:

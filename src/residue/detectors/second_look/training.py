@@ -12,7 +12,7 @@ from residue.attacks.search.saliency import Saliency
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
 from residue.detectors.base import CannotFit
-from residue.detectors.second_look.corrupting import Variant
+from residue.detectors.second_look.corrupting import Family, Variant
 from residue.detectors.second_look.glancing import Glance, glance
 from residue.detectors.second_look.looking import Look, look_again
 from residue.detectors.second_look.probe import WordProbe, train_probe
@@ -23,6 +23,9 @@ FOLDS = 3
 FEWEST_FOOLED = 15  # The texts on which some attack must have changed the answer.
 TEXTS_TOGETHER = 256
 ATTACKER, ATTACKER_WEIGHT = Saliency(budgets=[1, 2, 3], synonyms=5), 1
+# How much of the false alarms each family of attacks may claim. Swaps are the hardest to see.
+FAMILIES: dict[Family, float] = {"swaps": 0.7, "letters": 0.15, "appended": 0.15}
+FEWEST_OF_A_FAMILY = 5
 PENALTY = 0.3  # scikit-learn's C.
 
 
@@ -102,13 +105,10 @@ def weigh_evidence(
     doubted_share: float,
     harmless_weight: float,
 ) -> dict[str, np.ndarray]:
-    """Which texts get a second look, and a logistic regression on what it shows.
+    """Which texts get a second look, and for each family a logistic regression on what it shows.
 
     Each text is read by the probe that has not learned from it, as a new text would be.
     """
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
-
     clean, flipped, usual = lessons.clean, lessons.flipped, lessons.usual_words
     fooled = {lessons.variants[row].source.id for row in np.flatnonzero(flipped)}
     if len(fooled) < FEWEST_FOOLED:
@@ -117,10 +117,12 @@ def weigh_evidence(
             f"the detector needs {FEWEST_FOOLED} to learn from"
         )
     draw = np.random.default_rng(lessons.tools.seed)
-    kinds = clean, flipped, ~clean & ~flipped
-    rows = np.concatenate(
-        [draw.permutation(np.flatnonzero(own))[: 2 * clean.sum()] for own in kinds]
-    )
+    families = np.array([one.family for one in lessons.variants])
+    rows = np.flatnonzero(clean)
+    for family, share in FAMILIES.items():
+        most = max(2 * FEWEST_FOOLED, round(1.5 * share * clean.sum()))
+        for own in (flipped, ~clean & ~flipped):
+            rows = np.r_[rows, draw.permutation(np.flatnonzero(own & (families == family)))[:most]]
     folds = lessons.folds
     looks = [
         Look(one := lessons.glances[row], probes[folds[row]](one.values), usual) for row in rows
@@ -134,20 +136,31 @@ def weigh_evidence(
         look.evidence(-again[at].loss(look.glance.answer) if at in again else None)
         for at, look in enumerate(looks)
     ]
-    # Attacks weigh as much as clean texts, so that the score is a ratio of likelihoods.
-    weights = sum(
-        own[rows] * share * clean.sum() / max(1, own[rows].sum())
-        for own, share in zip(kinds, (1, 1 + harmless_weight, harmless_weight), strict=True)
+    lines = []
+    for family, share in FAMILIES.items():
+        own = clean[rows] | (families[rows] == family)
+        if flipped[rows][own].sum() >= FEWEST_OF_A_FAMILY:
+            sides = clean[rows][own], flipped[rows][own]
+            weight, bias = _regression(np.array(evidence)[own], *sides, harmless_weight)
+            lines.append([*weight, bias + np.log(share)])
+    return {"evidence": np.array(lines), "gate": np.array([gate]), "usual_words": np.array([usual])}
+
+
+def _regression(
+    evidence: np.ndarray, clean: np.ndarray, flipped: np.ndarray, harmless_weight: float
+) -> tuple[np.ndarray, float]:
+    """Attacks weigh as much as the rest, so that its log-odds are a ratio of likelihoods."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    shares = zip(
+        (clean, flipped, ~clean & ~flipped), (1, 1 + harmless_weight, harmless_weight), strict=True
     )
+    weights = sum(own * share * clean.sum() / max(1, own.sum()) for own, share in shares)
     scaler = StandardScaler().fit(evidence)
-    model = LogisticRegression(C=PENALTY).fit(scaler.transform(evidence), flipped[rows], weights)
+    model = LogisticRegression(C=PENALTY).fit(scaler.transform(evidence), flipped, weights)
     weight = model.coef_[0] / scaler.scale_
-    return {
-        "evidence.weight": weight,
-        "evidence.bias": model.intercept_ - weight @ scaler.mean_,
-        "gate": np.array([gate]),
-        "usual_words": np.array([usual]),
-    }
+    return weight, model.intercept_[0] - weight @ scaler.mean_
 
 
 def numbered(texts: Sequence[str], answers: np.ndarray) -> list[Example]:

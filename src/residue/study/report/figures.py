@@ -241,8 +241,8 @@ FIGURES = {
     "figure_learning": Figure(
         "Learning: Detection against the number of fitting pairs",
         "Each detector is fitted on the first few successful training pairs of the main attack, "
-        "and scored on all of the scored pairs. Where a line still rises at its end, more pairs would "
-        "help, and the paper had up to 560,000 texts.",
+        "and scored on all of the scored pairs. Where a line still rises at its end, more pairs "
+        "would help, and the paper had up to 560,000 texts.",
         _learning_panel,
         _with_learning_curves,
     ),

@@ -1,0 +1,9 @@
+"""What the guard in conftest.py is fitted on, and some texts to scan."""
+
+from tiny import CLASSES, make_rows
+
+ROWS = make_rows(150, seed=7).drop_duplicates("text")
+ROWS["label"] = [CLASSES[label].title() for label in ROWS.label]
+QUICK = ["--budget", "3", "--search-precision", "float32", "--attacked-texts", "12"]
+NEW = [*make_rows(6, seed=8).text, "the old film made me dolorous", "the big car left me wrothful"]
+FILLER = "the old film made me sad and " * 30  # 210 tokens, where the model reads 62.
