@@ -84,7 +84,7 @@ detector_settings:
     hidden: 64  # The hidden units of each of its three word probes.
     epochs: 3
     adaptive_tokens: 600  # The most in the texts that an attacker who knows it attacks for training.
-    harmless_weight: 0.2  # Of edits that leave the answer alone, against clean texts. More flags fewer.
+    harmless_weight: 0.4  # Of edits that leave the answer alone, against clean texts. More flags fewer.
     extra_cost: 0.35  # What second looks at clean texts may add to the cost of a prediction.
     int8: true  # Whether those passes are in int8, where the machine has it and the victim bears it.
 

@@ -6,7 +6,7 @@ refits: 20
 
 detectors: &all
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-   mahalanobis_embedding, deep_residue, rde, gradmask, wdr]
+   mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr]
 detector_settings:
   perplexity: {model: distilbert/distilgpt2}
 validity: {pairs: 150}

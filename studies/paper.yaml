@@ -8,7 +8,7 @@ tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 detectors: &all
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-   mahalanobis_embedding, deep_residue, rde, gradmask, wdr, residue_mixed, bag_of_words_mixed, wdr_mixed]
+   mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr, residue_mixed, bag_of_words_mixed, wdr_mixed]
 detector_settings:
   uncertainty: {source: ensemble, members: 5}
 

@@ -66,7 +66,7 @@ def test_a_fit_needs_no_labels_and_learns_the_same_without(others, fit, home, tm
     ROWS[["text"]].assign(**others).to_csv("bare.csv", index=False)
     code, out, err = fit("--data", "bare.csv", "--attacked-texts", "0")
     assert code == 0, err
-    assert "taking the model's own answers as labels" in err
+    assert "the model's own answers serve as labels" in err
     assert "Answers kept" in out and "Accuracy" not in out
     name = "guard/detector/state.safetensors"
     assert (tmp_path / name).read_bytes() == (home / name).read_bytes()

@@ -56,7 +56,7 @@ def fit(
         """Labels only add the accuracy, so they must be usable only if they were asked for."""
         if options.label_column or labels_are != "auto":
             raise error
-        logger.info("taking the model's own answers as labels, since %s", error)
+        logger.info("the model's own answers serve as labels. None were read from %s", error)
 
     settings = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed, as_flags=True)
     flags.check_writable("--out", out)

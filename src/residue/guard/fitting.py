@@ -25,10 +25,9 @@ from residue.tables.source import quote
 logger = logging.getLogger("residue")
 
 TOKENS_AN_ATTACKED_TEXT = 100  # Of longer texts, fewer are attacked, in proportion.
-MOST_SWAPPED = 100  # The held-out texts that get a harmless swap.
 # For the forecast, in passes through the model: for a token that the detector learns from, for one
 # of a held-out text, and for one of a text that is attacked.
-LEARNING_PASSES, HELD_OUT_PASSES, ATTACKING_PASSES = 1.2, 2, 60
+LEARNING_PASSES, HELD_OUT_PASSES, ATTACKING_PASSES = 1.1, 2, 70
 
 
 def fit_guard(
@@ -73,7 +72,7 @@ def fit_guard(
     clean = list(map(judge.verdict, held_out, findings))
 
     examples = list(map(Example, map(str, range(len(labels))), held_out, labels))
-    names, swapped = list(map(classes.spell, labels)), min(MOST_SWAPPED, 3 * attacked)
+    names, swapped = list(map(classes.spell, labels)), 2 * attacked
     assessment = Assessment(
         fitting_texts=used,
         has_labels=bool(classes.numbers),

@@ -81,6 +81,7 @@ def _read(old: str) -> str:
     new = _deciphered(_plain_letters(old.removesuffix(tail)))
     if len(new) < 2 or not new.isalpha() or (_NUMBER.fullmatch(core) and len(core) < 6):
         return ""
+    new = new.upper() if core.isupper() else new
     # An unlisted word, such as a name, counts if it has no digits, or is long and has them inside.
     runs = regex.findall(r"[\d@$!|]+", core)
     has_few_inside = len(runs) > 1 or not regex.search(r"\d{3}|^[\d$]|\d$|@", core)

@@ -24,7 +24,7 @@ from residue.text.edits import Edit, apply_edits, substitute
 from residue.text.words import FUNCTION_WORDS, Word
 
 _SYNONYMS, _NEIGHBOURS, _TYPOS = Saliency(synonyms=50), Neighbours(), Typos()
-APPENDING = Concatenation(budgets=[3], vocabulary=500, shortlist=25)
+APPENDING = Concatenation(budgets=[3], vocabulary=400, shortlist=25)
 # Taken in turn. None appends words.
 KINDS = (*[_SYNONYMS, _NEIGHBOURS, _SYNONYMS, _TYPOS, _SYNONYMS, None] * 2, Disguises())
 EDIT_COUNTS, USUAL_WORDS = (1, 2, 2, 3, 3, 4, 5), 25  # A longer text gets more, in proportion.

@@ -35,7 +35,7 @@ class SecondLook(TokenDetector):
     hidden: PositiveInt = 64
     epochs: PositiveInt = 3
     adaptive_tokens: NonNegativeInt = 600
-    harmless_weight: NonNegativeFloat = 0.2
+    harmless_weight: NonNegativeFloat = 0.4
     extra_cost: float = Field(0.35, gt=0)
     int8: bool = True
 
@@ -148,8 +148,9 @@ class SecondLook(TokenDetector):
 
         seen = look.glance
         margins = None if again is None else -again.loss(seen.answer)
-        score = np.logaddexp.reduce(self.state["evidence"] @ [*look.evidence(margins), 1])
-        mean = seen.outputs if again is None else mean_of(again)
+        families = self.state["evidence"] @ [*look.evidence(margins), 1]
+        score, weights = np.logaddexp.reduce(families), self.state["repairs"][families.argmax()]
+        mean = seen.outputs if again is None else mean_of(again, weights)
         likely = [
             word
             for at, word in zip(look.ranks, look.suspects, strict=True)

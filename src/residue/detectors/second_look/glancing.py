@@ -74,13 +74,16 @@ def glance(
     return [found[row] for row in range(len(texts))]
 
 
-def mean_of(outputs: Outputs) -> Outputs:
-    return replace(outputs[:1], logits=outputs.logits.mean(0, keepdims=True))
+def mean_of(outputs: Outputs, weights: np.ndarray | None = None) -> Outputs:
+    return replace(outputs[:1], logits=np.average(outputs.logits, 0, weights, keepdims=True))
 
 
 def spelling(word: Word) -> str:
-    """As word lists have it: in lower case, and without accents or curly apostrophes."""
-    return anyascii(word.plain).lower()
+    """As word lists have it: in lower case, and without accents or curly apostrophes.
+
+    It is cut short, or hostile texts could fill the caches that it is a key of.
+    """
+    return anyascii(word.plain[: lexicon.LONGEST_WORD]).lower()
 
 
 @lru_cache(2**16)

@@ -25,6 +25,12 @@ TEXTS_TOGETHER = 256
 ATTACKER, ATTACKER_WEIGHT = Saliency(budgets=[1, 2, 3], synonyms=5), 1
 # How much of the false alarms each family of attacks may claim. Swaps are the hardest to see.
 FAMILIES: dict[Family, float] = {"swaps": 0.7, "letters": 0.15, "appended": 0.15}
+# The weight of each of `Look.forms` in a repair. An appended word has no original to put back.
+REPAIRS: dict[Family, list[float]] = {
+    "swaps": [1, 1, 1],
+    "letters": [1, 0, 2],
+    "appended": [1, 0, 0],
+}
 FEWEST_OF_A_FAMILY = 5
 PENALTY = 0.3  # scikit-learn's C.
 
@@ -120,7 +126,7 @@ def weigh_evidence(
     families = np.array([one.family for one in lessons.variants])
     rows = np.flatnonzero(clean)
     for family, share in FAMILIES.items():
-        most = max(2 * FEWEST_FOOLED, round(1.5 * share * clean.sum()))
+        most = max(2 * FEWEST_FOOLED, round(1.3 * share * clean.sum()))
         for own in (flipped, ~clean & ~flipped):
             rows = np.r_[rows, draw.permutation(np.flatnonzero(own & (families == family)))[:most]]
     folds = lessons.folds
@@ -136,14 +142,20 @@ def weigh_evidence(
         look.evidence(-again[at].loss(look.glance.answer) if at in again else None)
         for at, look in enumerate(looks)
     ]
-    lines = []
+    lines, repairs = [], []
     for family, share in FAMILIES.items():
         own = clean[rows] | (families[rows] == family)
         if flipped[rows][own].sum() >= FEWEST_OF_A_FAMILY:
             sides = clean[rows][own], flipped[rows][own]
             weight, bias = _regression(np.array(evidence)[own], *sides, harmless_weight)
             lines.append([*weight, bias + np.log(share)])
-    return {"evidence": np.array(lines), "gate": np.array([gate]), "usual_words": np.array([usual])}
+            repairs.append(REPAIRS[family])
+    return {
+        "evidence": np.array(lines),
+        "repairs": np.array(repairs, float),
+        "gate": np.array([gate]),
+        "usual_words": np.array([usual]),
+    }
 
 
 def _regression(
