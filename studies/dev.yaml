@@ -28,7 +28,7 @@ task_settings:
       textfooler_confident: *all
       embedding_pgd: [mahalanobis]
     mix: {texts: 400}
-    adaptive: {detectors: [residue], texts: 200}
+    adaptive: {detectors: [residue], texts: 120}
     time_detectors: true
     measure_validity: true
     attacks:
@@ -65,12 +65,14 @@ task_settings:
     sample: {train: 400, test: 300, clean_train: 1500, tuning: 120}
     detectors: [max_softmax]
     attack_detectors:
-      saliency: *all
+      saliency: &rivals
+        [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+         mahalanobis_embedding, deep_residue, rde, gradmask, wdr]
       saliency_constrained: *cheap
-      pwws_confident: *all
+      pwws_confident: *rivals
       embedding_pgd: [mahalanobis]
     mix: {texts: 200}
-    adaptive: {detectors: [residue], texts: 60, weights: [1]}
+    adaptive: {detectors: [residue], texts: 30, weights: [1]}
     matching_inputs: 64
     measure_validity: true
     attacks:
@@ -90,7 +92,8 @@ task_settings:
       random_synonyms: {budgets: [5, 40]}
       embedding_pgd: {budgets: [0.1], calibration_inputs: 16}
     attack_samples:
-      saliency_avoiding: {test: 100}
-      pwws_confident: &fewer {train: 150, test: 150}
-      concatenation: *fewer
+      saliency: {test: 200}
+      saliency_avoiding: {test: 60}
+      pwws_confident: {train: 150, test: 100}
+      concatenation: &fewer {train: 150, test: 150}
       embedding_pgd: *fewer

@@ -6,7 +6,7 @@ NLTK's reader gives the same senses in the same order, but it takes seconds to i
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 
@@ -27,6 +27,7 @@ ENDINGS = {
     "a": "er: est: er:e est:e",
     "r": "",
 }
+_RULES = {part: [rule.split(":") for rule in ENDINGS[part].split()] for part in ENDINGS}
 
 Address = tuple[str, str]  # A sense's part of speech, and its offset in that part's file.
 
@@ -36,7 +37,17 @@ class Sense:
     """What WordNet calls a synset. A reader makes one object of each."""
 
     names: tuple[str, ...]
-    links: tuple[tuple[str, Address], ...]  # Each with its symbol, such as "!" for an antonym.
+    rest: str  # Of its line. Most senses are wanted only for their names.
+
+    @cached_property
+    def links(self) -> tuple[tuple[str, Address], ...]:
+        """Each with its symbol, such as "!" for an antonym."""
+        count, *fields = self.rest.split()
+        starts = range(0, 4 * int(count), 4)
+        # A satellite, "s", lies among the adjectives.
+        return tuple(
+            (fields[at], (fields[at + 2].replace("s", "a"), fields[at + 1])) for at in starts
+        )
 
 
 def prepare_wordnet(folder: Path, source: Path | None = None) -> None:
@@ -81,8 +92,9 @@ class WordNet:
         if irregular := self._lines(f"{PARTS[part]}.exc").get(word):
             forms = irregular.split()
         else:
-            rules = (rule.split(":") for rule in ENDINGS[part].split())
-            forms = [word.removesuffix(old) + new for old, new in rules if word.endswith(old)]
+            forms = [
+                word.removesuffix(old) + new for old, new in _RULES[part] if word.endswith(old)
+            ]
         index = self._lines(f"index.{PARTS[part]}")
         return [form for form in dict.fromkeys([word, *forms]) if form in index]
 
@@ -104,14 +116,10 @@ class WordNet:
 
     def _read_sense(self, address: Address) -> Sense:
         part, offset = address
-        _, _, count, *fields = self._lines(f"data.{PARTS[part]}")[offset].split()
-        end = 2 * int(count, 16)
+        _, _, count, line = self._lines(f"data.{PARTS[part]}")[offset].split(" ", 3)
+        *fields, rest = line.split(" ", 2 * int(count, 16))
         # An adjective may be marked with where it can stand, as in "galore(ip)".
-        names = (re.sub(r"\(\w+\)$", "", name) for name in fields[:end:2])
-        starts = range(end + 1, end + 4 * int(fields[end]), 4)
-        # A satellite, "s", lies among the adjectives.
-        links = ((fields[at], (fields[at + 2].replace("s", "a"), fields[at + 1])) for at in starts)
-        return Sense(tuple(names), tuple(links))
+        return Sense(tuple(name.partition("(")[0] for name in fields[::2]), rest)
 
     def _read_lines(self, name: str) -> dict[str, str]:
         """The rest of each line, by its first field. The licence's lines start with a space."""

@@ -122,6 +122,7 @@ def _pair_facts(first: str, second: str) -> tuple[float, float]:
     return (0, max(0, expected - LISTED_PAIRS)) if found is None else (found - expected, 0)
 
 
+@lru_cache(1)
 def _synonyms(word: str) -> tuple[str, ...]:
     """Only of English words, so that a stream of nonsense cannot fill WordNet's cache."""
     return _wordnet().synonyms(word) if lexicon.is_word(word) else ()
