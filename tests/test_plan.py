@@ -78,7 +78,7 @@ def test_the_quickstarts_table4_takes_just_these_jobs():
     expected = [
         *("download_model", "prepare_wordnet", "make_glosses", "prepare_inputs", "train_victim"),
         *["dump_clean", "attack_shard"] * 2,
-        *["fit_detector"] * 4,
+        *["fit_detector"] * 5,
         "draw_table",
     ]
     assert Counter(job.rule.name for job in make_plan(load()).needed("table4")) == Counter(expected)
@@ -108,7 +108,8 @@ def test_a_target_runs_only_the_tasks_and_detectors_that_it_shows(
 
 
 def test_the_report_needs_all_that_any_table_or_figure_does(workstation):
-    shown = {repr(job) for job in workstation.needed(*workstation.views)}
+    views = [name for name in workstation.views if name != "validity"]  # A task must ask for that.
+    shown = {repr(job) for job in workstation.needed(*views)}
     left_out = shown - set(map(repr, workstation.needed("report")))
     assert {job.split()[0] for job in left_out} == {"draw_table", "draw_figure"}
 
@@ -307,7 +308,7 @@ def test_a_change_to_a_detector_reruns_no_training_and_no_plain_attack(rerun, ch
 @pytest.mark.parametrize("file", ["detectors/base.py", "detectors/__init__.py"])
 def test_the_code_that_all_detectors_share_reruns_each_but_no_plain_attack(rerun, file):
     jobs = rerun(file, "MORE = 1\n")
-    assert len(values(jobs, "detector")) == 4
+    assert len(values(jobs, "detector")) == 5
     assert not rules(jobs) & VICTIM_RULES
     assert values(jobs, "attack", "attack_shard", "perturb_shard") == {"saliency_avoiding"}
 

@@ -16,11 +16,13 @@ from residue.study.config import is_adaptive, is_avoiding
 from residue.study.evaluation.estimates import Estimate
 from residue.study.plan.selection import compared_budgets, detected_budgets, detectors_for
 from residue.study.report import page, paper
-from residue.study.report.examples import mark_edits, pick_examples
+from residue.study.report.examples import pick_examples
 from residue.study.report.figures import FIGURES
+from residue.study.report.reproduction import PANELS, beside_the_paper
 from residue.study.report.results import Value
 from residue.study.report.tables import TABLES
 from residue.text.edits import Edit
+from residue.text.marking import mark_edits
 
 AUROCS = {"residue": 0.8, "mahalanobis": None, "residue_mixed": 0.7, "deep_residue": 0.9}
 ADAPTIVE = ("saliency_adaptive", 6)
@@ -96,7 +98,9 @@ def test_the_page_opens_with_the_verdicts_and_marks_edits_in_escaped_text(
     examples = [{"task": "twitter", "attack": "saliency-6", "texts": texts}]
     page.write_page(results, tmp_path / "report.html", examples=examples)
     html = (tmp_path / "report.html").read_text()
-    assert re.findall(r'<h2 id="(\w+)"', html)[:3] == ["verdicts", "leaderboard", "claims"]
+    assert re.findall(r'<h2 id="(\w+)"', html)[:3] == ["verdicts", "terms", "claims"]
+    assert "AUROC of 0.80, where" in html.partition("<h2")[0]
+    assert "<ins>" in html.partition("<h2")[0]
     assert "&lt;joy&gt; &rarr; fear" in html
     assert "&lt;script&gt;a <del>good</del><ins>fine</ins> &amp; day<ins> &lt;u&gt;</ins>" in html
     assert "dull" not in html
@@ -154,3 +158,5 @@ def test_the_workstation_study_shows_each_number_of_the_paper_beside_one_of_ours
         if isinstance(ours, int) or (isinstance(ours, Value) and ours.value is not None)
     }
     assert [key for key, tag in tags.items() if tag not in shown] == []
+    drawn = [tag for key, tag in tags.items() if key[1] in PANELS and key[2] != (key[4] or None)]
+    assert sorted(beside_the_paper(results).theirs) == drawn

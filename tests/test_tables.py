@@ -1,6 +1,8 @@
 import csv
 import io
+import re
 
+import numpy as np
 import pytest
 
 from residue.study.report import paper
@@ -43,10 +45,24 @@ def test_csv_has_plain_numbers_and_no_formula():
 
 
 def test_latex_keeps_text_as_text():
-    latex = TABLE.latex()
-    assert r"{}bag\_of\_words & 0.900 [0.875, 0.925] & 0.84 & 1,200 \\" in latex
+    latex = TABLE.latex("trial")
+    assert (
+        r"{}bag\_\allowbreak{}of\_\allowbreak{}words & 0.900 [0.875,~0.925] & 0.84 & 1,200" in latex
+    )
     assert r"\textless{}b\textgreater{} \textbackslash{}input\{y\}" in latex
-    assert r"\caption{Trial. At 5\%. (1) no successful attack. One seed.}" in latex
+    assert "\\caption{Trial. At 5\\%.}\n\\label{tab:trial}" in latex
+    assert latex.startswith("% One seed.\n") and "{(1) no successful attack.}" in latex
+
+
+def test_a_large_table_is_cut_to_fit_pages_and_loses_no_cell():
+    numbers = np.arange(200 * 14).reshape(200, 14)
+    rows = [[f"row{row[0]}", *(Value(n, n, n) for n in row.tolist())] for row in numbers]
+    latex = Table("Table 9: Large", "", ["Name", *["Ours"] * 14], rows, []).latex("large")
+    assert sorted(map(int, re.findall(r"& (\d+)\.000", latex))) == numbers.ravel().tolist()
+    for columns in re.findall(r"begin{tabular}(.*)", latex):
+        assert sum(int(width) + 6 for width in re.findall(r"(\d+)pt", columns)) <= 455
+    assert max(float_.count("{}row") for float_ in latex.split("begin{table*}")) <= 54
+    assert (latex.count("\\label"), latex.count("\\caption")) == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from residue.study.plan import estimates
 from residue.study.plan.estimates import continuous, detections, impacts
 from residue.study.plan.graph import Job, Run
 from residue.study.plan.selection import compared_budgets
-from residue.study.report.paper import PORTABLE_DETECTORS
+from residue.study.report.paper import DETECTORS, PORTABLE_DETECTORS, TOP5_ACCURACY, reported
 
 # For one task and seed. Every view also has the sizes of the task's splits, and its config.
 Shows = Callable[[Run], list[Job]]
@@ -111,6 +111,15 @@ def _strength(run: Run) -> list[Job]:
     return impacts(run, names) + detections(run, names, [PAPERS_DETECTOR]) + estimates.matched(run)
 
 
+def _reproduction(run: Run) -> list[Job]:
+    """All that the paper has a number for."""
+    if not (reported(run.name) or run.name in TOP5_ACCURACY):
+        return []
+    names = run.task.plain_attacks
+    jobs = estimates.performance(run) + impacts(run, run.task.attacks) + estimates.sizes(run)
+    return jobs + detections(run, names, DETECTORS) + estimates.transfer(run)
+
+
 def _curves(shows: Shows, featured: bool | None = None) -> Shows:
     """Of the lowest seed, as each has other components. The impact's note names a variant."""
 
@@ -160,6 +169,7 @@ TABLES: dict[str, Shows] = {
     "validity": _validity,
 }
 FIGURES: dict[str, Shows] = {
+    "figure_reproduction": _reproduction,
     "figure1": _curves(estimates.residue_plot, featured=True),
     "figure2": _curves(estimates.windows, featured=True),
     "figureA1": _on_texts(_figure_a1),

@@ -20,7 +20,7 @@ def _study(results: Results) -> str:
 def _verdicts(results: Results) -> Rows:
     for number, claim in CLAIMS.items():
         judged = judge_claim(claim, results.metrics)
-        yield [f"{number}. {claim.statement}", judged.verdict, _study(results), judged.reason]
+        yield [f"{number}. {claim.statement}", judged.verdict, judged.reason]
 
 
 def _comparisons(results: Results) -> Rows:
@@ -63,7 +63,7 @@ VERDICTS = StudyLayout(
     "A claim takes the verdict of more than half of the tasks that measured it, and is otherwise "
     "undecided. The verdicts are about this study's models and samples, so read them with the "
     "list of how those differ from the paper's.",
-    ["Claim", "Verdict", "Study", "Why"],
+    ["Claim", "Verdict", "Why"],
     _verdicts,
 )
 COMPARISONS = StudyLayout(

@@ -1,98 +1,62 @@
 """The paper's figures. Each has one panel a task, with 95% intervals as bands or bars."""
 
-import io
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from itertools import cycle
 from typing import Any
 
-import pandas as pd
-
-from residue.core.atomic import atomic
 from residue.study.analysis.learning import CURVE
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config import PAPERS_DETECTOR, is_matched, plain_name
 from residue.study.report import paper
+from residue.study.report.drawing import (
+    CLEAN,
+    CONTINUOUS,
+    DETECTORS,
+    DISCRETE,
+    MARKERS,
+    Figure,
+    draw_line,
+    group,
+    plain_ticks,
+)
+from residue.study.report.reproduction import REPRODUCTION
 from residue.study.report.results import Results
-from residue.study.report.table import NOTHING
 
-PANEL_INCHES = (5.2, 3.5)
-PANELS_ACROSS = 2
 # Ranks up to here are spaced evenly, and later ones by their logarithm.
 LINEAR_RANKS = 10
-# In place of a task: all that are on images, in one panel.
-IMAGES = "*"
+IMAGES = group("Images")
 
-Panel = Callable[[Any, Results, str], None]  # Draws one task on some axes.
-
-
-@dataclass(frozen=True)
-class Figure:
-    title: str
-    caption: str
-    panel: Panel
-    tasks: Callable[[Results], Sequence[str]]
-
-    def panels(self, results: Results) -> list[tuple[str, str]]:
-        return [(_panel_title(results, task), task) for task in self.tasks(results)]
-
-    def render(self, results: Results, kind: str) -> bytes:
-        import matplotlib.figure
-        import seaborn as sns
-
-        # Users' titles are not mathematics, and a PDF's text stays text.
-        sns.set_theme("notebook", "whitegrid", "colorblind", font_scale=0.85)
-        matplotlib.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
-        panels = self.panels(results)
-        across, down = min(len(panels), PANELS_ACROSS) or 1, -(-len(panels) // PANELS_ACROSS) or 1
-        size = (PANEL_INCHES[0] * across, PANEL_INCHES[1] * down)
-        figure = matplotlib.figure.Figure(size, layout="constrained")
-        if not panels:
-            figure.text(0.5, 0.5, NOTHING, ha="center")
-        for place, (title, task) in enumerate(panels, 1):
-            axes = figure.add_subplot(down, across, place, title=title)
-            self.panel(axes, results, task)
-            if axes.get_legend_handles_labels()[0]:
-                axes.legend(fontsize="small")
-        content = io.BytesIO()
-        undated = {"CreationDate": None} if kind == "pdf" else {}
-        figure.savefig(content, format=kind, dpi=150, metadata=undated)
-        return content.getvalue()
-
-    def write(self, results: Results, stem: Path) -> None:
-        for kind in ("pdf", "png"):
-            with atomic(stem.with_suffix(f".{kind}")) as temporary:
-                temporary.write_bytes(self.render(results, kind))
-
-
-def _panel_title(results: Results, task: str) -> str:
-    if task == IMAGES:
-        return "Images"
-    attack = results.settings(task)["main_attack"]
-    return results.title(task) + f" ({attack} is a variant)" * results.is_variant(task, attack)
+Styles = dict[str, tuple[str, str, str]]  # By curve: its label, its colour and its line style.
 
 
 def _residue_panel(axes: Any, results: Results, task: str) -> None:
-    labels = {"residue_original": "original", "residue_attacked": results.main_cell(task)}
-    if _curves(axes, results, task, labels):
+    is_continuous = results.kind(task, results.settings(task)["main_attack"]).continuous
+    colour = (CONTINUOUS if is_continuous else DISCRETE)[0]
+    styles = {
+        "residue_original": ("original", CLEAN, "-"),
+        "residue_attacked": (results.main_cell(task), colour, "-"),
+    }
+    if _curves(axes, results, task, styles):
         axes.set_yscale("log")
-        _plain_ticks(axes.yaxis)
+        plain_ticks(axes.yaxis)
         # Centring, and the last layer's normalisation, leave a few directions with no variance.
-        sizes = results.curves.query("task == @task and curve == 'residue_original'").value
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], sizes.quantile(0.02) / 2))
+        sizes = results.curves[results.curves.curve.isin(styles)].value
+        axes.set_ylim(sizes.quantile(0.02) / 2, sizes.max() * 1.5)
     axes.set(xlabel="Rank of the principal component", ylabel="Mean size of the component")
 
 
 def _window_panel(axes: Any, results: Results, task: str) -> None:
-    labels = {
-        "window_accuracy": "victim's accuracy",
-        "window_pcc": "victim's PCC",
-        "window_best_f1": "detector's best F1",
-        "window_auroc": "detector's AUROC",
+    styles = {
+        "window_accuracy": ("victim's accuracy", CLEAN, "-"),
+        "window_pcc": ("victim's PCC", CLEAN, "-"),
+        "window_best_f1": ("detector's best F1", DETECTORS[PAPERS_DETECTOR], "--"),
+        "window_auroc": ("detector's AUROC", DETECTORS[PAPERS_DETECTOR], "-"),
     }
-    _curves(axes, results, task, labels)
-    axes.axhline(2 / 3, color="0.4", linestyle=":", linewidth=1, label="F1 of flagging everything")
+    _curves(axes, results, task, styles)
+    axes.axhline(
+        2 / 3, color="black", linestyle=":", linewidth=1, label="F1 of flagging everything"
+    )
     axes.set(
-        xlabel=f"First of the window's {results.config['window']['size']} components", ylabel=""
+        xlabel=f"First of the window's {results.config['window']['size']} components",
+        ylabel="Accuracy or PCC; F1 or AUROC",
     )
 
 
@@ -100,9 +64,11 @@ def _impact_panel(axes: Any, results: Results, task: str) -> None:
     regression = results.is_regression(task)
     rows = results.impacts(task, "mean_score" if regression else "fooling_rate")
     rows = rows.dropna(subset=["budget", "value"])
+    styles = zip(cycle(DISCRETE), cycle(MARKERS))
     for attack, own in rows.groupby("attack", sort=False):
         if not results.kind(task, str(attack)).continuous:
-            _line(axes, own.assign(x=own.budget), str(attack), marker="o")
+            colour, marker = next(styles)
+            draw_line(axes, own.assign(x=own.budget), str(attack), colour, marker=marker)
     if (theirs := paper.reported(task)) and not regression:
         axes.plot(theirs.budget, theirs.impact, "k*", markersize=9, label=f"paper, {theirs.attack}")
     axes.set(
@@ -125,8 +91,12 @@ def _strength_panel(axes: Any, results: Results, task: str) -> None:
             if continuous or attack == results.settings(name)["main_attack"]:
                 label = f"{results.title(name)}, {attack}" if task == IMAGES else str(attack)
                 style = {"linestyle": "--", "marker": "s"} if continuous else {"marker": "o"}
-                _line(axes, own.sort_values("budget"), label, **style)
-    axes.axhline(0.5, color="0.4", linestyle=":", linewidth=1)
+                if is_matched(str(attack)):
+                    style = {"linestyle": "", "marker": "D"}
+                is_sign = plain_name(str(attack)).endswith("_sign")
+                colour = CONTINUOUS[is_sign] if continuous else DISCRETE[0]
+                draw_line(axes, own.sort_values("budget"), label, colour, **style)
+    axes.axhline(0.5, color="black", linestyle=":", linewidth=1, label="chance")
     axes.set(xlabel="Fooling rate", ylabel="The residue detector's AUROC", xlim=(-0.02, 1.02))
 
 
@@ -135,7 +105,8 @@ def _learning_panel(axes: Any, results: Results, task: str) -> None:
         (results.curves.task == task) & results.curves.curve.str.startswith(CURVE)
     ]
     for curve, own in rows.groupby("curve", sort=False):
-        _line(axes, own, str(curve).removeprefix(CURVE))
+        name = str(curve).removeprefix(CURVE)
+        draw_line(axes, own, name, DETECTORS[name])
     axes.set(xlabel="Pairs that the detector is fitted on", ylabel="AUROC", xscale="log")
     axes.set_xticks(counts := sorted(set(rows.x)), [f"{count:,.0f}" for count in counts])
     axes.minorticks_off()
@@ -145,47 +116,20 @@ def _with_learning_curves(results: Results) -> list[str]:
     return list(results.curves.task[results.curves.curve.str.startswith(CURVE)].unique())
 
 
-def _curves(axes: Any, results: Results, task: str, labels: dict[str, str]) -> bool:
-    rows = results.curves[(results.curves.task == task) & results.curves.curve.isin(labels)]
+def _curves(axes: Any, results: Results, task: str, styles: Styles) -> bool:
+    rows = results.curves[(results.curves.task == task) & results.curves.curve.isin(styles)]
     if rows.empty:
         axes.text(0.5, 0.5, "No successful attack to show", ha="center", transform=axes.transAxes)
         return False
     for curve, own in rows.groupby("curve", sort=False):
-        _line(axes, own, labels[str(curve)])
+        label, colour, line = styles[str(curve)]
+        draw_line(axes, own, label, colour, linestyle=line)
     axes.set_xscale("symlog", linthresh=LINEAR_RANKS)
     last = max(rows.x.max(), 1)
     ticks = [tick for tick in (0, 5, 10, 20, 50, 100, 200, 500, 1000) if tick <= last]
     axes.set_xticks(ticks, map(str, ticks))
     axes.set_xlim(0, last)
     return True
-
-
-def _line(axes: Any, rows: pd.DataFrame, label: str, **style: Any) -> None:
-    import seaborn as sns
-
-    colour = sns.color_palette()[len(axes.lines) % len(sns.color_palette())]
-    sns.lineplot(
-        rows,
-        x="x",
-        y="value",
-        color=colour,
-        label=label,
-        estimator=None,
-        sort=False,
-        ax=axes,
-        **style,
-    )
-    if "marker" not in style:
-        axes.fill_between(rows.x, rows.low, rows.high, color=colour, alpha=0.2, linewidth=0)
-    else:
-        axes.vlines(rows.x, rows.low, rows.high, color=colour)
-
-
-def _plain_ticks(axis: Any) -> None:
-    from matplotlib.ticker import NullFormatter, StrMethodFormatter
-
-    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axis.set_minor_formatter(NullFormatter())
 
 
 def _featured(results: Results) -> list[str]:
@@ -213,6 +157,7 @@ _RESIDUE = (
 )
 
 FIGURES = {
+    "figure_reproduction": REPRODUCTION,
     "figure1": Figure("Figure 1: The residue", _RESIDUE, _residue_panel, _featured),
     "figure2": Figure(
         "Figure 2: Where the residue lies",
@@ -229,14 +174,17 @@ FIGURES = {
         _impact_panel,
         lambda results: results.text_tasks,
     ),
-    "figureA2": Figure("Figure A.2: The residue on other tasks", _RESIDUE, _residue_panel, _others),
+    "figureA2": Figure(
+        "Figure A.2: The residue on other tasks", _RESIDUE, _residue_panel, _others, shares_y=True
+    ),
     "figure_strength": Figure(
         "Strength: Detection against the fooling rate",
         "Each line follows one attack as its budget grows, with a detector fitted at each budget. "
-        "If only discrete attacks leave a residue, the solid lines lie above the dashed, "
+        "If only discrete attacks leave a residue, the blue lines lie above the orange, "
         "continuous ones at the same fooling rate.",
         _strength_panel,
         _with_continuous_attacks,
+        shares_y=True,
     ),
     "figure_learning": Figure(
         "Learning: Detection against the number of fitting pairs",
@@ -245,5 +193,6 @@ FIGURES = {
         "would help, and the paper had up to 560,000 texts.",
         _learning_panel,
         _with_learning_curves,
+        shares_y=True,
     ),
 }

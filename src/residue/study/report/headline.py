@@ -1,5 +1,9 @@
 """A study's main result, in a sentence for each task."""
 
+from collections import Counter
+
+from residue.study.claims.catalogue import CLAIMS
+from residue.study.claims.verdicts import judge_claim
 from residue.study.config import PAPERS_DETECTOR
 from residue.study.report.results import Results, Value
 
@@ -15,6 +19,28 @@ def headline(results: Results) -> list[str]:
             f"{PAPERS_DETECTOR} detects it with an AUROC of {auroc}."
         )
     return [*lines, "Brackets hold 95% intervals. An AUROC of 0.5 is chance, and 1 is perfect."]
+
+
+def finding(results: Results) -> str:
+    """What the whole study found, in a sentence or two."""
+    judged = [judge_claim(claim, results.metrics) for claim in CLAIMS.values()]
+    tally = Counter(one.verdict for one in judged if one.tasks)
+    verdicts = (
+        f"Of the {tally.total()} claims that this study tests, {tally['holds']} hold, "
+        f"{tally['fails']} fail and {tally['undecided']} are undecided."
+    )
+    found = (
+        results.get(task, "auroc", results.main_cell(task), PAPERS_DETECTOR, "paper").value
+        for task in results.text_tasks
+    )
+    if not (aurocs := [one for one in found if one is not None]):
+        return verdicts
+    span = " to ".join(dict.fromkeys(f"{end(aurocs):.2f}" for end in (min, max)))
+    tasks = f"{len(aurocs)} text task{'s' * (len(aurocs) > 1)}"
+    return (
+        f"On {tasks}, the paper's probe tells attacked texts from their originals with an AUROC of "
+        f"{span}, where 0.5 is chance and 1 is perfect. {verdicts}"
+    )
 
 
 def _number(found: Value) -> str:

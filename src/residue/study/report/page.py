@@ -12,10 +12,12 @@ from residue.core.atomic import write_text
 from residue.study.report.claim_tables import VERDICTS
 from residue.study.report.differences import describe_differences
 from residue.study.report.figures import FIGURES
+from residue.study.report.headline import finding
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
 TEMPLATE = Path(__file__).with_name("page.html")
+FOLDED = ("table1", "tableA1", "tableA2", "tableA3", "transfer")  # Few readers want these at once.
 
 
 def write_page(
@@ -25,7 +27,7 @@ def write_page(
     examples: Sequence[dict[str, Any]] = (),
 ) -> None:
     """A published page is given no previews or examples, so that it holds nothing of a dataset."""
-    layouts = {"verdicts": VERDICTS, "leaderboard": TABLES["leaderboard"], **TABLES}
+    layouts = {"verdicts": VERDICTS, **TABLES}
     tables = {name: layout.fill(results) for name, layout in layouts.items()}
     if len(results.text_tasks) == 1:
         del tables["tableA3"]  # It would repeat Table 6.
@@ -36,6 +38,8 @@ def write_page(
         strips.setdefault(preview["task"], {}).update(preview["strips"])
     page = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
         results=results,
+        finding=finding(results),
+        folded=FOLDED,
         differences=describe_differences(results, results.tasks, results.searches),
         tables={name: table for name, table in tables.items() if table.rows},
         figures={

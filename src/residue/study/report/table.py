@@ -5,10 +5,12 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from residue.core.atomic import write_text
 from residue.core.errors import NOT_APPLICABLE
+from residue.study.report.latex import latex_table
 from residue.study.report.results import Value
 from residue.tables.spreadsheet import defuse
 
@@ -16,16 +18,6 @@ from residue.tables.spreadsheet import defuse
 Entry = Value | str | int | float | None
 
 NOTHING = "This study has nothing to show here."
-
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ class Table:
     def write(self, stem: Path) -> None:
         write_text(stem.with_suffix(".md"), self.markdown())
         write_text(stem.with_suffix(".csv"), self.csv())
-        write_text(stem.with_suffix(".tex"), self.latex())
+        write_text(stem.with_suffix(".tex"), self.latex(stem.stem))
 
     def markdown(self) -> str:
         header, *body = (
@@ -95,24 +87,17 @@ class Table:
             writer.writerow([*fields, defuse("; ".join(notes))])
         return text.getvalue()
 
-    def latex(self) -> str:
-        # The braces keep a first cell such as "[x]" from being read as an option of the last \\.
-        header, *body = (
-            "{}" + " & ".join(map(_latex, row)) + r" \\" for row in [self.columns, *self.shown()]
+    def latex(self, label: str) -> str:
+        """How the study differs from the paper's is too long to print, and goes in comments."""
+        caption = f"{self.title.partition(': ')[2]}. {self.caption}"
+        names = (
+            all(isinstance(row[at], str) for row in self.rows) for at in range(len(self.columns))
         )
-        caption = " ".join([f"{self.title}.", self.caption, *self.footnotes, *self.differences])
-        lines = [
-            "% Needs the packages booktabs and graphicx.",
-            r"\begin{table*}",
-            r"\centering",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}",
-            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-            r"\end{tabular}}",
-            rf"\caption{{{_latex(caption.partition(': ')[2])}}}",
-            r"\end{table*}",
-        ]
-        return "\n".join(lines) + "\n"
+        keys = len(list(takewhile(bool, names))) if self.rows else 0
+        comments = "".join(f"% {' '.join(line.split())}\n" for line in self.differences)
+        return comments + latex_table(
+            label, caption, self.columns, self.shown(), keys, self.footnotes
+        )
 
 
 def _show(cell: Entry, notes: list[str]) -> str:
@@ -138,7 +123,3 @@ def _markdown(text: str) -> str:
     """An underscore inside a word means nothing, nor does a bracket that opens an interval."""
     marks = r"[\\`*<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|\[(?![-\d., ]+\](?!\())|^[-+]\s|(?<=^\d)\.\s"
     return re.sub(marks, r"\\\g<0>", " ".join(text.split()))
-
-
-def _latex(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_LATEX))
