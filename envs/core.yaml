@@ -6,6 +6,7 @@ dependencies:
   - pip:
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
+      - anyascii==0.3.3
       - anyio==4.16.0 ; sys_platform != 'emscripten'
       - argparse-dataclass==2.0.0
       - attrs==26.1.0
@@ -17,6 +18,7 @@ dependencies:
       - colorama==0.4.6 ; sys_platform == 'win32'
       - conda-inject==1.3.2
       - configargparse==1.10.2
+      - confusable-homoglyphs==3.3.1
       - connection-pool==0.0.3
       - contourpy==1.3.3
       - cuda-bindings==13.5.1 ; python_full_version < '3.15' and sys_platform == 'linux'
@@ -52,6 +54,7 @@ dependencies:
       - jupyter-core==5.9.1
       - kernels==0.19.3
       - kiwisolver==1.5.1
+      - lemminflect==0.2.3
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
@@ -120,6 +123,7 @@ dependencies:
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
       - sympy==1.14.0
+      - symspellpy==6.10.1
       - tabulate==0.10.0
       - tenacity==9.2.1
       - threadpoolctl==3.8.0
