@@ -47,6 +47,6 @@ def attack(
     classes = own.answers.matched(labelled, labels_are)
     victim = own.load(device, search_precision, texts)
     tools = Tools(victim, wordnet, seed, models=models, search=search)
-    results = attack_texts(chosen, texts, labelled and labelled.labels, classes, tools)
+    results = attack_texts(chosen, texts, labelled.labels if labelled else [], classes, tools)
     write_csv(out, Result._fields, results)
     typer.echo(f"{summarise(results, not no_labels)}\nWrote {out}")

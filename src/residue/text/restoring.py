@@ -46,7 +46,7 @@ def undisguise(text: str) -> list[Edit]:
         else:
             new = _read(old)
         if new and new != old:
-            edits.append(Edit(*found.span(), new))
+            edits.append(Edit(found.start(), found.end(), new))
     return edits
 
 
@@ -76,7 +76,7 @@ def _joined(letters: str) -> str:
 @lru_cache(2**14)
 def _read(old: str) -> str:
     """The word that `old` stands for, or else nothing."""
-    tail = _TAIL.search(old)[0]  # type: ignore[index]
+    tail = _TAIL.search(old)[0]
     core = unicodedata.normalize("NFKC", visible(old.removesuffix(tail)))
     new = _deciphered(_plain_letters(old.removesuffix(tail)))
     if len(new) < 2 or not new.isalpha() or (_NUMBER.fullmatch(core) and len(core) < 6):

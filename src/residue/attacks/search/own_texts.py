@@ -40,7 +40,7 @@ def choose_attack(name: str, budget: int) -> EngineAttack:
 def attack_texts(
     attack: EngineAttack,
     texts: list[str],
-    written: list[str] | None,
+    written: list[str],
     classes: Classes,
     tools: Tools,
 ) -> list[Result]:

@@ -135,7 +135,7 @@ def weigh_evidence(
     ]
     doubts = np.array([look.doubt for look in looks])
     gate = np.quantile(doubts[clean[rows]], 1 - doubted_share)
-    doubted = np.flatnonzero(doubts >= gate)
+    doubted = np.flatnonzero(doubts >= gate).tolist()
     mask = lessons.tools.victim.tokenizer.mask_token or ""
     again = dict(zip(doubted, look_again([looks[at] for at in doubted], mask, run), strict=True))
     evidence = [

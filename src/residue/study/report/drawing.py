@@ -59,7 +59,7 @@ class Figure:
             figure.text(0.5, 0.5, NOTHING, ha="center")
         for place, (title, task) in enumerate(panels, 1):
             shared = figure.axes[0] if self.shares_y and figure.axes else None
-            axes = figure.add_subplot(down, across, place, title=title, sharey=shared)
+            axes: Any = figure.add_subplot(down, across, place, title=title, sharey=shared)
             self.panel(axes, results, task)
             if labels := axes.get_legend_handles_labels()[1]:  # Below, where it covers nothing.
                 columns = 2 if max(map(len, labels)) > 20 else 3
