@@ -60,7 +60,7 @@ task_settings:
 
   ag_news:
     victim: *minilm
-    splits: {train_size: 16000, test_size: 1050}
+    splits: {train_size: 10000, test_size: 1050}
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 400, test: 300, clean_train: 1500, tuning: 120}
     detectors: [max_softmax]
