@@ -14,6 +14,7 @@ model_revisions:  # The commit or branch to download of each model on the hub. B
   google-bert/bert-base-uncased: 86b5e0934494bd15c9632b12f734a8a67f723594
   openai-community/gpt2: 607a30d783dfa663caf39e06633721c8d4cfcd7e
   google/electra-base-discriminator: 1ae76a97c7e84a4e640876a07453fccd636f0667
+  timm/vgg16.tv_in1k: 0b7eafbfea29ec255ea2dccb47f5d6d55453bd70
   distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.
@@ -178,6 +179,7 @@ task_settings:
     # then show too: {saliency: [3]}
     costly_budgets: {}
     skip_costly: []  # Attacks on which such detectors do not run at all.
+    search_exactly: []  # Attacks that take the exact search on this task, whatever `search` says.
     # Those of the study's detectors that run on this task, besides `residue`. null is all. One that
     # no list has, and that would so run nowhere, joins every list.
     detectors: null
@@ -199,7 +201,7 @@ task_settings:
     dataset: {name: digits, source: digits}
     vgg:  # In place of `victim`, for images.
       width: 0.0625  # The share of VGG-16's channels and hidden units. By default 1.
-      weights: null  # To start from: imagenet, a file of torchvision's weights, or null for none.
+      weights: null  # To start from: imagenet (a download), a file of torchvision's weights, or null.
       levels: 4  # Quantise every value to this many. null, the default, leaves them.
       shift: 2  # In training, move each image by up to this many pixels. By default 4.
       flip: false  # In training, mirror half of the images. By default true.

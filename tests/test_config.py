@@ -144,8 +144,7 @@ def test_only_costly_detectors_are_held_to_few_budgets():
     assert detected_budgets(config, task, "saliency", "residue") == [1, 2, 3, 4, 5, 6]
 
 
-MORE_SEEDS = ROOT / "studies/workstation_seeds.yaml"
-STUDIES = sorted({*ROOT.glob("studies/*.yaml")} - {MORE_SEEDS})
+STUDIES = sorted({*ROOT.glob("studies/*.yaml")} - {*ROOT.glob("studies/*_seeds.yaml")})
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
@@ -153,11 +152,12 @@ def test_each_study_is_valid_and_named_as_its_file(study):
     assert load(study.read_text()).study == study.stem
 
 
-def test_the_other_seeds_repeat_every_detector_of_table_4():
-    config = load((ROOT / "studies/workstation.yaml").read_text(), MORE_SEEDS.read_text())
-    first = load((ROOT / "studies/workstation.yaml").read_text())
+@pytest.mark.parametrize("study", ["workstation", "base"])
+def test_the_other_seeds_repeat_every_detector_of_table_4(study):
+    files = [ROOT / f"studies/{name}.yaml" for name in (study, f"{study}_seeds")]
+    config, first = load(*files), load(files[0])
     task = config.task_settings["twitter"]
-    assert (config.study, config.seeds, task.attacks) == ("workstation", [1, 2], ["saliency"])
+    assert (config.study, config.seeds, task.attacks) == (study, [1, 2], ["saliency"])
     usual = detectors_for(first, first.task_settings["ag_news"], "saliency")
     assert detectors_for(config, task, "saliency") == usual
 

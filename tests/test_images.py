@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import save_file
 from made_up import features
 from sklearn.metrics import top_k_accuracy_score
 from torchvision.models.vgg import VGG, cfgs, make_layers
@@ -68,7 +69,18 @@ def test_augmenting_gives_a_crop_of_the_padded_image_or_its_mirror():
     assert {image.numpy().tobytes() for image in found} == expected
 
 
-def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path):
+def save_as_timm_does(weights, folder):
+    own = {name: weight for name, weight in weights.items() if name.startswith("features")}
+    for name, place, side in (("fc1", 0, 7), ("fc2", 3, 1)):
+        weight = weights[f"classifier.{place}.weight"]
+        own[f"pre_logits.{name}.weight"] = weight.reshape(len(weight), -1, side, side)
+        own[f"pre_logits.{name}.bias"] = weights[f"classifier.{place}.bias"]
+    folder.mkdir()
+    save_file(own, folder / "model.safetensors")
+
+
+@pytest.mark.parametrize("save", [torch.save, save_as_timm_does])
+def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path, save):
     model = Vgg(classes=7, width=1 / 32, pretrained=True, levels=None).eval()
     reference = VGG.__new__(VGG)  # Its own classifier has a fixed, and vast, size.
     torch.nn.Module.__init__(reference)
@@ -85,7 +97,7 @@ def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path):
     )
     for weight in reference.features.parameters():
         torch.nn.init.normal_(weight, std=0.2)
-    torch.save(reference.state_dict(), tmp_path / "weights")
+    save(reference.state_dict(), tmp_path / "weights")
     model.start_from(tmp_path / "weights")
 
     batch = torch.tensor(IMAGES).float()

@@ -16,6 +16,7 @@ from residue.study.plan import views
 from residue.study.plan.graph import Run, behind
 from residue.study.plan.targets import make_plan
 from residue.study.report.figures import FIGURES
+from residue.study.report.paper import _CELLS, STAND_INS
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
@@ -169,6 +170,33 @@ def test_the_quickstart_downloads_only_its_model():
     assert {name for name in names if name.startswith("download")} == {"download_model"}
 
 
+def test_base_searches_exactly_only_for_twitters_saliency():
+    jobs = make_plan(load(ROOT / "studies/base.yaml")).needed("report")
+    searching = [job for job in jobs if "search" in job.settings]
+    exact = [job for job in searching if job.settings["search"] == "exact"]
+    assert values(exact, "task") == {"twitter"} and len(exact) < len(searching)
+    assert {name.partition("_a")[0] for name in values(exact, "attack")} == {"saliency"}
+
+
+def test_base_plans_each_detection_cell_of_the_paper():
+    jobs = make_plan(load(ROOT / "studies/base.yaml")).needed("report")
+    planned = {
+        (STAND_INS.get(own["task"], own["task"]), own["attack"], own["detector"])
+        for own in (job.wildcards for job in jobs if job.rule.name == "fit_detector")
+    }
+    theirs = {
+        (task, attack.partition("-")[0], detector)
+        for (task, metric, attack, detector, _), value in _CELLS.items()
+        if metric == "best_f1" and value
+    }
+    assert theirs and theirs <= planned
+
+
+def test_only_wordnets_texts_are_published_as_examples():
+    plan = make_plan(load("tasks: [glosses, imdb]"))
+    assert values(plan.needed("publish"), "task", "pick_examples") == {"glosses"}
+
+
 def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
     jobs = make_plan(load(ROOT / "studies/paper.yaml")).needed("report")
     attacks = {(job.wildcards.get("task"), job.wildcards.get("attack")) for job in jobs}
@@ -179,14 +207,14 @@ def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
     assert {("cifar100", "pixel_pgd"), ("cifar100_quantised", "pixel_substitution")} <= attacks
     assert {("dbpedia", "embedding_pgd"), ("nict_jle", "embedding_pgd_sign")} <= attacks
     names = list(map(repr, jobs))
-    assert "download_vgg" in names
+    assert any(name.startswith("download_model timm--vgg16") for name in names)
     assert sum(name.startswith("train_peer imdb") for name in names) == 4
     assert sum(name.startswith("measure_attacked imdb 0 wdr saliency") for name in names) == 32
     assert {job.rule.name for job in jobs if job.rule.place == "model"} == {
         *("train_victim", "train_peer", "train_vgg", "train_vgg_peer"),
         *("learn_attack", "attack_shard", "learn_perturbation", "perturb_shard", "run_recipe"),
         *("dump_clean", "dump_attacked", "measure_clean", "measure_attacked", "measure_perturbed"),
-        *("fit_on_mix", "evade_detector", "time_detector"),
+        *("fit_on_mix", "evade_detector", "time_detector", "match_strength"),
     }
 
 

@@ -8,8 +8,10 @@ from project import ROOT
 
 from residue.study.provenance import first_conflict
 from residue.study.report import paper
+from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.parts import Part, Summary
+from residue.study.report.publishing import publish
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
@@ -78,6 +80,22 @@ def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
     assert "The search was exact for saliency." in line({"saliency": "exact"})
     assert "The search was screened for saliency." in line({"saliency": "screened"})
     assert "search" not in line({"saliency": "screened"}, "table2")
+
+
+def test_a_report_borrows_examples_only_when_it_has_none(tmp_path):
+    def example(word):
+        pieces = [{"kept": "a ", "removed": "dog", "added": word}]
+        texts = [{"before": "animal", "after": "food", "pieces": pieces}]
+        return {"task": "twitter", "attack": "saliency-6", "texts": texts}
+
+    def page(study, *examples):
+        publish([PART], tmp_path / study, examples)
+        return (tmp_path / study / "report.html").read_text()
+
+    SHOWN.write(tmp_path / "first/examples/twitter.json", example("<frank>"))
+    borrowed, own = page("second"), page("third", example("wiener"))
+    assert "<ins>&lt;frank&gt;</ins>" in borrowed and "(from the study first)" in borrowed
+    assert "<ins>wiener</ins>" in own and "from the study" not in own
 
 
 def test_a_figure_names_a_main_attack_that_is_a_variant():

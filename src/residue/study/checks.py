@@ -101,8 +101,8 @@ def _resolve_detectors(config: Config) -> dict[str, dict[str, Any]]:
 def _resolve_task(name: str, task: Task) -> Task:
     given = {attack: dict(settings) for attack, settings in task.attack_settings.items()}
     kinds = {attack: str(settings.pop("kind", attack)) for attack, settings in given.items()}
-    keys = "attack_settings", "attack_samples", "attack_detectors", "costly_budgets", "skip_costly"
-    for key in keys:
+    keys = "attack_settings", "attack_samples", "attack_detectors", "costly_budgets"
+    for key in (*keys, "skip_costly", "search_exactly"):
         for attack in getattr(task, key):
             place = f"task_settings.{name}.{key}.{attack}"
             may_differ = key == "attack_samples" and (is_avoiding(attack) or is_matched(attack))

@@ -31,8 +31,8 @@ MATCHED = "_matched"
 MIXED = "_mixed"
 # The attack whose swaps count as harmless when they leave the prediction alone.
 HARMLESS = "random_synonyms"
-# The value of `vgg.weights` that asks for torchvision's download.
-IMAGENET = "imagenet"
+# The value of `vgg.weights` that asks for torchvision's weights, and timm's copy of them on the hub.
+IMAGENET, IMAGENET_MODEL = "imagenet", "timm/vgg16.tv_in1k"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
 PAPERS_DETECTOR = "residue"
 CONVERGED, WORD_COUNTS = "residue_converged", "bag_of_words"
@@ -120,6 +120,7 @@ class Task(Settings):
     main_budget: PositiveFloat | None = 6
     costly_budgets: dict[AttackName, list[float]] = Field({})
     skip_costly: list[AttackName] = Field([])
+    search_exactly: list[AttackName] = Field([])
     detectors: Choices[str] | None = None
     attack_detectors: dict[AttackName, Choices[str]] = Field({})
     mix: MixSettings = MixSettings()
@@ -212,6 +213,11 @@ class Config(Settings):
         name = name.removesuffix(MIXED)
         settings = dict(self.detector_settings[name])
         return {"entry": DETECTORS.entry(settings.pop("kind", name)), "settings": settings}
+
+    def search_of(self, task: str, attack: str) -> SearchKind:
+        """An attack's other forms search as it does, so that they can be compared with it."""
+        is_exact = plain_name(attack) in self.task_settings[task].search_exactly
+        return "exact" if is_exact else self.search
 
     def detector(self, name: str) -> Detector:
         spec = self.detector_spec(name)

@@ -76,6 +76,7 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
             for key, value in (task.get(group) or {}).items()
         },
         f"search on {part['task']}": config.get("search", "exact"),
+        f"{at}.search_exactly": task.get("search_exactly", []),
         f"{at}.sample": {**task["sample"], "shards": None},
         **{
             f"{at}.attack_samples.{name}": {

@@ -80,9 +80,13 @@ class Vgg(nn.Module):
         return embeddings, self.out(embeddings)
 
     def start_from(self, path: str | Path) -> None:
-        """Take all but the last layer from torchvision's VGG-16 weights."""
+        """Take all but the last layer from a file of torchvision's, or a folder of timm's."""
         try:
-            weights = torch.load(path, map_location="cpu", weights_only=True)
+            weights = (
+                _as_torchvisions(safetensors.torch.load_file(Path(path, "model.safetensors")))
+                if Path(path).is_dir()
+                else torch.load(path, map_location="cpu", weights_only=True)
+            )
             own = {name: weights[name] for name in self.state_dict() if not name.startswith("out.")}
             self.load_state_dict(own, strict=False)
         except Exception as error:  # A wrong or damaged file fails in many ways.
@@ -100,3 +104,11 @@ class Vgg(nn.Module):
         model = cls(**SHAPE.read(Path(folder, "vgg.json")))
         model.load_state_dict(safetensors.torch.load_file(Path(folder, "model.safetensors")))
         return model
+
+
+def _as_torchvisions(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """timm keeps the two hidden layers as convolutions, under other names."""
+    for theirs, ours in (("pre_logits.fc1", "classifier.0"), ("pre_logits.fc2", "classifier.3")):
+        weights[f"{ours}.weight"] = weights[f"{theirs}.weight"].flatten(1)
+        weights[f"{ours}.bias"] = weights[f"{theirs}.bias"]
+    return weights

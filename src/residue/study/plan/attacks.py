@@ -52,7 +52,7 @@ def _untaught(run: Run, attack: str) -> tuple[dict[str, Any], dict[str, Any]]:
         "precision": config.search_precision,
     }
     if own.source == "engine":
-        settings["search"] = config.search
+        settings["search"] = config.search_of(run.name, attack)
         inputs["wordnet"] = resources.wordnet(config)["wordnet"]
         inputs["attack_models"] = [resources.model(config, name) for name in own.models.values()]
         if own.needs_grammar:
@@ -100,7 +100,7 @@ def shards(run: Run, attack: str, split: str) -> list[Shard]:
         if own.needs_textattack:
             settings["worker"] = {"entry": f"{WORKER}:work"}
         else:
-            settings["search"] = run.config.search
+            settings["search"] = run.config.search_of(run.name, attack)
     else:
         rule = rules.ATTACK_SHARD if own.source == "engine" else rules.PERTURB_SHARD
         inputs, settings = tools(run, attack)

@@ -25,7 +25,6 @@ def _fetched(name: str, outputs: dict[str, str], pinned: bool = False) -> Rule:
 # Under resources/, which all studies share. No other rule uses the network.
 _NEIGHBOURS, _NLTK = f"resources/{NEIGHBOURS_FILE}", f"resources/{NLTK_FOLDER}/"
 DOWNLOAD_MODEL = _fetched("download_model", {"model": "resources/models/{key}/"})
-DOWNLOAD_VGG = _fetched("download_vgg", {"weights": "resources/vgg16/imagenet.pth"})
 DOWNLOAD_DATASET = _fetched("download_dataset", _splits("resources/datasets/{key}", "source.json"))
 DOWNLOAD_NEIGHBOURS = _fetched("download_neighbours", {"words": _NEIGHBOURS}, pinned=True)
 DOWNLOAD_NLTK_DATA = _fetched("download_nltk_data", {"words": _NLTK}, pinned=True)

@@ -85,7 +85,10 @@ def make_plan(config: Config) -> Plan:
     }
     published = {"published": f"results/published/{config.study}"}
     targets["report"] = Job(rules.REPORT, folder, {}, shown)
-    targets["publish"] = Job(rules.PUBLISH, folder, {}, files, places | published)
+    # Of all the datasets, only WordNet's terms let anyone show its texts.
+    free = [run for run in firsts if run.task.dataset.source == "wordnet"]
+    examples = {"examples": [file for run in free for file in _examples(run)]}
+    targets["publish"] = Job(rules.PUBLISH, folder, {}, files | examples, places | published)
     redrawing = {"parts": [], **published}
     targets["redraw_published"] = Job(rules.REDRAW_PUBLISHED, folder, {}, {}, redrawing)
     return Plan(config, targets)

@@ -5,7 +5,7 @@ from typing import Any
 
 from residue.attacks.textattack.log import TextAttackLog
 from residue.core.names import canonical_path
-from residue.study.config import IMAGENET
+from residue.study.config import IMAGENET, IMAGENET_MODEL
 from residue.study.plan import resources, rules
 from residue.study.plan.graph import File, Inputs, Job, Run, source
 
@@ -61,7 +61,7 @@ def victim(run: Run, **member: int) -> File:
     settings = {"training": task.training.model_dump()}
     if task.vgg:
         if task.vgg.weights == IMAGENET:
-            inputs["weights"] = Job(rules.DOWNLOAD_VGG)["weights"]
+            inputs["weights"] = resources.model(run.config, IMAGENET_MODEL)
         elif task.vgg.weights:
             inputs["weights"] = source(canonical_path(task.vgg.weights))
         rule = rules.TRAIN_VGG_PEER if member else rules.TRAIN_VGG

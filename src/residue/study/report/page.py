@@ -26,7 +26,7 @@ def write_page(
     previews: Sequence[dict[str, Any]] = (),
     examples: Sequence[dict[str, Any]] = (),
 ) -> None:
-    """A published page is given no previews or examples, so that it holds nothing of a dataset."""
+    """An example's `lender` names the study that it comes from, if that is another."""
     layouts = {"verdicts": VERDICTS, **TABLES}
     tables = {name: layout.fill(results) for name, layout in layouts.items()}
     if len(results.text_tasks) == 1:

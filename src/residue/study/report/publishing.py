@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.study.provenance import first_conflict, without_paths
+from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.page import write_page
 from residue.study.report.parts import Part, Summary
@@ -14,8 +16,13 @@ from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
 
-def publish(folders: Sequence[Path], published: Path) -> None:
-    """Parts of other tasks and seeds stay as they are. Nothing is written unless all agree."""
+def publish(
+    folders: Sequence[Path], published: Path, examples: Sequence[dict[str, Any]] = ()
+) -> None:
+    """Parts of other tasks and seeds stay as they are. Nothing is written unless all agree.
+
+    `examples` must be of WordNet's texts. A study that has none borrows another published study's.
+    """
     new = {}
     for folder in folders:
         part, place = Part.read(folder), published / "parts" / folder.parent.name / folder.name
@@ -36,6 +43,8 @@ def publish(folders: Sequence[Path], published: Path) -> None:
     for place, part in new.items():
         with atomic(place) as temporary:
             part.write(temporary)
+    for own in examples:
+        SHOWN.write(published / f"examples/{own['task']}.json", own)
     _draw(Summary.of([parts[place] for place in sorted(parts)]), published)
 
 
@@ -51,7 +60,14 @@ def _draw(summary: Summary, published: Path) -> None:
         for name, figure in FIGURES.items():
             if figure.panels(results):
                 figure.write(results, folder / name)
-    write_page(results, published / "report.html")
+    write_page(results, published / "report.html", examples=_examples_for(published))
+
+
+def _examples_for(published: Path) -> list[dict[str, Any]]:
+    if own := sorted(published.glob("examples/*.json")):
+        return list(map(SHOWN.read, own))
+    others = sorted(published.parent.glob("*/examples/*.json"))
+    return [SHOWN.read(file) | {"lender": file.parts[-3]} for file in others[:1]]
 
 
 def _parts_in(published: Path) -> list[Path]:

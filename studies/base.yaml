@@ -1,0 +1,143 @@
+# Every cell of the paper on victims of its size: BERT-base, and a full VGG-16 from ImageNet's weights.
+# The samples are sized for about a day on 2 cores. docs/performance.md has the estimate.
+study: base
+tasks: [twitter, imdb, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
+refits: 20
+
+detectors: &all
+  [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+   mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr]
+detector_settings:
+  perplexity: {model: distilbert/distilgpt2}
+  uncertainty: {members: 5}
+validity: {pairs: 150}
+
+task_settings:
+  twitter:
+    victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256}
+    training: {learning_rate: 8.0e-5, batch_size: 32, epochs: 1, schedule: linear}
+    sample: {train: 1000, test: 720, clean_train: 2000, tuning: 200, shards: 2}
+    search_exactly: [saliency]
+    detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
+    attack_detectors:
+      saliency: *all
+      saliency_constrained: &cheap [residue_converged, max_softmax, bag_of_words]
+      pwws_confident: *cheap
+      embedding_pgd: [mahalanobis, uncertainty]
+    mix: {texts: 400}
+    adaptive: {detectors: [residue], texts: 150}
+    time_detectors: true
+    measure_validity: true
+    attacks:
+      - saliency
+      - saliency_avoiding
+      - saliency_adaptive
+      - saliency_constrained
+      - pwws_confident
+      - random_synonyms
+      - concatenation
+      - textfooler
+      - bae
+      - embedding_pgd
+      - embedding_pgd_matched
+    attack_settings:
+      saliency: {budgets: [1, 2, 3, 6]}
+      saliency_constrained: {budgets: [6]}
+      pwws_confident: {budgets: [6]}
+      concatenation: {budgets: [3]}
+      embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 32}
+    attack_samples:
+      saliency_avoiding: &avoiding {test: 200}
+      pwws_confident: &some {train: 250, test: 330}
+      random_synonyms: {train: 400, test: 330}
+      concatenation: *some
+      textfooler: *some
+      bae: {train: 200, test: 250}
+      embedding_pgd: *some
+
+  imdb:
+    victim: *bert
+    splits: {train_size: 7000, test_size: 440}
+    training: {learning_rate: 4.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
+    sample: {train: 300, test: 440, clean_train: 1000, tuning: 60, shards: 4}
+    detectors: *baselines
+    attack_detectors: &controls
+      saliency: &rivals
+        [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words]
+      embedding_pgd: [mahalanobis]
+    transfer: false
+    attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae, embedding_pgd]
+    attack_settings:
+      saliency: {budgets: [1, 5, 10, 25]}
+      concatenation: {budgets: [3]}
+      embedding_pgd: &pgd {budgets: [0.1], calibration_inputs: 16}
+    attack_samples:
+      saliency_avoiding: {test: 100}
+      concatenation: {train: 80, test: 220}
+      textfooler: {train: 60, test: 190}
+      bae: {train: 60, test: 240}
+      embedding_pgd: {train: 60, test: 100}
+
+  ag_news:
+    victim: *bert
+    splits: {train_size: 13000, test_size: 900}
+    training: &short {learning_rate: 5.0e-5, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
+    sample: {train: 400, test: 900, clean_train: 2000, tuning: 120, shards: 4}
+    detectors: *baselines
+    attack_detectors:
+      saliency: *rivals
+      saliency_constrained: *cheap
+      embedding_pgd: [mahalanobis]
+    transfer: false
+    matching_inputs: 64
+    measure_validity: true
+    attacks: [saliency, saliency_avoiding, saliency_constrained, embedding_pgd, embedding_pgd_matched]
+    attack_settings:
+      saliency: {budgets: [1, 5, 10, 40]}
+      saliency_constrained: {budgets: [40]}
+      embedding_pgd: *pgd
+    attack_samples:
+      saliency_avoiding: {test: 120}
+      embedding_pgd: &few {train: 120, test: 200}
+
+  dbpedia:
+    victim: *bert
+    splits: {train_size: 6000, test_size: 1050}
+    training: *short
+    sample: {train: 450, test: 1050, clean_train: 2000, tuning: 120, shards: 4}
+    detectors: *baselines
+    attack_detectors: *controls
+    transfer: false
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attack_settings:
+      saliency: {budgets: [1, 5, 10, 25]}
+      embedding_pgd: *pgd
+    attack_samples: {saliency_avoiding: {test: 120}, embedding_pgd: *few}
+
+  nict_jle:
+    victim: *bert
+    training: {learning_rate: 3.0e-5, batch_size: 8, epochs: 3, schedule: linear, dropout: false}
+    sample: {train: 400, tuning: 60}
+    detectors: [residue_converged, perplexity, fgws, uncertainty, bag_of_words]
+    attack_detectors: {embedding_pgd: [residue]}
+    transfer: false
+    attacks: [universal_concatenation, universal_concatenation_avoiding, embedding_pgd]
+    attack_settings:
+      universal_concatenation: {texts: 32}
+      embedding_pgd: *pgd
+    attack_samples: {embedding_pgd: {train: 60, test: 60}}
+
+  cifar100: &vgg
+    splits: {test_size: 2000}
+    training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 3, schedule: linear}
+    sample: {train: 600, test: 500, clean_train: 5000, tuning: 200, shards: 2}
+    detectors: [mahalanobis, uncertainty]
+    transfer: false
+    attacks: [pixel_pgd, pixel_pgd_matched]
+    attack_settings:
+      pixel_pgd: {budgets: [12, 48]}
+
+  cifar100_quantised:
+    <<: *vgg
+    attacks: [pixel_substitution]
+    attack_settings: {}
