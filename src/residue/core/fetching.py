@@ -11,13 +11,13 @@ FROM_DATA_DIR = "set data_dir to a folder that holds"
 
 
 def fetch(url: str, instead: str, sha256: str | None = None) -> bytes:
-    """`instead` tells users how to do without this download. `sha256` may be only its start."""
+    """`instead` tells users how to do without this download."""
     advice = f"To do without, {instead}"
     try:
         with urlopen(url, timeout=SECONDS_TO_ANSWER) as response:
             content = response.read()
     except (OSError, HTTPException, ValueError) as error:
         raise ResidueError(f"cannot download {url} ({error}). {advice}") from error
-    if not (found := hashlib.sha256(content).hexdigest()).startswith(sha256 or ""):
+    if sha256 and (found := hashlib.sha256(content).hexdigest()) != sha256:
         raise ResidueError(f"{url} has SHA-256 {found}, not {sha256}. {advice}")
     return content
