@@ -131,6 +131,14 @@ def test_a_planted_residue_is_found_only_in_the_subspaces_that_hold_it(shift, fo
         assert one.draws[0] == pytest.approx(1 if is_there else 0.5, abs=0.06)
 
 
+def test_components_with_no_variance_do_not_take_the_place_of_the_last_window():
+    spreads, shift = [*SPREADS, 1e-9, 1e-9], [0, 0, 0, 0, 0, 1, 0, 0]
+    fitting, scored = (shifted_pairs(400, shift, seed, spreads) for seed in (0, 1))
+    trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
+    found = compare_subspaces(Components(np.zeros(8), np.eye(8)), trial, 2, Bootstrap(100), 0)
+    assert {one.metric: one.draws[0] for one in found}["subspace_auroc_last"] > 0.95
+
+
 def test_the_learning_curve_rises_to_the_best_that_a_line_can_do():
     """One of 40 units moves by two standard deviations."""
     fitting, scored = (shifted_pairs(600, 2 * np.eye(40)[0], seed, [1] * 40) for seed in (0, 1))

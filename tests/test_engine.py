@@ -84,6 +84,7 @@ def test_the_quickest_precision_is_chosen_unless_it_distorts_the_model(
     # One huge activation that nothing reads: it changes no logit, but takes all of int8's range.
     for layer in victim.anatomy.layers:
         layer.expand.bias[0], layer.contract.weight[:, 0] = 1e5, 0
+    victim = TextVictim(victim.model, victim.tokenizer, "cpu", "float32")
     assert quickest(victim, TEXTS).search_precision == instead
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from safetensors.torch import save_file
 from made_up import features
+from safetensors.torch import save_file
 from sklearn.metrics import top_k_accuracy_score
 from torchvision.models.vgg import VGG, cfgs, make_layers
 

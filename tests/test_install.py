@@ -1,5 +1,6 @@
 """What `pip install` and `make install` give."""
 
+import ast
 import os
 import platform
 import re
@@ -43,6 +44,22 @@ def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
                 )
                 allowed = light | study if for_study else light
                 assert names(owners[package]) & allowed, f"{module} imports {package}"
+
+
+def test_every_name_that_a_script_or_benchmark_imports_from_the_package_exists():
+    files = [*ROOT.glob("workflow/scripts/*.py"), *ROOT.glob("benchmarks/*.py")]
+    imports = [
+        node
+        for file in files
+        for node in ast.walk(ast.parse(file.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "residue"
+    ]
+    assert len(imports) > len(files)
+    for node in imports:
+        try:
+            exec(ast.unparse(node), {})
+        except ModuleNotFoundError as error:
+            assert error.name == "textattack"  # It has an environment of its own.
 
 
 def test_make_keeps_the_build_of_pytorch_until_another_is_asked_for(tmp_path):

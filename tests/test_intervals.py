@@ -10,8 +10,9 @@ from residue.detectors.residue import Residue
 from residue.stats.bootstrap import Bootstrap
 from residue.stats.intervals import interval, over_seeds
 from residue.study.evaluation.estimates import Estimate
+from residue.study.evaluation.fitting import fitting_data
 from residue.study.evaluation.protocols import paired
-from residue.study.evaluation.refitting import fitting_data, refitted_auroc, with_refits
+from residue.study.evaluation.refitting import refitted_auroc, with_refits
 
 IDS = np.array([f"text-{row}" for row in range(50)])
 

@@ -110,7 +110,8 @@ def test_deep_residue_finds_a_planted_word_in_new_texts_and_predicts_as_the_vict
     assert max(scores[:12]) < min(scores[12:])
     for one, text in zip(readings[12:], texts[12:], strict=True):
         assert [word.text for word in one.suspects(text)] == ["auto"]
-    assert [one.prediction for one in readings] == victim.outputs(texts).predictions.tolist()
+    logits = [one.logits for one in readings]
+    np.testing.assert_allclose(logits, victim.outputs(texts).logits, atol=1e-5)
 
 
 def test_deep_residue_takes_one_pass_and_keeps_to_its_memory(victim):

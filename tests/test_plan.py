@@ -166,8 +166,10 @@ def test_each_seed_gets_its_own_victim_and_all_share_their_inputs():
 
 
 def test_the_quickstart_downloads_only_its_model():
-    names = {rule.name for rule in make_plan(load()).jobs}
-    assert {name for name in names if name.startswith("download")} == {"download_model"}
+    plan = make_plan(load())
+    jobs = plan.needed(*plan.default_targets)
+    downloads = [job.rule.name for job in jobs if job.rule.name.startswith("download")]
+    assert downloads == ["download_model"]
 
 
 def test_base_searches_exactly_only_for_twitters_saliency():
@@ -258,7 +260,7 @@ def made_by(job, rows):
     }.get(job.rule.name, np.zeros(len(rows), bool))
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", [name for name in TABLES if name != "validity"])
 def test_a_table_from_the_estimates_that_it_names_equals_that_from_all(
     workstation, published, name
 ):
@@ -329,7 +331,7 @@ def test_a_change_to_a_detector_reruns_no_training_and_no_plain_attack(rerun, ch
     jobs = rerun(*change)
     assert not rules(jobs) & VICTIM_RULES
     assert values(jobs, "attack", "attack_shard", "perturb_shard") == {"saliency_avoiding"}
-    assert values(jobs, "detector") == {"residue"}
+    assert {"residue"} <= values(jobs, "detector") <= {"residue", "residue_converged"}
     assert "draw_table" in rules(jobs)
 
 

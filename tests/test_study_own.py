@@ -95,7 +95,7 @@ def test_the_adaptive_attackers_successes_fool_the_victim_and_pass_the_detector(
     scores = sorted(one.score for one in detector.read(victim, clean.text.tolist()))
     passed = found.dropna(subset="text")
     for name, one in zip(passed.id, detector.read(victim, passed.text.tolist()), strict=True):
-        assert one.prediction != clean.label[name]
+        assert one.logits.argmax() != clean.label[name]
         assert one.score <= scores[-1 - len(scores) // 20] + 1e-4
 
 

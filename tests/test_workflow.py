@@ -58,6 +58,7 @@ def test_every_table_and_figure_is_made(project):
     names += ["tableA1", "tableA2", "tableA3", "transfer", "claims", "leaderboard"]
     expected = {f"tables/{name}.{kind}" for name in names for kind in ("md", "csv", "tex")}
     names = ["figure1", "figure2", "figureA1", "figureA2", "figure_strength"]
+    names += ["figure_learning", "figure_reproduction"]
     expected |= {f"figures/{name}.{kind}" for name in names for kind in ("pdf", "png")}
     made = [*project.results.glob("tables/*"), *project.results.glob("figures/*")]
     assert {str(file.relative_to(project.results)) for file in made} == expected

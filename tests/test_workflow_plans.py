@@ -37,7 +37,7 @@ def test_a_wrong_setting_stops_everything_with_one_line(project, setting, messag
 def test_snakemake_runs_the_jobs_that_the_plan_has_for_a_target(project, targets):
     plan = make_plan(load(project.folder / "studies/workstation.yaml", ONLY))
     planned = project.planned(*targets, study="studies/workstation.yaml", config=[ONLY_FLAG])
-    expected = plan.needed(*targets or [*plan.views, "report"])
+    expected = plan.needed(*targets or plan.default_targets)
     assert {job for job in planned if job[0] not in targets} == {
         (job.rule.name, *sorted(job.wildcards.values())) for job in expected
     }
@@ -94,7 +94,9 @@ def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
     cluster = "cluster={account: 123, cpu: {partition: short}, gpu: {partition: cards}}"
     asked = requests(project, config=[cluster])
     on_gpu = {rule for rule in asked if "gpu=1" in asked[rule]}
-    assert on_gpu == {rule.name for rule in make_plan(load()).jobs if rule.place == "model"}
+    plan = make_plan(load())
+    rules = {job.rule for job in plan.needed(*plan.default_targets)}
+    assert on_gpu == {rule.name for rule in rules if rule.place == "model"}
     assert {rule for rule in asked if "slurm_partition=cards" in asked[rule]} == on_gpu
     assert "slurm_account=123, slurm_partition=short" in asked["fit_detector"]
     on_cpu = requests(project, config=["device=cpu"])

@@ -31,7 +31,7 @@ MATCHED = "_matched"
 MIXED = "_mixed"
 # The attack whose swaps count as harmless when they leave the prediction alone.
 HARMLESS = "random_synonyms"
-# The value of `vgg.weights` that asks for torchvision's weights, and timm's copy of them on the hub.
+# The value of `vgg.weights` that asks for torchvision's weights, and timm's copy of them.
 IMAGENET, IMAGENET_MODEL = "imagenet", "timm/vgg16.tv_in1k"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.
 PAPERS_DETECTOR = "residue"

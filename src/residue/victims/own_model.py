@@ -96,6 +96,18 @@ class OwnModel:
         return victim
 
 
+def class_names(location: str) -> list[str]:
+    """For a study, whose victims choose one of several classes."""
+    answers = OwnModel.find(location).answers
+    if answers.multi_label:
+        kind = "is a multi-label model" if answers.as_sets else "has one logit"
+        raise ResidueError(
+            f"{location} {kind}, and a study needs one of several classes to be chosen. "
+            "`residue attack` and `residue fit` take such a model"
+        )
+    return answers.names
+
+
 def _unpacked(given: Any, tokenizer: Any) -> tuple[Any, Any]:
     import transformers
 

@@ -6,6 +6,13 @@ import numpy as np
 
 from residue.core.matrix import LazyMatrix, Matrix, blocks, by_block
 
+NEGLIGIBLE = 1e-5  # Of the largest spread.
+
+
+def varies(spreads: np.ndarray) -> np.ndarray:
+    """A last layer's normalisation leaves a component that holds nothing but rounding errors."""
+    return spreads >= NEGLIGIBLE * spreads.max()
+
 
 @dataclass(frozen=True)
 class Components:

@@ -6,11 +6,8 @@ import numpy as np
 
 from residue.detectors.features import Features, Pairs
 from residue.stats.bootstrap import Bootstrap, ratio
-from residue.study.analysis.pca import Components
+from residue.study.analysis.pca import Components, varies
 from residue.study.evaluation.estimates import curve_point
-
-# Directions with less than this share of the largest spread hold only float32's rounding.
-NEGLIGIBLE = 1e-5
 
 
 def residue_curves(components: Components, pairs: Pairs, boot: Bootstrap) -> Iterator[dict]:
@@ -30,8 +27,7 @@ def n_sigma(components: Components, pairs: Pairs, boot: Bootstrap) -> np.ndarray
     ids = pairs.originals.ids
     mean, spread = boot.mean_and_spread(_sizes(components, pairs.originals), ids)
     gaps = np.abs(boot.mean(_sizes(components, pairs.attacked), ids) - mean)
-    varying = spread[0] >= NEGLIGIBLE * spread[0].max()
-    return ratio(gaps, spread)[:, varying].mean(1)
+    return ratio(gaps, spread)[:, varies(spread[0])].mean(1)
 
 
 def _sizes(components: Components, inputs: Features) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 from residue.detectors.features import Features, Pairs
 from residue.detectors.residue_converged import ResidueConverged
 from residue.stats.bootstrap import Bootstrap
-from residue.study.analysis.pca import Components
+from residue.study.analysis.pca import Components, varies
 from residue.study.evaluation.estimates import Estimate
 from residue.study.evaluation.refitting import refitted_auroc
 from residue.study.evaluation.scoring import Trial
 
 PROJECTIONS = 5
+SPREAD_INPUTS = 2000  # Enough to tell which components vary.
 
 
 def subspaces(width: int, size: int, seed: int) -> dict[str, list[np.ndarray]]:
@@ -39,7 +40,9 @@ def compare_subspaces(
     components: Components, trial: Trial, size: int, boot: Bootstrap, refits: int
 ) -> Iterator[Estimate]:
     """The probe is standardised, so that components of small variance are at no disadvantage."""
-    if len(components.mean) < 3 * size:
+    clean = trial.clean_train.outputs.embeddings
+    kept = varies(components.coordinates(clean[np.arange(len(clean))[:SPREAD_INPUTS]]).std(0))
+    if kept.sum() < 3 * size:
         return
     probe = ResidueConverged()
     fitting, scored = (pairs[pairs.successful] for pairs in (trial.fitting, trial.scored))
@@ -47,12 +50,12 @@ def compare_subspaces(
 
     def within(pairs: Pairs, basis: np.ndarray) -> Pairs:
         def projected(side: Features) -> Features:
-            points = components.coordinates(side.outputs.embeddings) @ basis
+            points = components.coordinates(side.outputs.embeddings)[:, kept] @ basis
             return Features(side.rows, replace(side.outputs, embeddings=points))
 
         return Pairs(projected(pairs.originals), projected(pairs.attacked))
 
-    for name, bases in subspaces(len(components.mean), size, trial.seed).items():
+    for name, bases in subspaces(int(kept.sum()), size, trial.seed).items():
         found = [
             refitted_auroc(
                 probe, within(fitting, one), within(scored, one), trial.seed, boot, refits

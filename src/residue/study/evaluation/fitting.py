@@ -8,14 +8,30 @@ import numpy as np
 import pandas as pd
 
 from residue.attacks.base import Guide
+from residue.core.keyed import keyed_integer
 from residue.core.storage import JsonFormat
 from residue.detectors.base import CannotFit, DensityDetector, Detector, FittingData
-from residue.detectors.features import Features
+from residue.detectors.features import Features, Pairs
 from residue.detectors.mix import Mix
+from residue.stats.bootstrap import Bootstrap
 from residue.stats.roc import best_threshold
 from residue.victims.outputs import Outputs
 
 NO_FIT, NO_FIT_FILE = JsonFormat("the note of a missing fit", 1), "no_fit.json"
+MOST_REFITS = 100
+_REFITS = Bootstrap(MOST_REFITS, "refit")
+
+
+def fitting_data(pairs: Pairs, clean: Features, seed: int, refit: int) -> FittingData:
+    """For a refit, each text comes as often as its weight in that resample, and the seed is new."""
+    if not refit:
+        return FittingData(pairs, clean, seed)
+
+    def drawn(inputs: Features) -> np.ndarray:
+        return np.arange(len(inputs)).repeat(_REFITS.weights(inputs.ids)[refit])
+
+    own_seed = keyed_integer("refit", seed, refit) % 2**32
+    return FittingData(pairs[drawn(pairs.originals)], clean[drawn(clean)], own_seed)
 
 
 @dataclass

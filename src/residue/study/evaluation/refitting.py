@@ -6,32 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from residue.core.keyed import keyed_integer
-from residue.detectors.base import CannotFit, Detector, FittingData
-from residue.detectors.features import Features, Pairs
+from residue.detectors.base import CannotFit, Detector
+from residue.detectors.features import Pairs
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import Estimate
-from residue.study.evaluation.fitting import Fit
+from residue.study.evaluation.fitting import Fit, fitting_data
 from residue.study.evaluation.protocols import paired
 
 # From the number of a refit, or 0 for the fit itself, to its estimates in the given resamples.
 Judge = Callable[[int, Bootstrap], list[Estimate]]
-
-
-def fitting_data(pairs: Pairs, clean: Features, seed: int, refit: int) -> FittingData:
-    """For a refit, each text comes as often as its weight in that resample, and the seed is new."""
-    if not refit:
-        return FittingData(pairs, clean, seed)
-
-    def drawn(inputs: Features) -> np.ndarray:
-        return np.arange(len(inputs)).repeat(_REFITS.weights(inputs.ids)[refit])
-
-    own_seed = keyed_integer("refit", seed, refit) % 2**32
-    return FittingData(pairs[drawn(pairs.originals)], clean[drawn(clean)], own_seed)
-
-
-MOST_REFITS = 100
-_REFITS = Bootstrap(MOST_REFITS, "refit")
 
 
 def with_refits(judge: Judge, boot: Bootstrap, refits: int) -> list[Estimate]:

@@ -11,8 +11,7 @@ import pyarrow as pa
 from residue.core.storage import TableFormat
 from residue.detectors.base import CannotFit, Detector
 from residue.detectors.features import Features, Pairs
-from residue.study.evaluation.fitting import Fit
-from residue.study.evaluation.refitting import fitting_data
+from residue.study.evaluation.fitting import Fit, fitting_data
 
 SCHEMA = pa.schema(
     [

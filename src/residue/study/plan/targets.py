@@ -57,10 +57,14 @@ class Plan:
         return "\n".join([title, *lines])
 
     @property
-    def default(self) -> list[File]:
+    def default_targets(self) -> list[str]:
         """The report and every view, but `validity`, with its downloads, only if a task asks."""
         is_asked = any(task.measure_validity for task in self.config.task_settings.values())
-        jobs = [job for name, job in self.targets.items() if is_asked or name != "validity"]
+        return [*(name for name in self.views if is_asked or name != "validity"), "report"]
+
+    @property
+    def default(self) -> list[File]:
+        jobs = (self.targets[name] for name in self.default_targets)
         return [job[name] for job in jobs for name in job.rule.outputs]
 
 
