@@ -67,7 +67,7 @@ task_settings:
     attack_detectors:
       saliency: &rivals
         [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-         mahalanobis_embedding, deep_residue, rde, gradmask, wdr]
+         mahalanobis_embedding, deep_residue, rde, gradmask]
       saliency_constrained: *cheap
       pwws_confident: *rivals
       embedding_pgd: [mahalanobis]
