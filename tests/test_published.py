@@ -133,7 +133,7 @@ def test_the_readme_gives_every_published_verdict_with_its_numbers():
         r"^\| (\d\w?)\. [^|]+\| (\w+) \|(.*)\|$", readme_section("The verdicts"), re.M
     )
     claims = pd.read_csv(ROOT / "results/published/workstation/tables/claims.csv")
-    overall = claims[claims.Dataset == "Overall"]
+    overall = claims[(claims.Dataset == "Overall") & ~claims.Comparison.str.contains("No data")]
     assert [row[:2] for row in rows] == list(zip(overall.Claim, overall.Verdict, strict=True))
     for claim, _, evidence in rows:
         own = claims[claims.Claim == claim]
@@ -165,7 +165,7 @@ def test_the_readme_gives_the_fewest_pairs_behind_a_verdict():
     claims = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/claims.csv")
     few = claims[(claims.Verdict != "not counted") & (claims.n < 150)]
     limits = readme_section("Limits")
-    assert f"Claims {' and '.join(few.Claim.unique())} do use" in limits
+    assert f"Claim {' and '.join(few.Claim.unique())} does use" in limits
     assert f"as few as {few.n.min():.0f} pairs" in limits
 
 
