@@ -231,6 +231,18 @@ def test_a_fault_late_in_the_file_leaves_the_old_output(residue, home, tmp_path)
     assert "texts scanned" not in err
 
 
+def test_no_output_goes_into_a_guards_folder(residue, home, tmp_path):
+    ROWS[:3].to_csv("few.csv", index=False)
+    guard = Guard.fit(home / "model", ROWS.text, attacked_texts=0)
+    guard.save("guard")
+    for flags in (["--out", "guard/out.csv"], ["--out", "out.csv", "--html", "guard/page.html"]):
+        code, _, err = residue("scan", "guard", "few.csv", *flags)
+        assert code == 1 and "is inside the guard" in err
+    with pytest.raises(ResidueError, match="is inside the guard"):
+        guard.write_report("guard/detector/page.html")
+    assert len([one for one in (tmp_path / "guard").rglob("*") if one.is_file()]) == 3
+
+
 def test_scanning_the_originals_of_attacks_says_so(scan):
     _, out, err = scan(pd.DataFrame({"text": NEW, "adversarial_text": NEW}))
     assert "in 'text'" in out

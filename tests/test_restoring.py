@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from anyascii import anyascii
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -53,6 +54,7 @@ def test_disguises_as_people_type_them_are_undone(text, expected):
         "great 😀👍🏽 ❤️ “film” isn’t it?!",
         "счастливый фильм 电影 سعيد",
         "@user #tag me@example.org",
+        "nice \u30fc \u30fc \u30fc ok, \u3147 \u3147 \u3147 and \u3164 \u3164 \u3164",
     ],
 )
 def test_innocent_writing_is_left_alone(text):
@@ -67,6 +69,17 @@ def test_the_edits_of_any_text_can_be_applied(text):
     edits = undisguise(text)
     assert all(edit.new and edit.new != text[edit.start : edit.end] for edit in edits)
     assert (apply_edits(text, edits) == text) == (not edits)
+
+
+def test_a_row_of_any_one_letter_can_be_read():
+    letters = filter(str.isalpha, map(chr, range(0x10000)))
+    unspoken = [one for one in letters if not anyascii(one).isalpha()]
+    assert len(unspoken) > 40
+    assert all(edit.new for one in unspoken for edit in undisguise(f"{one} {one} {one}"))
+
+
+def test_a_row_that_ends_badly_hides_no_later_one():
+    assert restored("x-x-x-x-x-x-w.o.r.s.t film") == "x-x-x-x-x-x-worst film"
 
 
 def test_a_typo_is_one_slip_from_its_word():

@@ -28,13 +28,16 @@ def scan(
 ) -> None:
     """Flag the texts in a file that look attacked. It needs no labels."""
     from residue.guard import Guard
+    from residue.guard.folder import check_outside
     from residue.guard.scanning import count_rows, scan_file
     from residue.tables.stream import stream_texts
     from residue.victims.importing import import_transformers
 
     flags.check_file_output("--out", out, file, ".csv")
+    check_outside(out)
     if html:
         flags.check_file_output("--html", html, file, ".html", ".htm")
+        check_outside(html)
     count = count_rows(file, options)
     import_transformers()
     loaded = Guard.load(guard, model, device)

@@ -47,6 +47,13 @@ def check_replaceable(folder: Path) -> None:
         raise ResidueError(f"{folder} holds something besides a guard: name a new folder")
 
 
+def check_outside(path: Path, *guards: Path) -> None:
+    """For a file that holds users' texts. `guards` are folders that are yet to be saved."""
+    named = {one.resolve() for one in guards}
+    if any(one in named or (one / SETTINGS).is_file() for one in path.resolve().parents):
+        raise ResidueError(f"{path} is inside the guard, which must hold none of your texts")
+
+
 def save_guard(folder: Path, card: Card, detector: SecondLook | DeepResidue) -> None:
     check_replaceable(folder)
     with atomic(folder) as temporary:

@@ -5,6 +5,7 @@ from pathlib import Path
 from residue.core.atomic import write_text
 from residue.core.errors import ResidueError
 from residue.guard.assessment import Assessment, Case
+from residue.guard.folder import check_outside
 from residue.stats.shares import share
 from residue.text.marking import mark_edits
 
@@ -15,8 +16,7 @@ CAUGHT_SHOWN, MISSED_SHOWN = 2, 1
 
 def check_report(path: Path, guard: Path, is_asked: bool) -> None:
     """A page that the user did not name may replace only an earlier report."""
-    if path.resolve().is_relative_to(guard.resolve()):
-        raise ResidueError(f"--html {path} is inside the guard, which must hold none of your texts")
+    check_outside(path, guard)
     if not is_asked and path.exists() and MARK not in path.read_bytes():
         raise ResidueError(f"{path} would be replaced by the report: name another file with --html")
 
@@ -24,6 +24,7 @@ def check_report(path: Path, guard: Path, is_asked: bool) -> None:
 def write_report(path: Path, assessment: Assessment, model: str) -> None:
     import jinja2
 
+    check_outside(path)
     template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
     page = template.render(
         assessment=assessment,

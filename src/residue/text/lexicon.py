@@ -3,12 +3,14 @@
 import math
 from functools import cache, lru_cache
 from importlib.resources import files
+from threading import Lock
 from typing import Any
 
 WORDS, PAIRS = "frequency_dictionary_en_82_765.txt", "frequency_bigramdictionary_en_243_342.txt"
 UNLISTED = 3.0  # Stands for the logarithm of the count of a word that the list lacks.
 USUAL, COMMON = 5.5, 7.7  # The same for words such as "dreary", and such as "bad".
 LONGEST_WORD = 40
+_LOOKING_UP = Lock()  # SymSpell's look-ups share their scratch space.
 
 
 @cache
@@ -41,14 +43,16 @@ def corrections(spelled: str) -> tuple[str, ...]:
     """The words that are one slip away, the commonest first."""
     from symspellpy import Verbosity
 
-    return tuple(one.term for one in _speller().lookup(spelled, Verbosity.CLOSEST))
+    with _LOOKING_UP:
+        return tuple(one.term for one in _speller().lookup(spelled, Verbosity.CLOSEST))
 
 
 def divided(letters: str) -> str:
     """With spaces where words most likely end: "aworstfilm" gives "a worst film"."""
     if is_word(letters) or len(letters) > 5 * LONGEST_WORD:
         return letters
-    words = _speller().word_segmentation(letters, max_edit_distance=0).corrected_string
+    with _LOOKING_UP:
+        words = _speller().word_segmentation(letters, max_edit_distance=0).corrected_string
     # An unlisted word falls into scraps, as "humor" does into "hum or".
     are_real = (frequency(one) >= (COMMON if len(one) < 4 else USUAL) for one in words.split())
     return words if all(are_real) else letters

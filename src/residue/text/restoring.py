@@ -19,10 +19,12 @@ _SIGNS = r"@$!|"
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}\p{{So}}\p{{Default_Ignorable_Code_Point}}{_SIGNS}]"
 _GAP = r"[-._*/+~,\u00b7]"
 # Three letters or more that stand alone with one kind of gap between them, or else a word.
-# The end of "it's" starts no such row.
+# The end of "it's" starts no such row. A row that ends badly is skipped, or each of its letters
+# would start another try.
 _PIECE = regex.compile(
     rf"(?<!{_LETTER})(?!(?<=['\u2019])[stdm]\h)(?P<spaced>{_LETTER}(?P<gap>\h{{1,3}}|{_GAP})"
-    rf"(?:{_LETTER}(?P=gap))+{_LETTER})(?!{_LETTER}|{_GAP}{_LETTER}{_GAP})|{_LETTER}+"
+    rf"(?:{_LETTER}(?P=gap))+{_LETTER})(?!{_LETTER}|{_GAP}{_LETTER}{_GAP})"
+    rf"|{_LETTER}(?P<bad>{_GAP})(?:{_LETTER}(?P=bad)){{3,}}+(*SKIP)(*FAIL)|{_LETTER}+"
 )
 _READINGS = {
     sign: "".join(letter for letter in LEET if sign in LEET[letter])
@@ -64,7 +66,7 @@ def _joined(letters: str) -> str:
     new = _deciphered(_plain_letters(letters))
     if lexicon.is_word(new.lower()):
         return new
-    if new[0] in "aAI" and lexicon.is_word(new[1:].lower()):
+    if new.startswith(("a", "A", "I")) and lexicon.is_word(new[1:].lower()):
         return f"{new[0]} {new[1:]}"
     return (
         lexicon.divided(new.lower())

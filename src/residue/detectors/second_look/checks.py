@@ -66,7 +66,8 @@ def unread(glance: Glance, victim: "TextVictim") -> Reading:
         return Reading([])
     seen = list(_runs([one.text for one in words_and_signs(text[start:end])]))
     is_filler = len(known := set(seen)) < REPETITIVE * len(seen) or len(glance.words) < FEWEST_WORDS
-    new = _without_filler(rest, known) if is_filler else rest
+    # Some tokenizers spend a token on each space or new line, so those can be filler too.
+    new = " ".join((_without_filler(rest, known) if is_filler else rest).split())
     if len(all_words(new)) < (1 if is_filler else FEWEST_WORDS):
         return Reading([])
     sizes = int(CHARACTERS_A_TOKEN * victim.max_tokens), LAST_CHARACTERS
@@ -97,8 +98,12 @@ def contradictions(
 
 
 def rarity(strength: float, clean: np.ndarray) -> float:
-    """On the scale of log-odds: how few clean texts' strengths, which are 0 if none, reach it."""
-    return TRICK_ODDS - float(np.log(((clean >= strength).sum() + NEVER_SEEN) / (len(clean) + 1)))
+    """On the scale of log-odds: how few clean texts' strengths, which are 0 if none, reach it.
+
+    It goes on rising past them all. A threshold that met a ceiling would switch the check off.
+    """
+    share = ((clean >= strength).sum() + NEVER_SEEN) / (len(clean) + 1)
+    return float(TRICK_ODDS - np.log(share) + np.log1p(max(0, strength - clean.max())))
 
 
 def _without_filler(text: str, known: set[tuple[str, ...]]) -> str:

@@ -70,10 +70,8 @@ class SecondLook(TokenDetector):
         sizes = (victim.count_tokens(texts) + 2).cumsum()
         count = max(training.FOLDS, int((sizes * (1 + FEWEST_VARIANTS) <= self.tokens).sum()))
         each = int(np.clip(self.tokens // sizes[:count][-1] - 1, FEWEST_VARIANTS, MOST_VARIANTS))
-        spans = victim.spans_read(texts := texts[:count])
-        # Each variant is a copy of its text, so keep only what the victim reads of a long one.
-        read = [text[slice(*span)] for text, span in zip(texts, spans, strict=True)]
-        examples = training.numbered(read, tools.victim.search(read).predictions)
+        texts, spare = texts[:count], texts[count:]
+        examples = training.numbered(texts, tools)
         tools = replace(tools, learned=corrupting.APPENDING.learn(examples, tools))
 
         lessons = training.Lessons(tools, self.choose_layers(victim))
@@ -82,6 +80,7 @@ class SecondLook(TokenDetector):
         )
         lessons.add([*map(corrupting.Variant, examples), *given])
         lessons.add(list(corrupting.corrupt(examples, tools, each)))
+        lessons.add_flips(spare, each)
         probes = [lessons.probe(0, self.hidden, self.epochs)]
         lessons.add(lessons.attacks_on(probes[0], 0, int((sizes <= self.adaptive_tokens).sum())))
         probes += [
@@ -98,8 +97,8 @@ class SecondLook(TokenDetector):
         self.state["layers"] = np.array(lessons.layers)
         seen = {one.text: one for one in lessons.glances}
         clean = [
-            replace(seen[part], text=text, read=span)
-            for part, text, span in zip(read, texts, spans, strict=True)
+            replace(seen[one.text], text=text, read=span)
+            for one, text, span in zip(examples, texts, victim.spans_read(texts), strict=True)
         ]
         for name in checks.CHECKS:
             found = checks.contradictions(name, clean, victim)
@@ -150,7 +149,7 @@ class SecondLook(TokenDetector):
         margins = None if again is None else -again.loss(seen.answer)
         families = self.state["evidence"] @ [*look.evidence(margins), 1]
         score, weights = np.logaddexp.reduce(families), self.state["repairs"][families.argmax()]
-        mean = seen.outputs if again is None else mean_of(again, weights)
+        repaired = None if again is None else int(mean_of(again, weights).predictions[0])
         likely = [
             word
             for at, word in zip(look.ranks, look.suspects, strict=True)
@@ -158,9 +157,7 @@ class SecondLook(TokenDetector):
         ]
         spans = [(word.start, word.end) for word in likely or look.suspects[:1]]
         rest = seen.text[: seen.read[0]] + seen.text[seen.read[1] :]
-        return Finding(
-            score.item(), seen.outputs, "words", spans, int(mean.predictions[0]), bool(rest.strip())
-        )
+        return Finding(score.item(), seen.outputs, "words", spans, repaired, bool(rest.strip()))
 
     def _runner(self, victim: "TextVictim") -> Callable[[Any], Outputs]:
         """In float32 on a machine that lacks int8, such as a GPU."""

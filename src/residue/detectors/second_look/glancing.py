@@ -54,7 +54,7 @@ def glance(
         joined, logits = batch.joined(layers).float().cpu(), batch.logits.cpu().numpy()
         for at, row in enumerate(batch.rows):
             text, spans = texts[row], np.array(batch.spans[at]).reshape(-1, 2)
-            own = spans[spans[:, 1] > spans[:, 0]]
+            own = spans[spans[:, 1] > 0]  # Special tokens end at 0, and a space's may be empty.
             is_full = len(own) and len(spans) == victim.max_tokens
             start, end = (int(own[0, 0]), int(own[-1, 1])) if is_full else (0, len(text))
             words = [

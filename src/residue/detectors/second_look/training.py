@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import torch
 
 from residue.attacks.base import Example, Tools
 from residue.attacks.search.adaptive import Defence
@@ -12,7 +13,7 @@ from residue.attacks.search.saliency import Saliency
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
 from residue.detectors.base import CannotFit
-from residue.detectors.second_look.corrupting import Family, Variant
+from residue.detectors.second_look.corrupting import Family, Variant, corrupt
 from residue.detectors.second_look.glancing import Glance, glance
 from residue.detectors.second_look.looking import Look, look_again
 from residue.detectors.second_look.probe import WordProbe, train_probe
@@ -43,6 +44,7 @@ class Lessons:
     layers: list[int]
     variants: list[Variant] = field(default_factory=list)
     glances: list[Glance] = field(default_factory=list)
+    spares_tried: int = 0
 
     def add(self, variants: Sequence[Variant]) -> None:
         known = {one.text for one in self.glances}
@@ -50,11 +52,28 @@ class Lessons:
         texts, progress = list(new), Progress("examples read", len(new))
         for start in range(0, len(texts), TEXTS_TOGETHER):
             some = texts[start : start + TEXTS_TOGETHER]
-            self.glances += glance(
-                self.tools.victim, some, self.layers, lambda all: all.half(), True
-            )
+            self.glances += glance(self.tools.victim, some, self.layers, _halved, True)
             progress.advance(len(some))
         self.variants += new.values()
+
+    def add_flips(self, spare: Sequence[str], each: int) -> None:
+        """While too few texts are fooled, attacks spare ones, and keeps only what fools the victim.
+
+        Of long texts, those that fit in memory with all their variants may be too few.
+        """
+        step = int(self.clean.sum())
+        while len(self.fooled) < FEWEST_FOOLED and self.spares_tried < len(spare):
+            some = spare[self.spares_tried : self.spares_tried + step]
+            first = 1 + max(int(one.source.id) for one in self.variants)
+            variants = list(corrupt(numbered(some, self.tools, first), self.tools, each))
+            answers = self.tools.victim.search([one.text for one in variants]).predictions
+            pairs = zip(variants, answers, strict=True)
+            self.add([one for one, answer in pairs if answer != one.source.label])
+            self.spares_tried += len(some)
+
+    @property
+    def fooled(self) -> set[str]:
+        return {self.variants[row].source.id for row in np.flatnonzero(self.flipped)}
 
     @property
     def folds(self) -> np.ndarray:
@@ -116,10 +135,10 @@ def weigh_evidence(
     Each text is read by the probe that has not learned from it, as a new text would be.
     """
     clean, flipped, usual = lessons.clean, lessons.flipped, lessons.usual_words
-    fooled = {lessons.variants[row].source.id for row in np.flatnonzero(flipped)}
-    if len(fooled) < FEWEST_FOOLED:
+    if (fooled := len(lessons.fooled)) < FEWEST_FOOLED:
+        tried = clean.sum() + lessons.spares_tried
         raise CannotFit(
-            f"attacks changed the model's answer on only {len(fooled)} of {clean.sum()} texts, and "
+            f"attacks changed the model's answer on only {fooled} of {tried} texts, and "
             f"the detector needs {FEWEST_FOOLED} to learn from"
         )
     draw = np.random.default_rng(lessons.tools.seed)
@@ -175,9 +194,21 @@ def _regression(
     return weight, model.intercept_[0] - weight @ scaler.mean_
 
 
-def numbered(texts: Sequence[str], answers: np.ndarray) -> list[Example]:
-    """`Lessons` deals texts into folds by these numbers."""
-    return [Example(str(row), text, int(answers[row])) for row, text in enumerate(texts)]
+def numbered(texts: Sequence[str], tools: Tools, first: int = 0) -> list[Example]:
+    """With the victim's own answers. `Lessons` deals texts into folds by their numbers.
+
+    Each variant is a copy of its text, so only what the victim reads of a long one is kept.
+    """
+    spans = tools.victim.spans_read(texts)
+    read = [text[slice(*span)] for text, span in zip(texts, spans, strict=True)]
+    answers = tools.victim.search(read).predictions
+    return [Example(str(first + row), text, int(answers[row])) for row, text in enumerate(read)]
+
+
+def _halved(values: torch.Tensor) -> torch.Tensor:
+    """A few states of some decoders are too large for 16 bits."""
+    largest = torch.finfo(torch.half).max
+    return values.clamp(-largest, largest).half()
 
 
 def _edited(variant: Variant, seen: Glance) -> np.ndarray:
