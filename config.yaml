@@ -52,7 +52,7 @@ detector_settings:
     epochs: 20
     batch_size: 200
   residue_converged:
-    inverse_regularisations: [0.001, 0.01, 0.1, 1, 10]  # The values of scikit-learn's C to choose from,
+    inverse_regularisations: [0.001, 0.01, 0.1, 1, 10, 100, 1000, 10000]  # scikit-learn's C, chosen
     folds: 3  # by cross-validation in this many folds.
     inputs: 100000  # The most originals and attacks to fit on, as they must fit in memory.
   perplexity:
@@ -169,7 +169,8 @@ task_settings:
         calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
       embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1]}
     # For a slow attack, a smaller train or test, or other shards. NAME_avoiding and NAME_matched have
-    # NAME's sample, or the part of it that an entry of its own leaves.
+    # NAME's sample, or the part of it that an entry of its own leaves. NAME_matched has the main
+    # attack's train, so that claim 3 compares probes that have learned from as many texts.
     attack_samples:
       embedding_pgd: {train: 200, test: 120}
       embedding_pgd_sign: {train: 200, test: 120}

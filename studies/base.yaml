@@ -53,7 +53,7 @@ task_settings:
       concatenation: *some
       textfooler: *some
       bae: {train: 200, test: 250}
-      embedding_pgd: *some
+      embedding_pgd: {test: 330}
 
   imdb:
     victim: *bert

@@ -55,8 +55,8 @@ task_settings:
       pwws: &some {train: 300, test: 250}
       pwws_confident: *some
       textfooler_confident: *some
-      concatenation: &few {train: 200, test: 200}
-      embedding_pgd: *few
+      concatenation: {train: 200, test: 200}
+      embedding_pgd: {test: 200}
 
   ag_news:
     victim: *minilm

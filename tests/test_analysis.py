@@ -5,6 +5,7 @@ from made_up import features, shifted_pairs
 from scipy.stats import norm
 from sklearn.decomposition import PCA
 
+from residue.detectors.bag_of_words import BagOfWords
 from residue.detectors.base import FittingData
 from residue.detectors.features import Features, Pairs
 from residue.detectors.residue import Residue
@@ -129,6 +130,20 @@ def test_a_planted_residue_is_found_only_in_the_subspaces_that_hold_it(shift, fo
     for one in compare_subspaces(components, trial, 2, Bootstrap(100), refits=0):
         is_there = one.metric.removeprefix("subspace_auroc_") in found_in
         assert one.draws[0] == pytest.approx(1 if is_there else 0.5, abs=0.06)
+
+
+def test_a_loud_central_component_does_not_drown_a_quiet_one():
+    spreads, shift = [200, 150, 100, 50, 20, 1, 0.5, 0.2], [0, 0, 0, 0, 0, 12, 0, 0]
+    fitting, scored = (shifted_pairs(200, shift, seed, spreads) for seed in (0, 1))
+    trial = Trial(fitting, scored, fitting.originals, scored.originals, seed=0)
+    found = compare_subspaces(Components(np.zeros(8), np.eye(8)), trial, 2, Bootstrap(100), 0)
+    assert {one.metric: one.draws[0] for one in found}["subspace_auroc_central"] > 0.9
+
+
+def test_a_learning_curve_with_nothing_to_score_is_empty():
+    fitting = shifted_pairs(30, [4, 0, 0, 0])
+    trial = Trial(fitting, fitting[np.arange(0)], fitting.originals, fitting.originals, seed=0)
+    assert list(learning_curve("words", BagOfWords(), trial, Bootstrap(100), 0)) == []
 
 
 def test_components_with_no_variance_do_not_take_the_place_of_the_last_window():

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from made_up_study import assembled, auroc, frame, rate, records, workstation
 
+from residue.stats.intervals import interval
 from residue.study.claims.catalogue import CLAIMS, Check, compare_claims
-from residue.study.claims.evidence import Evidence
+from residue.study.claims.evidence import Cell, Draws, Evidence, Side
+from residue.study.claims.pairing import Comparison
 from residue.study.claims.verdicts import judge_claim, judge_interval
 from residue.study.evaluation.estimates import KEY_COLUMNS, Estimate
 from residue.study.report.tables import TABLES
@@ -306,6 +308,13 @@ def test_a_lead_holds_only_if_the_seeds_agree_on_it(rivals, expected):
         for seed, (own, rival) in enumerate(zip((0.77, 0.87, 0.97), rivals, strict=True))
     }
     assert verdict("7a", parts) == expected
+
+
+def test_two_perfect_scores_on_a_few_pairs_do_not_differ_by_exactly_nothing():
+    side = Side({0: Draws(np.ones(1001), 3)})
+    difference = Comparison("claim6", side, side, Cell("pwws")).estimates()[0]
+    low, high = interval(difference.draws)
+    assert low < -0.5 and high > 0.5  # Each side alone could be as low as 0.025^(1/3), or 0.29.
 
 
 def test_seeds_are_averaged_only_where_they_have_both_sides():

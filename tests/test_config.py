@@ -127,6 +127,13 @@ def test_an_avoiding_attacks_own_sample_is_never_larger_than_its_plain_forms(ask
     assert (task.sample_of("saliency").test, avoiding.test, avoiding.shards) == (9, given, 2)
 
 
+def test_a_matched_pgd_attacks_as_many_training_texts_as_the_main_attack():
+    samples = "saliency: {train: 70}, embedding_pgd: {train: 20, test: 9}"
+    task = load(in_task(f"attack_samples: {{{samples}}}")).task_settings["glosses"]
+    sample = task.sample_of("embedding_pgd_matched")
+    assert (sample.train, sample.test) == (70, 9)
+
+
 def test_an_avoiding_attack_has_its_plain_forms_settings_at_one_budget():
     task = load(
         in_task("main_budget: 4, attack_settings: {saliency: {synonyms: 3}}")

@@ -197,6 +197,17 @@ def test_the_converged_probe_is_the_optimum_at_its_penalty_whatever_the_units():
     np.testing.assert_allclose(detector.score(inputs), expected, atol=0.01)
 
 
+def test_the_converged_probe_finds_a_faint_direction_among_correlated_units():
+    """Standardising each unit leaves that direction small, so it needs a weak penalty."""
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4))).Q
+    pairs = shifted_pairs(200, [0, 0, 0, 0.02], spreads=(1, 1, 1, 0.005))
+    for side in (pairs.originals, pairs.attacked):
+        side.outputs.embeddings[:] = side.outputs.embeddings @ turn
+    detector = fitted(ResidueConverged(), pairs)
+    assert detector.state["inverse_regularisation"] > 10
+    assert (detector.score(pairs.attacked) > detector.score(pairs.originals).mean()).mean() > 0.98
+
+
 @pytest.mark.parametrize(("shift", "chosen"), [(0, 0.001), (20, 10)])
 def test_the_converged_probe_shrinks_noise_and_trusts_a_clear_signal(shift, chosen):
     """Each pair comes three times. Copies in other folds would make noise look like a signal."""

@@ -7,7 +7,6 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import appended_mix, features
-from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.covariance import MinCovDet
 from sklearn.decomposition import KernelPCA
@@ -71,18 +70,17 @@ def test_wdr_sorts_the_margins_with_each_word_blanked(make_instruments, victim):
 
 
 def test_gradmask_squares_the_largest_drop_from_masking_one_steep_token(make_instruments, victim):
-    found = GradMask(masked=[1, 2]).measure(TEXTS, make_instruments(TEXTS))
-    for text, row in zip(TEXTS, found, strict=True):
+    texts = [*TEXTS, "dysphoric"]  # A word of many tokens.
+    found = GradMask(masked=[1, 2]).measure(texts, make_instruments(texts))
+    for text, row in zip(texts, found, strict=True):
         ids = victim.tokenizer(text, return_tensors="pt").input_ids
         embedded = victim.model.get_input_embeddings()(ids).requires_grad_()
         chances = victim.model(inputs_embeds=embedded).logits[0].softmax(0)
         norms = torch.autograd.grad(-chances.max().log(), embedded)[0][0, 1:-1].norm(dim=1)
         for count, value in enumerate(row, 1):
-            forms = [
-                " ".join("[MASK]" if at == top else word for at, word in enumerate(text.split()))
-                for top in norms.topk(count).indices.tolist()
-            ]
-            after = min(softmax(logits_of(victim, form))[chances.argmax()] for form in forms)
+            forms = ids.repeat(count, 1)
+            forms[range(count), 1 + norms.topk(count).indices] = victim.tokenizer.mask_token_id
+            after = victim.model(forms).logits.softmax(1)[:, chances.argmax()].min().item()
             assert value == pytest.approx((chances.max().item() - after) ** 2, abs=1e-5)
 
 

@@ -9,7 +9,6 @@ from residue.detectors.base import FittingData, MeasuredDetector
 from residue.detectors.features import Features
 from residue.detectors.instruments import Instruments
 from residue.stats.roc import best_column
-from residue.text.edits import Edit, apply_edits
 from residue.victims.outputs import Outputs
 
 
@@ -26,16 +25,16 @@ class GradMask(MeasuredDetector):
         from scipy.special import softmax
 
         victim = instruments.victim
-        mask = victim.tokenizer.mask_token or ""
         before = victim.search(texts)
-        forms, most = [], max(self.masked)
-        for text, found in zip(texts, victim.gradients(texts, before.predictions), strict=True):
-            # Special tokens have no characters, and the bytes of one character share theirs.
-            spans = dict.fromkeys(map(tuple, found.spans[np.argsort(-found.norms, kind="stable")]))
-            tops = [Edit(start, end, mask) for start, end in spans if end > start][:most]
-            own = [apply_edits(text, [edit]) for edit in tops] or [text]
-            forms += own + own[-1:] * (most - len(own))
-        after = victim.search(forms).logits.reshape(len(texts), most, -1)
+        places: list[int | None] = []
+        most = max(self.masked)
+        for found in victim.gradients(texts, before.predictions):
+            order = np.argsort(-found.norms, kind="stable")
+            # Special tokens have no characters.
+            tops = order[found.spans[order, 1] > found.spans[order, 0]][:most].tolist() or [None]
+            places += tops + tops[-1:] * (most - len(tops))
+        forms = [text for text in texts for _ in range(most)]
+        after = victim.search(forms, places).logits.reshape(len(texts), most, -1)
         logits = np.concatenate([before.logits[:, None], after], axis=1).astype(np.float64)
         confidence = softmax(logits, axis=2)[np.arange(len(texts)), :, before.predictions]
         lowest = np.minimum.accumulate(confidence[:, 1:], axis=1)[:, np.subtract(self.masked, 1)]

@@ -10,12 +10,13 @@ from residue.detectors.base import FittingData
 from residue.detectors.residue import LinearProbe
 
 MOST_STEPS = 200  # Newton's method needs about ten.
+USUAL = [0.001, 0.01, 0.1, 1, 10, 100, 1000, 10_000]
 
 
 class ResidueConverged(LinearProbe):
     """Logistic regression on standardised embeddings, with a cross-validated L2 penalty."""
 
-    inverse_regularisations: list[PositiveFloat] = Field([0.001, 0.01, 0.1, 1, 10], min_length=1)
+    inverse_regularisations: list[PositiveFloat] = Field(USUAL, min_length=1)
     folds: Annotated[int, Field(ge=2)] = 3
     inputs: PositiveInt = 100_000
 
@@ -36,18 +37,21 @@ class ResidueConverged(LinearProbe):
         self.state.update(weight=weight, bias=bias, inverse_regularisation=np.array([chosen]))
 
     def _choose(self, points: np.ndarray, attacked: np.ndarray, folds: np.ndarray) -> float:
-        """The setting with the least cross-entropy on held-out folds."""
-        options = sorted(self.inverse_regularisations)
-        losses = np.zeros(len(options))
-        for held in (folds == fold for fold in np.unique(folds)):
-            if len(np.unique(attacked[~held])) < 2:
-                continue
-            model, rest = _model(), points[~held]  # Each fit starts from the one before.
-            for place, option in enumerate(options):
-                model.set_params(C=option).fit(rest, attacked[~held])
+        """It weakens the penalty for as long as the cross-entropy on held-out folds falls."""
+        splits = (folds == fold for fold in np.unique(folds))
+        # Each fit starts from its fold's last one.
+        models = [(_model(), held) for held in splits if len(np.unique(attacked[~held])) == 2]
+        chosen, least = np.nan, np.inf
+        for option in sorted(self.inverse_regularisations):
+            loss = 0.0
+            for model, held in models:
+                model.set_params(C=option).fit(points[~held], attacked[~held])
                 odds = model.decision_function(points[held])
-                losses[place] += np.logaddexp(0, np.where(attacked[held], -odds, odds)).sum()
-        return options[losses.argmin()]
+                loss += np.logaddexp(0, np.where(attacked[held], -odds, odds)).sum()
+            if loss >= least:
+                break
+            chosen, least = option, loss
+        return chosen
 
 
 def _model() -> Any:

@@ -49,6 +49,19 @@ def interval(draws: np.ndarray, metric: str = "", n: int | None = None) -> tuple
     return float(low), float(high)
 
 
+def with_unseen(draws: np.ndarray, n: int | None, seed: int) -> np.ndarray:
+    """A share that no resample moves gains the doubt that `interval` would give it.
+
+    So a difference of such shares is not known exactly either.
+    """
+    resampled = draws[1:]
+    if not (n and len(resampled) and 0 <= draws[0] <= 1 and np.ptp(resampled) < 1e-4):
+        return draws
+    levels = (np.random.default_rng(seed).permutation(len(resampled)) + 0.5) / len(resampled)
+    unseen = np.sign(levels - 0.5) * (1 - np.minimum(levels, 1 - levels) ** (1 / n))
+    return np.r_[draws[0], (resampled + unseen).clip(0, 1)]
+
+
 def over_seeds(seeds: Sequence[np.ndarray]) -> np.ndarray:
     """The draws of the mean, which also hold how far a mean over other seeds might lie.
 

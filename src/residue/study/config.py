@@ -145,9 +145,14 @@ class Task(Settings):
         return ATTACKS[kind](**self.attack_spec(name)["settings"])
 
     def sample_of(self, name: str) -> Sample:
-        """The task's sample, cut to the attack's own. Other forms start from the plain form's."""
+        """The task's sample, cut to the attack's own. Other forms start from the plain form's.
+
+        A matched PGD is set against the main attack, so its probe learns from as many texts.
+        """
         plain = plain_name(name)
         whole = self.sample if name == plain else self.sample_of(plain)
+        if is_matched(name):
+            whole = whole.model_copy(update={"train": self.sample_of(self.main_attack).train})
         own = self.attack_samples.get(name, Sample())
         only_for_mix = None if plain in self.attacks else self.mix.texts
         sizes = {

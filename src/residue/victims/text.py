@@ -124,18 +124,22 @@ class TextVictim:
         tokens, forward = self._tokenise(texts), partial(self._forward, self.model)
         return self._map(len(texts), tokens, self._batches, forward, progress).finished
 
-    def search(self, texts: Sequence[str]) -> Outputs:
+    def search(self, texts: Sequence[str], masked: Sequence[int | None] = ()) -> Outputs:
         """The same, by the quickest path and at the search's precision.
 
         On a GPU it returns once the work is queued, and reading the result waits for the card.
+        `masked` may give, for each text, the place of one token to mask.
         """
+        tokens = self._tokenise(texts) if self._packed is None else self._tokeniser.ids(texts)
+        if masked:
+            tokens = map(self._masking, tokens, masked)
         if self._packed is None:
             forward = partial(self._forward, self._search_model)
-            return self._map(len(texts), self._tokenise(texts), self._batches, forward)
+            return self._map(len(texts), tokens, self._batches, forward)
         kind = self.device.type
         padding = 1 if kind == "cpu" else MAX_PADDING  # Packed, a CPU's batches have none.
         batches = partial(self._batches, most=SEARCH_TOKENS[kind], max_padding=padding)
-        return self._map(len(texts), self._tokeniser.ids(texts), batches, self._forward_packed)
+        return self._map(len(texts), tokens, batches, self._forward_packed)
 
     def gradients(self, texts: Sequence[str], labels: Sequence[float]) -> list[TokenGradients]:
         """How strongly each text's own loss depends on each of its tokens."""
@@ -257,6 +261,12 @@ class TextVictim:
         if self.anatomy:  # Its batches are padded, whatever the tokenizer was saved to give.
             options["return_attention_mask"] = True
         return self._tokeniser.tokens(texts, **options)
+
+    def _masking(self, text: Tokens, place: int | None) -> Tokens:
+        """A model with no mask gets its unknown token."""
+        mask = self.tokenizer.mask_token_id or self.tokenizer.unk_token_id or 0
+        ids = [mask if at == place else one for at, one in enumerate(text["input_ids"])]
+        return {**text, "input_ids": ids}
 
     def _batches(
         self, tokens: list[Tokens], most: int | None = None, max_padding: float = MAX_PADDING

@@ -111,7 +111,8 @@ class ScreenedTarget(Target):
     def _is_settled(self) -> Asking[bool]:
         """Whether a long text is so well past its flip that no further swap needs to be run."""
         is_plain = self.tools.guide is None and not self.tools.victim.is_regression
-        return is_plain and self._is_long and (yield from self.loss()) > SETTLED_LOSS
+        may_settle = is_plain and self._is_long and not self._stops
+        return may_settle and (yield from self.loss()) > SETTLED_LOSS
 
     def _are_few(self, swaps: Swaps, size: int) -> bool:
         """Whether to run them all. A search that may end at once cannot spread a screen's cost."""

@@ -39,9 +39,10 @@ def subspaces(width: int, size: int, seed: int) -> dict[str, list[np.ndarray]]:
 def compare_subspaces(
     components: Components, trial: Trial, size: int, boot: Bootstrap, refits: int
 ) -> Iterator[Estimate]:
-    """The probe is standardised, so that components of small variance are at no disadvantage."""
+    """Each component is standardised, so that those of small variance are at no disadvantage."""
     clean = trial.clean_train.outputs.embeddings
-    kept = varies(components.coordinates(clean[np.arange(len(clean))[:SPREAD_INPUTS]]).std(0))
+    spreads = components.coordinates(clean[np.arange(len(clean))[:SPREAD_INPUTS]]).std(0)
+    kept = varies(spreads)
     if kept.sum() < 3 * size:
         return
     probe = ResidueConverged()
@@ -50,7 +51,9 @@ def compare_subspaces(
 
     def within(pairs: Pairs, basis: np.ndarray) -> Pairs:
         def projected(side: Features) -> Features:
-            points = components.coordinates(side.outputs.embeddings)[:, kept] @ basis
+            points = (
+                components.coordinates(side.outputs.embeddings)[:, kept] / spreads[kept] @ basis
+            )
             return Features(side.rows, replace(side.outputs, embeddings=points))
 
         return Pairs(projected(pairs.originals), projected(pairs.attacked))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from residue.stats.intervals import over_seeds
+from residue.stats.intervals import over_seeds, with_unseen
 from residue.study.claims.evidence import Cell, Side
 from residue.study.evaluation.estimates import Estimate
 
@@ -38,7 +38,10 @@ class Comparison:
         a, b = ([side.seeds[seed] for seed in self.seeds] for side in (self.a, self.b))
         count = min(len(one.draws) for one in a + b)
         # Seed by seed, so that what both sides owe to one victim cancels.
-        gaps = [x.draws[:count] - y.draws[:count] for x, y in zip(a, b, strict=True)]
+        gaps = [
+            with_unseen(x.draws[:count], x.n, 1) - with_unseen(y.draws[:count], y.n, 2)
+            for x, y in zip(a, b, strict=True)
+        ]
         fewer = f"{len(self.seeds)} of {of_seeds} seeds" if len(self.seeds) < of_seeds else ""
         difference = replace(blank, draws=over_seeds(gaps), n=min(one.n for one in a + b))
         return [

@@ -11,7 +11,7 @@ from residue.detectors.features import Pairs
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import Estimate
 from residue.study.evaluation.fitting import Fit, fitting_data
-from residue.study.evaluation.protocols import paired
+from residue.study.evaluation.protocols import NO_SUCCESS, paired
 
 # From the number of a refit, or 0 for the fit itself, to its estimates in the given resamples.
 Judge = Callable[[int, Bootstrap], list[Estimate]]
@@ -57,6 +57,8 @@ def refitted_auroc(
         scores = fitted.score(scored.attacked), fitted.score(scored.originals)
         return [one for one in paired(*scores, scored.originals.ids, own) if one.metric == "auroc"]
 
+    if not len(scored):
+        return Estimate("auroc", n=0, note=NO_SUCCESS)
     try:
         return with_refits(judge, boot, refits)[0]
     except CannotFit as error:
