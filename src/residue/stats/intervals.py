@@ -46,7 +46,7 @@ def interval(draws: np.ndarray, metric: str = "", n: int | None = None) -> tuple
         if np.ptp(ends) < 1e-4 or at_limits.any():
             ends = np.r_[ends, draws[0] - unseen, draws[0] + unseen]
     low, high = np.clip([ends.min(), ends.max()], lowest, highest)
-    return float(low), float(high)
+    return float(low) + 0, float(high) + 0  # Adding nothing turns -0 into 0.
 
 
 def with_unseen(draws: np.ndarray, n: int | None, seed: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from residue.detectors.base import Detector
 from residue.detectors.instruments import Instruments
@@ -31,10 +32,12 @@ def time_detector(detector: Detector, texts: Sequence[str], instruments: Instrum
     groups = [ordered[at : at + TEXTS_TOGETHER] for at in range(0, len(texts), TEXTS_TOGETHER)]
     works = instruments.victim.outputs, partial(detector.screen, instruments=instruments)
     rounds: list[list[list[float]]] = []
-    while len(rounds) < FEWEST_ROUNDS or (
-        len(rounds) < MOST_ROUNDS and np.sum(rounds) < ENOUGH_SECONDS
-    ):
-        rounds.append([[_seconds(partial(work, some)) for work in works] for some in groups])
+    # After a product, NumPy's other threads spin for a while, which would slow the next prediction.
+    with threadpool_limits(1, user_api="blas"):
+        while len(rounds) < FEWEST_ROUNDS or (
+            len(rounds) < MOST_ROUNDS and np.sum(rounds) < ENOUGH_SECONDS
+        ):
+            rounds.append([[_seconds(partial(work, some)) for work in works] for some in groups])
     plain, screened = np.min(rounds, axis=0).sum(0).tolist()
     return Cost(round(1000 * screened / len(texts), 3), round(screened / plain, 3))
 

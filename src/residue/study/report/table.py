@@ -104,8 +104,8 @@ def _show(cell: Entry, notes: list[str]) -> str:
     if not isinstance(cell, Value):
         return "" if cell is None else f"{cell:,}" if isinstance(cell, int) else _paper(cell)
     parts = [
-        f"{cell.value:.3f}" if cell.value is not None else "",
-        f"[{cell.low:.3f}, {cell.high:.3f}]" if cell.low is not None else "",
+        f"{cell.value:z.3f}" if cell.value is not None else "",
+        f"[{cell.low:z.3f}, {cell.high:z.3f}]" if cell.low is not None else "",
         NOT_APPLICABLE if cell.note.startswith(NOT_APPLICABLE) else "",
         f"({notes.index(cell.note) + 1})" if cell.note else "",
     ]
