@@ -1,6 +1,7 @@
 """The paper's figures. Each has one panel a task, with 95% intervals as bands or bars."""
 
-from itertools import cycle
+import math
+from itertools import cycle, pairwise
 from typing import Any
 
 from residue.study.analysis.learning import CURVE
@@ -108,7 +109,9 @@ def _learning_panel(axes: Any, results: Results, task: str) -> None:
         name = str(curve).removeprefix(CURVE)
         draw_line(axes, own, name, DETECTORS[name])
     axes.set(xlabel="Pairs that the detector is fitted on", ylabel="AUROC", xscale="log")
-    axes.set_xticks(counts := sorted(set(rows.x)), [f"{count:,.0f}" for count in counts])
+    # The last count may be so near the one before that their labels would overlap.
+    counts = [one for one, after in pairwise([*sorted(set(rows.x)), math.inf]) if after > 1.4 * one]
+    axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])
     axes.minorticks_off()
 
 
