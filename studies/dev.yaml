@@ -67,11 +67,10 @@ task_settings:
     attack_detectors:
       saliency: &rivals
         [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-         mahalanobis_embedding, deep_residue, rde, gradmask]
+         mahalanobis_embedding, rde, gradmask]
       saliency_constrained: *cheap
       pwws_confident: *rivals
       embedding_pgd: [mahalanobis]
-    mix: {texts: 200}
     adaptive: {detectors: [residue], texts: 30, weights: [1]}
     matching_inputs: 64
     measure_validity: true
@@ -89,7 +88,6 @@ task_settings:
       saliency_constrained: {budgets: [40]}
       pwws_confident: {budgets: [40]}
       concatenation: {budgets: [3]}
-      random_synonyms: {budgets: [5, 40]}
       embedding_pgd: {budgets: [0.1], calibration_inputs: 16}
     attack_samples:
       saliency: {test: 200}
