@@ -12,6 +12,7 @@ from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN, save
 
 from residue.core.errors import ResidueError
 from residue.tables import source
+from residue.tables.files import read_labelled
 from residue.tables.quoting import Dialect, split_rows
 from residue.tables.source import FileOptions, Source
 from residue.tables.stream import stream_texts
@@ -248,3 +249,9 @@ def test_what_the_csv_module_writes_streams_back(
         csv.writer(file, delimiter=delimiter).writerows([names, *rows])
     opened = stream_texts(path, FileOptions(quotes="csv"))
     assert [cells for _, cells in opened.rows] == rows
+
+
+def test_a_single_column_lacks_labels_whatever_its_texts_hold(tmp_path):
+    (path := tmp_path / "texts.csv").write_text('text\n"Well, yes"\nFine ;) really ;)\n')
+    with pytest.raises(ResidueError, match="label"):
+        read_labelled(path, FileOptions())

@@ -20,7 +20,8 @@ DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma"}  # A tie goes to the 
 def read_delimited(source: Source) -> Grid:
     dialect = max(map(Dialect, DELIMITERS), key=lambda one: _likeness(*_top(source, one), source))
     sample, start = _top(source, dialect)
-    if source.streamed and not _is_table(sample, start, source):
+    has_one_name = len(sample[start].cells) == 1 and not source.options.no_header
+    if has_one_name or (source.streamed and not _is_table(sample, start, source)):
         dialect = Dialect(ONE_COLUMN)
         sample, start = _top(source, dialect)
     elif _is_list(source):
