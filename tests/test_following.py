@@ -44,7 +44,8 @@ def test_a_failures_cause_comes_from_its_log(tmp_path, log, cause):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_the_tokenizers_pool_keeps_to_the_jobs_threads(threads):
+def test_the_tokenizers_pool_keeps_to_the_jobs_threads(threads, monkeypatch):
+    monkeypatch.delenv("TOKENIZERS_PARALLELISM", raising=False)  # A pipeline in any test sets it.
     code = f"""
 import psutil, tokenizers
 from residue.study.machine import keep_to_threads
