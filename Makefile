@@ -7,7 +7,7 @@ TORCH ?= $(or $(UV_TORCH_BACKEND),$(INSTALLED_TORCH))
 unexport UV_TORCH_BACKEND
 UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test test-slurm bench bench-gpu lint install pins
+.PHONY: run test test-hub test-slurm bench bench-gpu lint install pins
 
 run: install
 	@$(BIN)/residue run $(ARGS)
@@ -15,6 +15,9 @@ run: install
 # Two files at a time: a workflow test leaves a core idle whenever Snakemake plans.
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-hub: install
+	$(BIN)/pytest -rs tests/hub/pinned_revisions.py $(ARGS)
 
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: install

@@ -14,7 +14,7 @@ model_revisions:  # The commit or branch to download of each model on the hub. B
   google-bert/bert-base-uncased: 86b5e0934494bd15c9632b12f734a8a67f723594
   openai-community/gpt2: 607a30d783dfa663caf39e06633721c8d4cfcd7e
   google/electra-base-discriminator: 1ae76a97c7e84a4e640876a07453fccd636f0667
-  timm/vgg16.tv_in1k: 0b7eafbfea29ec255ea2dccb47f5d6d55453bd70
+  timm/vgg16.tv_in1k: b8d8aa2dd860af9233c8c67385a8097fd6c35d3f
   distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.
