@@ -50,7 +50,7 @@ detector_settings:
   residue:  # Trained with Adam.
     learning_rate: 0.02
     epochs: 20
-    batch_size: 200
+    batch_size: 200  # At most: an epoch is cut into batches of nearly equal size.
   residue_converged:
     inverse_regularisations: [0.001, 0.01, 0.1, 1, 10, 100, 1000, 10000]  # scikit-learn's C, chosen
     folds: 3  # by cross-validation in this many folds.

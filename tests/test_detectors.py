@@ -14,6 +14,7 @@ from scipy.stats import entropy
 from sklearn.covariance import LedoitWolf
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from tiny import make_rows, save_classifier, save_language_model
 
@@ -53,12 +54,24 @@ def test_the_residue_detector_takes_the_same_steps_as_pytorchs_adam():
     torch.nn.utils.vector_to_parameters(torch.zeros(5), probe.parameters())
     optimizer, random = torch.optim.Adam(probe.parameters(), lr=0.02), np.random.default_rng(0)
     for _ in range(20):
-        for rows in torch.tensor(random.permutation(50)).split(16):
+        for rows in torch.tensor(random.permutation(50)).split([13, 13, 12, 12]):
             optimizer.zero_grad()
             torch.nn.BCEWithLogitsLoss()(probe(embeddings[rows])[:, 0], targets[rows]).backward()
             optimizer.step()
     found = fitted(Residue(batch_size=16), pairs).score(inputs)
     np.testing.assert_allclose(found, probe(embeddings)[:, 0].detach(), atol=1e-4)
+
+
+def test_one_pair_more_than_fills_a_batch_does_not_spoil_the_residue_detector():
+    """As in a real embedding, a few directions of large variance say nothing of the attack."""
+    shift, spreads = np.repeat([0, 0.03], [6, 94]), np.repeat([3, 0.1], [6, 94])
+    unseen, attacked = shifted_pairs(1000, shift, 99, spreads).labelled()
+
+    def mean_auroc(count):
+        fits = (fitted(Residue(), shifted_pairs(count, shift, seed, spreads)) for seed in range(5))
+        return np.mean([roc_auc_score(attacked, one.score(unseen)) for one in fits])
+
+    assert mean_auroc(101) == pytest.approx(mean_auroc(100), abs=0.03)
 
 
 def test_max_softmax_rises_as_the_top_probability_falls():

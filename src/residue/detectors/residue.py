@@ -1,11 +1,12 @@
 """Equation 10: a linear classifier on the sentence embedding."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from residue.core.matrix import BLOCK_ROWS, Matrix, blocks, by_block
+from residue.core.matrix import BLOCK_ROWS, Matrix, by_block
 from residue.detectors.base import Detector, FittingData
 from residue.detectors.features import Features
 
@@ -51,11 +52,18 @@ class Residue(LinearProbe):
     def _batches(
         self, embeddings: Matrix, targets: np.ndarray, seed: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Shuffled anew for each epoch, and with a column of ones for the bias."""
-        random, size = np.random.default_rng(seed), self.batch_size
+        """Shuffled anew for each epoch, and with a column of ones for the bias.
+
+        They are of nearly equal size. A last one of a few rows would move the weights as far as
+        any other, but at random, and so spoil the end of the fit.
+        """
+        random, count = np.random.default_rng(seed), math.ceil(len(targets) / self.batch_size)
+        together = max(1, BLOCK_ROWS // self.batch_size)  # These are read from disk at once.
         for _ in range(self.epochs):
-            order = random.permutation(len(targets))
-            for rows, block in blocks(embeddings[order], size * max(1, BLOCK_ROWS // size)):
+            batches = np.array_split(random.permutation(len(targets)), count)
+            for start in range(0, count, together):
+                some = batches[start : start + together]
+                block = np.asarray(embeddings[np.concatenate(some)], np.float64)
                 block = np.pad(block, ((0, 0), (0, 1)), constant_values=1)
-                for start in range(0, len(rows), size):
-                    yield block[start : start + size], targets[order[rows[start : start + size]]]
+                parts = np.split(block, np.cumsum(list(map(len, some)))[:-1])
+                yield from zip(parts, (targets[rows] for rows in some), strict=True)
