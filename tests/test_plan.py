@@ -194,6 +194,13 @@ def test_base_plans_each_detection_cell_of_the_paper():
     assert theirs and theirs <= planned
 
 
+@pytest.mark.parametrize("tasks", [["cifar100"], ["cifar100", "cifar100_quantised"]])
+def test_images_are_previewed_only_at_budgets_that_the_config_gives(tasks):
+    jobs = make_plan(load(ROOT / "studies/base.yaml", {"tasks": tasks})).needed("report")
+    previews = {job.wildcards["task"]: job for job in jobs if job.rule.name == "preview_images"}
+    assert previews["cifar100"].settings["budgets"] == {"pixel_pgd": [12, 48]}
+
+
 def test_only_wordnets_texts_are_published_as_examples():
     plan = make_plan(load("tasks: [glosses, imdb]"))
     assert values(plan.needed("publish"), "task", "pick_examples") == {"glosses"}

@@ -150,11 +150,11 @@ def main_cell(run: Run) -> dict[str, Any]:
 def preview_images(run: Run) -> Job:
     inputs = {"description": prepare(run)["description"]}
     attacks = {}
-    for attack in run.task.attacks:
+    for attack in run.task.plain_attacks:
         own, settings = tools(run, attack)
         inputs |= {name: own[name] for name in ("inputs", "victim")}
         inputs |= {f"learned_{attack}": own["learned"]} if "learned" in own else {}
         attacks[f"attack_{attack}"] = settings.pop("attack")
-    budgets = {attack: compared_budgets(run.task, attack) for attack in run.task.attacks}
+    budgets = {attack: compared_budgets(run.task, attack) for attack in run.task.plain_attacks}
     shown = {"split": run.config.score_on, "budgets": budgets}
     return run.job(rules.PREVIEW_IMAGES, inputs, settings | attacks | shown)
