@@ -19,7 +19,7 @@ from residue.study.report.results import Results
 BOOT = Bootstrap(100)
 COUNT = 1000
 IDS = np.array([f"test-{row}" for row in range(COUNT)])
-PUBLISHED_PART = ROOT / "results/published/twitter/parts/twitter/seed-0"
+PUBLISHED_PART = ROOT / "results/published/workstation/parts/twitter/seed-1"
 
 
 @cache

@@ -324,7 +324,7 @@ def test_seeds_are_averaged_only_where_they_have_both_sides():
         ("twitter", 2): [rate(0.6), rate(0.1, ("saliency_avoiding", 6))],
     }
     found = row(parts, "claim5_avoiding")
-    assert (found.value, found.note) == (0.2, "2 of 3 seeds")
+    assert (found.value, found.note) == (0.2, "only seeds 1, 2")
 
 
 @pytest.mark.parametrize(("low", "high"), [(0, 0.1), (-0.1, 0), (0, 0), (np.nan, np.nan)])

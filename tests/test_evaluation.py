@@ -192,7 +192,7 @@ def test_seeds_are_averaged_inside_each_resample():
     draws = [0.7 + swing, 0.7 - swing, np.array([np.nan])]
     table = tabulate(Estimate("pcc", one, n=5) for one in draws).assign(task="a", seed=[0, 1, 2])
     *seeds, mean = summarise(table).itertuples()
-    assert (mean.value, mean.low, mean.high, mean.note) == (0.7, 0.7, 0.7, "2 of 3 seeds")
+    assert (mean.value, mean.low, mean.high, mean.note) == (0.7, 0.7, 0.7, "only seeds 0, 1")
     assert pd.isna(mean.seed)
     assert (seeds[0].low, seeds[0].high) == pytest.approx((0.605, 0.795), abs=5e-5)
 
@@ -202,4 +202,4 @@ def test_a_cell_that_only_one_seed_has_says_so():
         Estimate(metric, np.array([0.5, 0.5]), n=5) for metric in ("auroc", "auroc", "pcc")
     ]
     means = summarise(tabulate(estimates).assign(task="a", seed=[0, 1, 0])).query("seed.isna()")
-    assert dict(zip(means.metric, means.note, strict=True)) == {"auroc": "", "pcc": "1 of 2 seeds"}
+    assert dict(zip(means.metric, means.note, strict=True)) == {"auroc": "", "pcc": "only seed 0"}

@@ -16,7 +16,7 @@ from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
 PUBLISHED = ROOT / "results/published/twitter"
-PART = PUBLISHED / "parts/twitter/seed-0"
+PART = PUBLISHED.with_name("workstation") / "parts/twitter/seed-1"
 
 
 def readme_section(title):
@@ -80,6 +80,27 @@ def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
     assert "The search was exact for saliency." in line({"saliency": "exact"})
     assert "The search was screened for saliency." in line({"saliency": "screened"})
     assert "search" not in line({"saliency": "screened"}, "table2")
+
+
+def sizes_below(table, parts):
+    line = TABLES[table].fill(Results(Summary.of(parts))).differences[0]
+    return re.search(r"seeds?\. (.*?)\. The", line)[1]
+
+
+def test_a_table_gives_the_samples_of_the_attacks_that_it_shows():
+    part = Part.read(ROOT / "results/published/dev/parts/twitter/seed-0")
+    usual = "1,000 training and 500 dev texts were attacked"
+    assert sizes_below("table4", [part]) == usual
+    assert sizes_below("table5", [part]) == f"{usual} (saliency_avoiding: 220 dev)"
+    assert sizes_below("leaderboard", [part]) == f"{usual} (saliency_adaptive: up to 120 dev)"
+    assert "embedding_pgd_matched: 1,000 training and 200 dev" in sizes_below("claims", [part])
+
+
+def test_an_attack_that_only_a_later_seed_ran_keeps_its_own_sample():
+    few, many = Part.read(PART), Part.read(PART.with_name("seed-0"))
+    few.about["config"]["task_settings"]["twitter"]["attack_samples"] = {}
+    assert "textfooler: " in sizes_below("table3", [many, few])
+    assert sizes_below("table3", [few, many]) == sizes_below("table3", [many, few])
 
 
 def test_a_report_borrows_examples_only_when_it_has_none(tmp_path):

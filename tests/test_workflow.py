@@ -126,7 +126,7 @@ def test_provenance_and_timings_say_how_the_results_came_about(project):
 
 
 def test_each_table_says_how_the_study_differs(project):
-    expected = "64 tokens, with 1 seed. 60 training and 60 test texts were attacked (saliency: 60 "
+    expected = "64 tokens, with 1 seed. 60 training and 60 test texts were attacked. The search "
     assert expected in (project.results / "tables/table4.md").read_text()
 
 

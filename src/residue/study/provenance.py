@@ -1,7 +1,7 @@
 """How a study's results came about: the config, the code, the machines, the data and the times."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -36,16 +36,29 @@ def describe_part(
 
 
 def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The first part of each task speaks for it."""
+    """The first part of each task speaks for it, except of attacks that only later ones ran."""
     configs = [part["config"] for part in parts]
     config = dict(configs[0])
     for key in ("tasks", "seeds", "detectors"):
         config[key] = list(dict.fromkeys(item for one in configs for item in one[key]))
     for key in ("task_settings", "detector_settings"):
-        config[key] = {}
-        for one in configs:
-            config[key] |= {name: one[key][name] for name in one[key] if name not in config[key]}
+        config[key] = _first_of_each(one[key] for one in configs)
+    for name, first in config["task_settings"].items():
+        tasks = [one["task_settings"][name] for one in configs if name in one["task_settings"]]
+        merged: dict[str, Any] = {
+            key: _first_of_each(task[key] for task in tasks)
+            for key in ("attack_settings", "attack_samples")
+        }
+        merged["attacks"] = list(dict.fromkeys(one for task in tasks for one in task["attacks"]))
+        config["task_settings"][name] = first | merged
     return {"config": config, "parts": [_summary(part) for part in parts]}
+
+
+def _first_of_each(groups: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for group in groups:
+        merged |= {name: group[name] for name in group if name not in merged}
+    return merged
 
 
 def first_conflict(one: dict[str, Any], other: dict[str, Any]) -> str | None:

@@ -75,7 +75,7 @@ class Evidence:
         return Cell(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
 
     def attacks(self, task: str) -> list[str]:
-        """Those of its settings, and any that only a later seed ran."""
+        """Those of its settings, and any other that has an estimate."""
         ran = self.estimates.attack[self.estimates.task == task]
         return list(filter(None, dict.fromkeys([*self.settings(task)["attacks"], *ran])))
 

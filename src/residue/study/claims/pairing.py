@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from residue.stats.intervals import over_seeds, with_unseen
 from residue.study.claims.evidence import Cell, Side
-from residue.study.evaluation.estimates import Estimate
+from residue.study.evaluation.estimates import Estimate, seeds_note
 
 # What each side adds to a comparison's metric. Their difference adds nothing.
 SIDES = ("_a", "_b")
@@ -42,10 +42,9 @@ class Comparison:
             with_unseen(x.draws[:count], x.n, 1) - with_unseen(y.draws[:count], y.n, 2)
             for x, y in zip(a, b, strict=True)
         ]
-        fewer = f"{len(self.seeds)} of {of_seeds} seeds" if len(self.seeds) < of_seeds else ""
         difference = replace(blank, draws=over_seeds(gaps), n=min(one.n for one in a + b))
         return [
-            difference.noting(self.a.note, self.b.note, fewer),
+            difference.noting(self.a.note, self.b.note, seeds_note(self.seeds, of_seeds)),
             *(
                 replace(
                     blank,

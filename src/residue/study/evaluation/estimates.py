@@ -1,6 +1,6 @@
 """Estimates with their bootstrap draws, and the rows of `metrics.csv` that they become."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -108,9 +108,7 @@ def _average(seeds: pd.DataFrame, of: int) -> dict:
     measured = seeds[[not np.isnan(draws[0]) for draws in seeds.draws]]
     if measured.empty:
         return {**seeds.iloc[0], "seed": None}
-    notes = [measured.note.iloc[0]]
-    if len(measured) < of:
-        notes.append(f"{len(measured)} of {of} seeds")
+    notes = [measured.note.iloc[0], seeds_note(measured.seed.tolist(), of)]
     return {
         **measured.iloc[0],
         "seed": None,
@@ -118,6 +116,12 @@ def _average(seeds: pd.DataFrame, of: int) -> dict:
         "n": measured.n.min(),
         "note": "; ".join(filter(None, notes)),
     }
+
+
+def seeds_note(seeds: Sequence[int], of: int) -> str:
+    """Names the seeds behind a mean, unless they are all `of` the task's."""
+    names = ", ".join(map(str, seeds))
+    return f"only seed{'s' * (len(seeds) > 1)} {names}" if len(seeds) < of else ""
 
 
 def cell_name(attack: str, budget: float | None) -> str:

@@ -1,18 +1,19 @@
 """The line under each table that says how this study differs from the paper's."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 
 from residue.core.names import short_name
+from residue.study.config import is_adaptive, is_avoiding, is_matched, plain_name
 from residue.study.report import paper
 from residue.study.report.results import Results, Searched
 
 
 def describe_differences(
-    results: Results, tasks: Iterable[str], shown: Container[Searched | None]
+    results: Results, tasks: Iterable[str], shown: Collection[Searched | None]
 ) -> list[str]:
-    """It names only the searches `shown`, so it is the same whichever other attacks have run."""
-    lines = [_task_line(results, task, _searches(results, task, shown)) for task in tasks]
+    """It names only the attacks `shown`, so it is the same whichever others have run."""
+    lines = [_task_line(results, task, shown) for task in tasks]
     settings = results.config["detector_settings"]
     if "uncertainty" in settings:
         own = settings["uncertainty"]
@@ -23,7 +24,7 @@ def describe_differences(
     return lines
 
 
-def _searches(results: Results, task: str, shown: Container[Searched | None]) -> str:
+def _searches(results: Results, task: str, shown: Collection[Searched | None]) -> str:
     names = defaultdict(list)
     for one, search in sorted(results.searches.items()):
         if one.task == task and one in shown:
@@ -32,32 +33,49 @@ def _searches(results: Results, task: str, shown: Container[Searched | None]) ->
     return kinds and f" The search was {kinds}."
 
 
-def _task_line(results: Results, task: str, searches: str) -> str:
-    settings = results.settings(task)
-    parts = [part for part in results.provenance["parts"] if part["task"] == task]
-    scored = parts[0]["score_on"]
+def _samples(
+    results: Results, task: str, shown: Collection[Searched | None], scored: str
+) -> tuple[str, str]:
+    """How many inputs were attacked as a rule, and then how many by each attack that differs."""
+    settings, own = results.settings(task), results.settings(task)["attack_samples"]
     train, test = (
         int(results.get(task, f"{split}_size").value or 0) for split in ("train", scored)
     )
 
-    def attacked(sample: dict) -> str:
-        fitted = f"{sample['train']:,}" if sample["train"] and sample["train"] < train else "all"
-        return f"{fitted} training and {min(sample['test'] or test, test):,} {scored}"
+    def sample(name: str) -> dict:
+        return own.get(name) or own.get(plain_name(name)) or settings["sample"]
 
+    def attacked(name: str) -> str:
+        count = min(sample(name)["test"] or test, test)
+        if is_adaptive(name):
+            return f"up to {min(count, settings['adaptive']['texts']):,} {scored}"
+        if is_avoiding(name):
+            return f"{count:,} {scored}"
+        follows_main = is_matched(name) and name not in own
+        size = sample(settings["main_attack"] if follows_main else name)["train"]
+        return f"{f'{size:,}' if size and size < train else 'all'} training and {count:,} {scored}"
+
+    names, usual = {one.attack for one in shown if one and one.task == task}, attacked("")
+    differing = (name for name in settings["attacks"] if name in names and attacked(name) != usual)
+    others = "; ".join(f"{name}: {attacked(name)}" for name in differing)
+    return usual, others and f" ({others})"
+
+
+def _task_line(results: Results, task: str, shown: Collection[Searched | None]) -> str:
+    settings = results.settings(task)
+    parts = [part for part in results.provenance["parts"] if part["task"] == task]
+    train = int(results.get(task, "train_size").value or 0)
+    usual, others = _samples(results, task, shown, parts[0]["score_on"])
     inputs = "images" if results.is_images(task) else "texts"
     tokens = (settings["victim"] or {}).get("max_tokens", paper.MAX_TOKENS)
     cut = f" of at most {tokens} tokens" if tokens != paper.MAX_TOKENS else ""
-    others = "; ".join(
-        f"{name}: {attacked(own)}" for name, own in settings["attack_samples"].items()
-    )
-    others = others and f" ({others})"
     trained = (
         "already fine-tuned, reading" if results.is_fine_tuned(task) else f"trained on {train:,}"
     )
     line = (
         f"{results.title(task)}: {results.model_name(task)}, {trained} {inputs}{cut}, "
         f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
-        f"{attacked(settings['sample']).capitalize()} {inputs} were attacked{others}.{searches}"
+        f"{usual.capitalize()} {inputs} were attacked{others}.{_searches(results, task, shown)}"
     )
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."

@@ -13,7 +13,7 @@ from residue.study.report.claim_tables import VERDICTS
 from residue.study.report.differences import describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.headline import finding
-from residue.study.report.results import Results
+from residue.study.report.results import Results, Searched
 from residue.study.report.tables import TABLES
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -36,11 +36,16 @@ def write_page(
     strips: dict[str, dict[str, Any]] = {}
     for preview in previews:
         strips.setdefault(preview["task"], {}).update(preview["strips"])
+    attacks = (
+        Searched(task, attack, "")
+        for task in results.tasks
+        for attack in results.settings(task)["attacks"]
+    )
     page = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
         results=results,
         finding=finding(results),
         folded=FOLDED,
-        differences=describe_differences(results, results.tasks, results.searches),
+        differences=describe_differences(results, results.tasks, [*results.searches, *attacks]),
         tables={name: table for name, table in tables.items() if table.rows},
         figures={
             name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()
