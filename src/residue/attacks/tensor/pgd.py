@@ -19,6 +19,7 @@ SIGN_STEPS_TO_THE_BOUND = 4
 MEAN_REACH = 0.8
 REACH_TOLERANCE = 0.03
 TRIES = 6
+SEEN_FOR_EACH_CHOSEN = 16
 
 
 class _Descent(Perturbation):
@@ -63,6 +64,7 @@ class _GradientSteps(_Descent):
 
     def learn(self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray) -> dict:
         """For each epsilon, a rate at which the mean l-infinity error is about the paper's."""
+        inputs, labels = self._typical(victim, inputs, labels)
         rates: dict[str, float] = {}
         progress = Progress("step sizes chosen", len(self.budgets))
         for budget in self.budgets:
@@ -79,7 +81,7 @@ class _GradientSteps(_Descent):
         labels: np.ndarray,
     ) -> dict:
         """The first guess is in proportion to the nearest budget's rate."""
-        inputs = inputs[: self.calibration_inputs]
+        inputs, labels = self._typical(victim, inputs, labels)
         if learned:
             nearest = min(learned, key=lambda name: abs(np.log(float(name) / budget)))
             per_budget = learned[nearest] / float(nearest)
@@ -88,17 +90,38 @@ class _GradientSteps(_Descent):
         rate = self._calibrate_rate(victim, inputs, labels, budget, per_budget * budget)
         return {f"{budget:g}": rate}
 
+    def _typical(
+        self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray
+    ) -> tuple[Sequence[Any], np.ndarray]:
+        """`calibration_inputs` of them, at evenly spaced ranks of the first gradient's size.
+
+        An input either reaches the bound or barely moves, and that size mostly decides which. So
+        as few inputs drawn at random would often have the wrong share of each kind.
+        """
+        count = self.calibration_inputs
+        if len(inputs) <= count:
+            return inputs, labels
+        order = np.argsort(self._slopes(victim, inputs[: count * SEEN_FOR_EACH_CHOSEN], labels))
+        rows = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
+        return [inputs[row] for row in rows], labels[rows]
+
+    def _slopes(
+        self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray
+    ) -> np.ndarray:
+        import torch
+
+        slopes = np.empty(len(inputs))
+        for surface in victim.surfaces(inputs):
+            own = torch.tensor(labels[surface.rows], device=victim.device)
+            gradient = surface.gradient(torch.zeros_like(surface.up), own)
+            slopes[surface.rows] = self.sizes(gradient).tolist()
+        return slopes
+
     def _first_guess(
         self, victim: "OpenVictim", inputs: Sequence[Any], labels: np.ndarray
     ) -> float:
         """At this rate a unit of budget, unchanged gradients take the median input to the bound."""
-        import torch
-
-        slopes = []
-        for surface in victim.surfaces(inputs):
-            own = torch.tensor(labels[surface.rows], device=victim.device)
-            slopes += self.sizes(surface.gradient(torch.zeros_like(surface.up), own)).tolist()
-        return 1 / (self.steps * max(float(np.median(slopes)), 1e-20))
+        return 1 / (self.steps * max(float(np.median(self._slopes(victim, inputs, labels))), 1e-20))
 
     def _calibrate_rate(
         self,
