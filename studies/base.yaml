@@ -16,7 +16,7 @@ task_settings:
   twitter:
     victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256}
     training: {learning_rate: 8.0e-5, batch_size: 32, epochs: 1, schedule: linear}
-    sample: {train: 1000, test: 720, clean_train: 2000, tuning: 200, shards: 2}
+    sample: {train: 1000, test: 690, clean_train: 2000, tuning: 150, shards: 2}
     search_exactly: [saliency]
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors:
@@ -24,8 +24,9 @@ task_settings:
       saliency_constrained: &cheap [residue_converged, max_softmax, bag_of_words]
       pwws_confident: *cheap
       embedding_pgd: [mahalanobis, uncertainty]
+    matching_inputs: 64
     mix: {texts: 400}
-    adaptive: {detectors: [residue], texts: 150}
+    adaptive: {detectors: [residue], texts: 100}
     time_detectors: true
     measure_validity: true
     attacks:
@@ -45,27 +46,28 @@ task_settings:
       saliency_constrained: {budgets: [6]}
       pwws_confident: {budgets: [6]}
       concatenation: {budgets: [3]}
-      embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 32}
+      embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 16}
     attack_samples:
-      saliency_avoiding: &avoiding {test: 200}
+      saliency_avoiding: {test: 200}
       pwws_confident: &some {train: 250, test: 330}
       random_synonyms: {train: 400, test: 330}
       concatenation: *some
       textfooler: *some
       bae: {train: 200, test: 250}
-      embedding_pgd: {test: 330}
+      embedding_pgd: {train: 400, test: 370}
+      embedding_pgd_matched: {test: 280}
+      saliency_constrained: {train: 600, test: 500}
 
   imdb:
     victim: *bert
     splits: {train_size: 7000, test_size: 440}
     training: {learning_rate: 4.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 300, test: 440, clean_train: 1000, tuning: 60, shards: 4}
+    sample: {train: 300, test: 440, clean_train: 1000, tuning: 60, shards: 2}
     detectors: *baselines
     attack_detectors: &controls
       saliency: &rivals
         [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words]
       embedding_pgd: [mahalanobis]
-    transfer: false
     attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae, embedding_pgd]
     attack_settings:
       saliency: {budgets: [1, 5, 10, 25]}
@@ -80,9 +82,9 @@ task_settings:
 
   ag_news:
     victim: *bert
-    splits: {train_size: 13000, test_size: 900}
+    splits: {train_size: 13000, test_size: 1000}
     training: &short {learning_rate: 5.0e-5, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 400, test: 900, clean_train: 2000, tuning: 120, shards: 4}
+    sample: {train: 400, test: 900, clean_train: 2000, tuning: 120, shards: 2}
     detectors: *baselines
     attack_detectors:
       saliency: *rivals
@@ -104,7 +106,7 @@ task_settings:
     victim: *bert
     splits: {train_size: 6000, test_size: 1050}
     training: *short
-    sample: {train: 450, test: 1050, clean_train: 2000, tuning: 120, shards: 4}
+    sample: {train: 450, test: 1050, clean_train: 2000, tuning: 120, shards: 2}
     detectors: *baselines
     attack_detectors: *controls
     transfer: false

@@ -13,7 +13,9 @@ from residue.attacks.tensor.perturbing import perturb, run_perturbation
 from residue.attacks.tensor.pgd import EmbeddingPGD, EmbeddingPGDSign, PixelPGD, PixelPGDSign
 from residue.attacks.tensor.pixel_substitution import PixelSubstitution
 from residue.victims.embedded import EmbeddedVictim
+from residue.victims.halving import Halving
 from residue.victims.image import ImageVictim
+from residue.victims.surface import Surface
 from residue.victims.vgg import Vgg
 
 NAMES = [name for name in ATTACKS.entries if ATTACKS[name].source == "perturbation"]
@@ -116,6 +118,24 @@ def test_the_raw_step_is_chosen_for_the_papers_mean_error(kind, budget, texts, i
         attack, victim, inputs, rows, attack.learn(victim, inputs, labels)
     )
     assert records.linf.mean() / budget == pytest.approx(0.8, abs=0.05)
+
+
+class Slopes:
+    """A regression on one value. Each input is the slope of its own score."""
+
+    device = torch.device("cpu")
+
+    def surfaces(self, inputs):
+        slopes, room = torch.tensor(inputs)[:, None], torch.full((len(inputs), 1), torch.inf)
+        rows = range(len(inputs))
+        yield Surface(rows, -room, room, lambda part, moved: slopes[part] * moved, list, Halving())
+
+
+def test_the_raw_step_suits_all_inputs_though_the_first_few_are_unlike_the_rest():
+    slopes, labels = np.geomspace(1, 1e-4, 128).tolist(), np.zeros(128)
+    rate = EmbeddingPGD(budgets=[0.1], calibration_inputs=8).learn(Slopes(), slopes, labels)["0.1"]
+    reached = np.minimum(10 * rate * np.array(slopes), 0.1)
+    assert reached.mean() == pytest.approx(0.08, abs=0.005)
 
 
 def test_against_a_regression_pgd_raises_every_score(tmp_path):
