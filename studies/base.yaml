@@ -1,5 +1,5 @@
 # Every cell of the paper on victims of its size: BERT-base, and a full VGG-16 from ImageNet's weights.
-# The samples are sized for about a day on 2 cores. docs/performance.md has the estimate.
+# The samples are sized for a little over a day on 2 cores. docs/performance.md has the times.
 study: base
 tasks: [twitter, imdb, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 refits: 20

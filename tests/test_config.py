@@ -151,7 +151,7 @@ def test_only_costly_detectors_are_held_to_few_budgets():
     assert detected_budgets(config, task, "saliency", "residue") == [1, 2, 3, 4, 5, 6]
 
 
-STUDIES = sorted({*ROOT.glob("studies/*.yaml")} - {*ROOT.glob("studies/*_seeds.yaml")})
+STUDIES = sorted({*ROOT.glob("studies/*.yaml")} - {*ROOT.glob("studies/*_*.yaml")})
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)

@@ -4,8 +4,11 @@ import re
 
 import pandas as pd
 import pytest
+from in_process import load
 from project import ROOT
 
+from residue.study.plan.graph import Run
+from residue.study.plan.targets import _part_config
 from residue.study.provenance import first_conflict
 from residue.study.report import paper
 from residue.study.report.examples import SHOWN
@@ -15,7 +18,7 @@ from residue.study.report.publishing import publish
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
-PUBLISHED = ROOT / "results/published/twitter"
+PUBLISHED = ROOT / "results/published/base"
 PART = PUBLISHED.with_name("workstation") / "parts/twitter/seed-1"
 
 
@@ -23,11 +26,23 @@ def readme_section(title):
     return (ROOT / "README.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
 
 
-@pytest.mark.parametrize("study", ["detectors", "dev", "twitter", "workstation"])
+@pytest.mark.parametrize("study", ["base", "detectors", "dev", "workstation"])
 def test_the_published_metrics_are_those_of_the_published_parts(study):
     folder = PUBLISHED.with_name(study)
     summary = Summary.of(list(map(Part.read, sorted(folder.glob("parts/*/seed-*")))))
     assert summary.files["metrics.csv"] == (folder / "metrics.csv").read_text()
+
+
+def test_the_published_part_of_base_is_what_its_config_files_ask_for():
+    config = load(ROOT / "studies/base.yaml", ROOT / "studies/base_published.yaml")
+    about = Part.read(PUBLISHED / "parts/twitter/seed-0").about
+    asked = about | {"config": _part_config(Run(config, "twitter", 0))}
+    ran = about["config"]["task_settings"]["twitter"]["attacks"]
+    assert first_conflict(about, asked) is None
+    assert (ran, about["config"]["detectors"]) == (
+        config.task_settings["twitter"].attacks,
+        config.detectors,
+    )
 
 
 def test_the_papers_numbers_are_all_measured():
@@ -129,7 +144,7 @@ def test_a_figure_names_a_main_attack_that_is_a_variant():
 @pytest.mark.parametrize(
     ("section", "table", "columns"),
     [
-        ("On BERT-base", "twitter/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
+        ("On BERT-base", "base/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
         (
             "The leaderboard",
             "workstation/tables/leaderboard",
@@ -149,11 +164,12 @@ def test_the_readmes_tables_hold_the_published_numbers(section, table, columns):
             assert shown == pytest.approx([own[column + end] for end in ends], abs=0.00051)
 
 
-def test_the_readme_gives_every_published_verdict_with_its_numbers():
-    rows = re.findall(
-        r"^\| (\d\w?)\. [^|]+\| (\w+) \|(.*)\|$", readme_section("The verdicts"), re.M
-    )
-    claims = pd.read_csv(ROOT / "results/published/workstation/tables/claims.csv")
+@pytest.mark.parametrize(
+    ("section", "study"), [("The verdicts", "workstation"), ("On BERT-base", "base")]
+)
+def test_the_readme_gives_every_published_verdict_with_its_numbers(section, study):
+    rows = re.findall(r"^\| (\d\w?)\. [^|]+\| (\w+) \|(.*)\|$", readme_section(section), re.M)
+    claims = pd.read_csv(ROOT / f"results/published/{study}/tables/claims.csv")
     overall = claims[(claims.Dataset == "Overall") & ~claims.Comparison.str.contains("No data")]
     assert [row[:2] for row in rows] == list(zip(overall.Claim, overall.Verdict, strict=True))
     for claim, _, evidence in rows:

@@ -1,0 +1,13 @@
+# The part of `base` that is in results/published/. It goes on top of base.yaml:
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published.yaml
+tasks: [twitter]
+detectors: &published
+  [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
+   mahalanobis_embedding]
+
+task_settings:
+  twitter:
+    attacks: [saliency, saliency_avoiding, saliency_adaptive, embedding_pgd, embedding_pgd_matched]
+    attack_detectors: {saliency: *published}
+    time_detectors: false
+    measure_validity: false
