@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import pytest
 from in_process import load
+from made_up_study import PUBLISHED_PART as PART
 from project import ROOT
 
 from residue.study.plan.graph import Run
@@ -19,7 +20,6 @@ from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
 PUBLISHED = ROOT / "results/published/base"
-PART = PUBLISHED.with_name("workstation") / "parts/twitter/seed-1"
 
 
 def readme_section(title):
