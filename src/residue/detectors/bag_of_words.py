@@ -8,6 +8,7 @@ from pydantic import PositiveFloat
 
 from residue.detectors.base import CannotFit, Detector, FittingData
 from residue.detectors.features import Features
+from residue.detectors.logistic import fit_penalised
 
 
 class BagOfWords(Detector):
@@ -22,8 +23,8 @@ class BagOfWords(Detector):
         vectorizer = _vectorizer()
         if not any(map(vectorizer.build_analyzer(), inputs.texts)):
             raise CannotFit("the fitting texts have no words")
-        model = LogisticRegression(C=self.inverse_regularisation, max_iter=1000)
-        model.fit(vectorizer.fit_transform(inputs.texts), attacked)
+        model, counts = LogisticRegression(max_iter=1000), vectorizer.fit_transform(inputs.texts)
+        fit_penalised(model, counts, attacked, self.inverse_regularisation)
         words = json.dumps(vectorizer.get_feature_names_out().tolist())
         self.state.update(
             words=np.frombuffer(words.encode(), np.uint8),

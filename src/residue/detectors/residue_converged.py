@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from residue.core.keyed import keyed_integer
 from residue.detectors.base import FittingData
+from residue.detectors.logistic import fit_penalised
 from residue.detectors.residue import LinearProbe
 
 MOST_STEPS = 200  # Newton's method needs about ten.
@@ -31,7 +32,7 @@ class ResidueConverged(LinearProbe):
         points = scaler.fit_transform(np.asarray(inputs.outputs.embeddings[kept], np.float64))
         folds = np.unique(lots[kept], return_inverse=True)[1] % self.folds
         chosen = self._choose(points, attacked[kept], folds)
-        model = _model().set_params(C=chosen).fit(points, attacked[kept])
+        model = fit_penalised(_model(), points, attacked[kept], chosen)
         weight = model.coef_[0] / scaler.scale_
         bias = model.intercept_ - weight @ scaler.mean_
         self.state.update(weight=weight, bias=bias, inverse_regularisation=np.array([chosen]))
@@ -45,7 +46,7 @@ class ResidueConverged(LinearProbe):
         for option in sorted(self.inverse_regularisations):
             loss = 0.0
             for model, held in models:
-                model.set_params(C=option).fit(points[~held], attacked[~held])
+                fit_penalised(model, points[~held], attacked[~held], option)
                 odds = model.decision_function(points[held])
                 loss += np.logaddexp(0, np.where(attacked[held], -odds, odds)).sum()
             if loss >= least:

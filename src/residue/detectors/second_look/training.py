@@ -13,6 +13,7 @@ from residue.attacks.search.saliency import Saliency
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
 from residue.detectors.base import CannotFit
+from residue.detectors.logistic import fit_penalised
 from residue.detectors.second_look.corrupting import Family, Variant, corrupt
 from residue.detectors.second_look.glancing import Glance, glance
 from residue.detectors.second_look.looking import Look, look_again
@@ -189,7 +190,8 @@ def _regression(
     )
     weights = sum(own * share * clean.sum() / max(1, own.sum()) for own, share in shares)
     scaler = StandardScaler().fit(evidence)
-    model = LogisticRegression(C=PENALTY).fit(scaler.transform(evidence), flipped, weights)
+    points = scaler.transform(evidence)
+    model = fit_penalised(LogisticRegression(), points, flipped, PENALTY, weights)
     weight = model.coef_[0] / scaler.scale_
     return weight, model.intercept_[0] - weight @ scaler.mean_
 
