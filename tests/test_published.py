@@ -26,7 +26,7 @@ def readme_section(title):
     return (ROOT / "README.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
 
 
-@pytest.mark.parametrize("study", ["base", "detectors", "dev", "workstation"])
+@pytest.mark.parametrize("study", ["base", "detectors", "dev", "quickstart", "workstation"])
 def test_the_published_metrics_are_those_of_the_published_parts(study):
     folder = PUBLISHED.with_name(study)
     summary = Summary.of(list(map(Part.read, sorted(folder.glob("parts/*/seed-*")))))
