@@ -153,10 +153,12 @@ def _with_continuous_attacks(results: Results) -> list[str]:
     return [*texts, IMAGES] if results.text_tasks != results.tasks else texts
 
 
+_ONE_SEED = "A task with several seeds shows the lowest."
+_EACH_SEED = "Each point is the mean of the seeds that ran its attack."
 _RESIDUE = (
     "The mean size of each principal component of the sentence embedding, for successful attacks "
     "and their originals. A residue shows as the attacks' line lying above the originals' after "
-    "the first few ranks."
+    f"the first few ranks. {_ONE_SEED}"
 )
 
 FIGURES = {
@@ -166,14 +168,15 @@ FIGURES = {
         "Figure 2: Where the residue lies",
         "The victim's head and a residue detector, each given only a window of principal "
         "components. The paper expects the head to need the first window, and the detector to do "
-        "best just after it.",
+        f"best just after it. {_ONE_SEED}",
         _window_panel,
         _featured,
     ),
     "figureA1": Figure(
         "Figure A.1: Impact against budget",
         "What each attack achieves as it may change more words. Look at how few words it needs, "
-        "where its line levels off, and how near it passes to the paper's star, if there is one.",
+        "where its line levels off, and how near it passes to the paper's star, if there is one. "
+        + _EACH_SEED,
         _impact_panel,
         lambda results: results.text_tasks,
     ),
@@ -184,7 +187,7 @@ FIGURES = {
         "Strength: Detection against the fooling rate",
         "Each line follows one attack as its budget grows, with a detector fitted at each budget. "
         "If only discrete attacks leave a residue, the blue lines lie above the orange, "
-        "continuous ones at the same fooling rate.",
+        f"continuous ones at the same fooling rate. {_EACH_SEED}",
         _strength_panel,
         _with_continuous_attacks,
         shares_y=True,
@@ -193,7 +196,7 @@ FIGURES = {
         "Learning: Detection against the number of fitting pairs",
         "Each detector is fitted on the first few successful training pairs of the main attack, "
         "and scored on all of the scored pairs. Where a line still rises at its end, more pairs "
-        "would help, and the paper had up to 560,000 texts.",
+        f"would help, and the paper had up to 560,000 texts. {_ONE_SEED}",
         _learning_panel,
         _with_learning_curves,
         shares_y=True,
