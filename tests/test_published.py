@@ -33,10 +33,12 @@ def test_the_published_metrics_are_those_of_the_published_parts(study):
     assert summary.files["metrics.csv"] == (folder / "metrics.csv").read_text()
 
 
-def test_the_published_part_of_base_is_what_its_config_files_ask_for():
-    config = load(ROOT / "studies/base.yaml", ROOT / "studies/base_published.yaml")
-    about = Part.read(PUBLISHED / "parts/twitter/seed-0").about
-    asked = about | {"config": _part_config(Run(config, "twitter", 0))}
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_published_parts_of_base_are_what_their_config_files_ask_for(seed):
+    config = load(ROOT / "studies/base.yaml", ROOT / f"studies/base_published_{seed}.yaml")
+    about = Part.read(PUBLISHED / f"parts/twitter/seed-{seed}").about
+    asked = about | {"config": _part_config(Run(config, "twitter", *config.seeds))}
+    assert config.seeds == [seed]
     ran = about["config"]["task_settings"]["twitter"]["attacks"]
     assert first_conflict(about, asked) is None
     assert (ran, about["config"]["detectors"]) == (

@@ -1,0 +1,12 @@
+# Twitter's seed 1, as it is in results/published/base. It goes on top of base.yaml:
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published_1.yaml
+tasks: [twitter]
+seeds: [1]
+detectors: &published
+  [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words]
+
+task_settings:
+  twitter:
+    attacks: [saliency, saliency_constrained, pwws_confident, concatenation, textfooler, bae]
+    attack_detectors: {saliency: *published}
+    time_detectors: false
