@@ -188,7 +188,7 @@ def test_the_readmes_sentences_on_bert_hold_the_published_numbers():
     text = " ".join(readme_section("On BERT-base").split())
     assert f"with {victim.Ours:.2f} accuracy".replace("0.", ".") in text
     assert f"fooled {attack.Ours:.0%} of the time" in text
-    assert f"the {detection.Pairs:,} successful test attacks" in text
+    assert f"at least {detection.Pairs:,} successful test attacks" in text
     assert f"all {detection['Clean inputs']:,.0f} clean test texts" in text
 
 
