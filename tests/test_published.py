@@ -37,7 +37,7 @@ def test_the_published_metrics_are_those_of_the_published_parts(study):
 def test_the_published_parts_of_base_are_what_their_config_files_ask_for(seed):
     config = load(ROOT / "studies/base.yaml", ROOT / f"studies/base_published_{seed}.yaml")
     about = Part.read(PUBLISHED / f"parts/twitter/seed-{seed}").about
-    asked = about | {"config": _part_config(Run(config, "twitter", *config.seeds))}
+    asked = about | {"config": _part_config(Run(config, "twitter", seed))}
     assert config.seeds == [seed]
     ran = about["config"]["task_settings"]["twitter"]["attacks"]
     assert first_conflict(about, asked) is None
