@@ -21,8 +21,8 @@ device: auto  # cpu, cuda, or auto for the GPU when there is one.
 # screened runs the victim only on the candidates that an estimate favours. exact runs it on all,
 # as the published attacks do. See docs/method.md.
 search: screened
-# For an attack's search only: float32, bfloat16, int8, or auto for the quickest that the victim can
-# bear. Success, logits and embeddings are always float32.
+# For an attack's search: float32, bfloat16, int8, or auto for the quickest that the victim can bear.
+# A detector's extra passes follow it, but never to int8. Success, logits and embeddings are float32.
 search_precision: auto
 threads: 8  # The most cores for a job that runs a model.
 checkpoint_minutes: 5  # Between a training's checkpoints: the most that a killed one loses.

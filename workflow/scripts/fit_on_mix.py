@@ -16,4 +16,4 @@ with running(snakemake) as job:
     instruments = replace(instruments_of(job), sources=sources)
     data = FittingData(Mix(inputs), read_clean(job.input["clean_train"]), job.seed, instruments)
     fitting.fit_on_mix(job.build("detector"), data, job.output["fitted"])
-    job.record.update(inputs=len(inputs), precision="float32")
+    job.record.update(inputs=len(inputs))

@@ -26,4 +26,4 @@ with running(snakemake) as job:
     inputs = job.engine.inputs_of(rows)
     values = list(measuring_detector(job).measure(inputs, instruments)) if inputs else []
     MEASURES.write(job.output["measures"], rows.assign(values=np.fromiter(values, object)))
-    job.record.update(inputs=len(inputs), precision="float32")
+    job.record.update(inputs=len(inputs))

@@ -25,4 +25,4 @@ with running(snakemake) as job:
             values = detector.measure(list(changed.values()), instruments)
             measured += [(name, budget, own) for name, own in zip(changed, values, strict=True)]
     MEASURES.write(job.output["measures"], pd.DataFrame(measured, columns=MEASURES.columns))
-    job.record.update(inputs=len(measured), precision="float32")
+    job.record.update(inputs=len(measured))

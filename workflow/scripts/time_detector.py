@@ -11,4 +11,4 @@ with running(snakemake) as job:
     if fitted := fitting.load_at(job.build("detector"), job.input["fitted"], own["budget"]):
         rows = sample_inputs(INPUTS.read(job.input["inputs"]), own["split"], TIMED_TEXTS)
         cost = time_detector(fitted, rows.text.tolist(), instruments_of(job))
-        job.record.update(inputs=len(rows), precision="float32", **cost._asdict())
+        job.record.update(inputs=len(rows), **cost._asdict())

@@ -85,6 +85,18 @@ def has_vnni() -> bool:
     return any(capabilities.get(name) for name in ("avx512_vnni", "avx_vnni", "amx_int8"))
 
 
+def has_idle_avx512(device: torch.device) -> bool:
+    """Whether oneDNN can use instructions that PyTorch's own products leave idle, as on AMD."""
+    capabilities = torch.cpu.get_capabilities()
+    is_wide_amd = capabilities.get("avx512_f", False) and capabilities.get("sse4a", False)
+    return device.type == "cpu" and is_wide_amd and torch.backends.mkldnn.is_available()
+
+
+def autocast(device: torch.device, precision: str) -> torch.autocast:
+    """Runs an unchanged model's products in bfloat16, if that is the precision."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
+
+
 def gradient_precision(name: str, device: torch.device) -> str:
     """A search by gradients has no int8 form, and takes `auto` in its place."""
     if name in ("float32", "bfloat16"):

@@ -48,8 +48,8 @@ class FGWS(MeasuredDetector):
             counts.update(own)
             forms_of.append([rows.setdefault(form, len(rows)) for form in (text, *forms)])
         places = np.array(forms_of)  # [texts, 1 + settings]. Column 0 is the text itself.
-        outputs = instruments.victim.outputs(
-            list(rows), Progress("texts with words undone", len(rows))
+        outputs = instruments.victim.search(
+            list(rows), progress=Progress("texts with words undone", len(rows))
         )
         logits = outputs.logits.astype(np.float64)
         if outputs.is_regression:

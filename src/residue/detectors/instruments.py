@@ -23,11 +23,12 @@ class Instruments:
     seed: int
     # For a measured text that was trained on, or is an attack of one that was: that training text.
     sources: Mapping[str, str] = field(default_factory=dict)
+    # Of the victim's gradients, its quick `search` and the members of `uncertainty`.
+    precision: str = "float32"
 
     @cached_property
     def victim(self) -> Any:
-        """Its gradients and its quick `search` are in float32 too."""
-        return self.load(self.victim_folder, self.device, "float32")
+        return self.load(self.victim_folder, self.device, self.precision)
 
     @cached_property
     def peers(self) -> list[Any]:

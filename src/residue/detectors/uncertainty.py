@@ -26,18 +26,22 @@ class Uncertainty(MeasuredDetector):
 
     def measure(self, inputs: Sequence[Any], instruments: Instruments) -> np.ndarray:
         """Every member's logits, side by side. A perturbed input is the same for each."""
+        from residue.core.devices import autocast
         from residue.victims.dropout import dropping
 
         victim = instruments.victim
         progress = Progress("inputs run through a member", self.members * len(inputs))
+
+        def logits_of(member: Any) -> np.ndarray:
+            with autocast(victim.device, victim.search_precision):
+                return member.outputs(inputs, progress).logits
+
         if self.source == "ensemble":
-            logits = [victim.outputs(inputs, progress).logits]
-            logits += [peer.outputs(inputs, progress).logits for peer in instruments.peers]
-            return np.hstack(logits)
+            return np.hstack([logits_of(member) for member in (victim, *instruments.peers)])
         logits = []
         for member in range(self.members):
             with dropping(victim.model, instruments.seed, member):
-                logits.append(victim.outputs(inputs, progress).logits)
+                logits.append(logits_of(victim))
         return np.hstack(logits)
 
     def fit(self, data: FittingData) -> None:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from residue.core.devices import gradient_precision
+from residue.core.devices import autocast, gradient_precision
 from residue.victims.architectures import known_anatomy
 from residue.victims.surface import Surface
 from residue.victims.text import TextVictim
@@ -50,8 +50,7 @@ class EmbeddedVictim(TextVictim):
 
     def _surface(self, rows: list[int], texts: list[str], batch: dict[str, Tensor]) -> Surface:
         def logits(part: slice, change: Tensor) -> Tensor:
-            reduced = self.search_precision == "bfloat16"
-            with torch.autocast(self.device.type, torch.bfloat16, reduced), self._adding(change):
+            with autocast(self.device, self.search_precision), self._adding(change):
                 return self.model(**{key: values[part] for key, values in batch.items()}).logits
 
         def changed(change: Tensor) -> list[PerturbedText]:

@@ -9,8 +9,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from residue.core.devices import choose_device, gradient_precision
+from residue.core.devices import autocast, choose_device, gradient_precision
 from residue.core.progress import Progress
+from residue.victims.fast.products import quick_products
 from residue.victims.halving import Halving
 from residue.victims.outputs import Outputs
 from residue.victims.pixels import pixels
@@ -52,12 +53,13 @@ class ImageVictim:
         return (self._surface(rows, images) for rows, images in self._batches(inputs))
 
     def _forward(self, images: Tensor, part: slice) -> Outputs:
-        return Outputs(*(result.cpu().numpy() for result in self.model(images[part])))
+        with quick_products(self.device):
+            results = self.model(images[part])
+        return Outputs(*(result.float().cpu().numpy() for result in results))
 
     def _surface(self, rows: range, images: Tensor) -> Surface:
         def logits(part: slice, change: Tensor) -> Tensor:
-            reduced = self.search_precision == "bfloat16"
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
+            with autocast(self.device, self.search_precision):
                 return self.model(images[part] + change)[1]
 
         def changed(change: Tensor) -> list[np.ndarray]:

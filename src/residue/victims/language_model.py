@@ -15,6 +15,7 @@ from residue.core.devices import choose_device
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
 from residue.victims.batching import batch_by_length
+from residue.victims.fast.products import quick_products
 from residue.victims.halving import Halving
 from residue.victims.loading import from_pretrained, load_tokenizer, token_limit
 
@@ -48,7 +49,8 @@ def mean_surprisal(folder: str | Path, texts: Sequence[str], device_name: str) -
         # Padding comes last, where a causal model's earlier tokens cannot see it.
         ids = pad_sequence([tokens[row] for row in rows[part]], True, IGNORED).to(device)
         targets = ids.roll(-1, 1).index_fill(1, torch.tensor(-1, device=device), IGNORED)
-        logits = model(input_ids=ids.clamp_min(0), use_cache=False).logits
+        with quick_products(device):
+            logits = model(input_ids=ids.clamp_min(0), use_cache=False).logits
         losses = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
         counts = (targets != IGNORED).sum(1).clamp_min(1)
         means[rows[part]] = (losses.view_as(targets).sum(1) / counts).cpu().numpy()

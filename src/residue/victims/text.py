@@ -20,6 +20,7 @@ from residue.victims.architectures import dissect
 from residue.victims.batching import FREE_PADDING, batch_by_length, runs
 from residue.victims.fast.linear import LINEAR_MAPS, quicken
 from residue.victims.fast.packed import PackedEncoder
+from residue.victims.fast.products import quick_products
 from residue.victims.fast.screen import Screen
 from residue.victims.halving import Halving
 from residue.victims.loading import (
@@ -124,7 +125,12 @@ class TextVictim:
         tokens, forward = self._tokenise(texts), partial(self._forward, self.model)
         return self._map(len(texts), tokens, self._batches, forward, progress).finished
 
-    def search(self, texts: Sequence[str], masked: Sequence[int | None] = ()) -> Outputs:
+    def search(
+        self,
+        texts: Sequence[str],
+        masked: Sequence[int | None] = (),
+        progress: Progress | None = None,
+    ) -> Outputs:
         """The same, by the quickest path and at the search's precision.
 
         On a GPU it returns once the work is queued, and reading the result waits for the card.
@@ -135,11 +141,11 @@ class TextVictim:
             tokens = map(self._masking, tokens, masked)
         if self._packed is None:
             forward = partial(self._forward, self._search_model)
-            return self._map(len(texts), tokens, self._batches, forward)
+            return self._map(len(texts), tokens, self._batches, forward, progress)
         kind = self.device.type
         padding = 1 if kind == "cpu" else MAX_PADDING  # Packed, a CPU's batches have none.
         batches = partial(self._batches, most=SEARCH_TOKENS[kind], max_padding=padding)
-        return self._map(len(texts), tokens, batches, self._forward_packed)
+        return self._map(len(texts), tokens, batches, self._forward_packed, progress)
 
     def gradients(self, texts: Sequence[str], labels: Sequence[float]) -> list[TokenGradients]:
         """How strongly each text's own loss depends on each of its tokens."""
@@ -287,7 +293,7 @@ class TextVictim:
     @contextmanager
     def _running(self) -> Iterator[None]:
         try:
-            with self._turn:
+            with self._turn, quick_products(self.device):
                 yield
         except torch.OutOfMemoryError:  # `Halving` has a remedy.
             raise

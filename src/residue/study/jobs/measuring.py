@@ -1,6 +1,9 @@
 """What the scripts in which a detector runs a model share."""
 
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,14 +12,16 @@ from residue.detectors.base import CannotFit, MeasuredDetector
 from residue.detectors.instruments import Instruments
 from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation.fitting import load_mix_fit
+from residue.study.jobs.attacking import training_sample
 from residue.study.jobs.context import Context
 from residue.study.jobs.dumps import read_all
 
 
 def instruments_of(job: Context) -> Instruments:
+    job.record["precision"] = "float32"  # Unless the victim is loaded, and runs in another.
     given, names = job.input, getattr(job.build("detector"), "models", {})
     return Instruments(
-        load=job.engine.load,
+        load=partial(_load_victim, job),
         victim_folder=given["victim"],
         training_texts=lambda: INPUTS.read(given["inputs"]).query("split == 'train'").text,
         wordnet_folder=given["wordnet"],
@@ -24,7 +29,24 @@ def instruments_of(job: Context) -> Instruments:
         model_folders=dict(zip(names, given.get("models", []), strict=True)),
         device=job.config["device"],
         seed=job.seed,
+        precision=job.settings["precision"],
     )
+
+
+def _load_victim(job: Context, folder: str | Path, device: str, precision: str) -> Any:
+    """Never in int8, whose noise would drown the small changes that some detectors look for."""
+    from residue.core.devices import choose_device, gradient_precision
+    from residue.victims.quickest import bears
+
+    engine = job.engine
+    victim = engine.load(folder, device, gradient_precision(precision, choose_device(device)))
+    chosen = victim.search_precision
+    # Only an engine for texts meets models that we do not know.
+    if chosen not in (precision, "float32") and hasattr(victim, "at_precision"):
+        is_faithful = bears(victim, chosen, training_sample(job).text.tolist())
+        victim = victim.at_precision(chosen if is_faithful else "float32")
+    job.record["precision"] = victim.search_precision
+    return victim
 
 
 def measuring_detector(job: Context) -> MeasuredDetector:

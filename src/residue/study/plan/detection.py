@@ -11,6 +11,7 @@ from residue.study.plan.selection import (
     compared_budgets,
     detected_budgets,
     fits_on_mix,
+    reads_tokens,
     runs_a_model,
 )
 from residue.study.plan.victims import clean_dump, clean_shards, engine, origin_of, prepare, victim
@@ -24,7 +25,10 @@ def instruments(run: Run, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(detector, MeasuredDetector):
         inputs["peers"] = [victim(run, member=member + 1) for member in range(detector.peers)]
         inputs["models"] = [resources.model(run.config, own) for own in detector.models.values()]
-    return inputs, {"detector": run.config.detector_spec(name), "victim": engine(run)}
+    settings = {"detector": run.config.detector_spec(name), "victim": engine(run)}
+    # A detector that reads tokens does so in the prediction's own pass.
+    precision = "float32" if reads_tokens(run.config, name) else run.config.search_precision
+    return inputs, {**settings, "precision": precision}
 
 
 @cache
@@ -134,4 +138,5 @@ def time_detector(run: Run, detector: str) -> Job:
     inputs, settings = instruments(run, detector)
     inputs["fitted"] = defence(run, run.task.main_attack, detector)
     settings |= {"budget": run.task.main_budget, "split": run.config.score_on}
+    settings["precision"] = "float32"  # That of the plain prediction, which it is set against.
     return run.job(rules.TIME_DETECTOR, inputs, settings, detector=detector)
