@@ -6,7 +6,8 @@ refits: 20
 
 detectors: &all
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-   mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr]
+   mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr, residue_mixed,
+   bag_of_words_mixed]
 detector_settings:
   perplexity: {model: distilbert/distilgpt2}
   uncertainty: {members: 5}

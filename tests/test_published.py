@@ -83,6 +83,15 @@ def test_a_seed_joins_published_ones_only_with_their_search():
     assert first_conflict(one, other) == "search on twitter"
 
 
+def test_seeds_may_adapt_to_other_detectors_but_only_on_as_many_texts():
+    one, other = (Part.read(PUBLISHED / "parts/twitter/seed-0").about for _ in range(2))
+    adaptive = other["config"]["task_settings"]["twitter"]["adaptive"]
+    adaptive["detectors"] = ["second_look"]
+    assert first_conflict(one, other) is None
+    adaptive["texts"] += 1
+    assert first_conflict(one, other) == "task_settings.twitter.adaptive.texts"
+
+
 def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
     def line(searches, table="table4"):
         part = Part.read(PART)

@@ -87,6 +87,7 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
             f"{at}.{group}.{key}": value
             for group in ("victim", "training", "mix", "adaptive")
             for key, value in (task.get(group) or {}).items()
+            if key != "detectors"
         },
         f"search on {part['task']}": config.get("search", "exact"),
         f"{at}.search_exactly": task.get("search_exactly", []),
