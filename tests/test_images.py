@@ -79,49 +79,68 @@ def save_as_timm_does(weights, folder):
     save_file(own, folder / "model.safetensors")
 
 
-@pytest.mark.parametrize("save", [torch.save, save_as_timm_does])
-def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path, save):
-    model = Vgg(classes=7, width=1 / 32, pretrained=True, levels=None).eval()
-    reference = VGG.__new__(VGG)  # Its own classifier has a fixed, and vast, size.
+def narrow_torchvision():
+    """With no last layer, and a 32nd as wide. Its own classifier has a fixed, and vast, size."""
+    torch.manual_seed(0)
+    reference = VGG.__new__(VGG)
     torch.nn.Module.__init__(reference)
     reference.features = make_layers([size if size == "M" else size // 32 for size in cfgs["D"]])
     reference.avgpool = torch.nn.AdaptiveAvgPool2d(7)
     reference.classifier = torch.nn.Sequential(
         *(torch.nn.Linear(16 * 49, 128), torch.nn.ReLU(), torch.nn.Dropout()),
-        *(
-            torch.nn.Linear(128, 128),
-            torch.nn.ReLU(),
-            torch.nn.Dropout(),
-            torch.nn.Linear(128, 1000),
-        ),
+        *(torch.nn.Linear(128, 128), torch.nn.ReLU(), torch.nn.Dropout()),
     )
     for weight in reference.features.parameters():
         torch.nn.init.normal_(weight, std=0.2)
+    return reference.eval()
+
+
+def embeddings_of(model):
+    batch = torch.tensor(IMAGES).float()
+    if isinstance(model, Vgg):
+        return model.eval()(batch)[0]
+    mean, spread = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
+    return model((batch / 255 - mean) / spread)
+
+
+def assert_same_embeddings(model, reference):
+    torch.testing.assert_close(embeddings_of(model), embeddings_of(reference), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("save", [torch.save, save_as_timm_does])
+def test_with_pretrained_weights_it_is_torchvisions_network(tmp_path, save):
+    model, reference = Vgg(7, width=1 / 32, pretrained=True, levels=None), narrow_torchvision()
     save(reference.state_dict(), tmp_path / "weights")
     model.start_from(tmp_path / "weights")
-
-    batch = torch.tensor(IMAGES).float()
-    mean, spread = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
-    reference.classifier = reference.classifier[:-1]
-    expected = reference.eval()((batch / 255 - mean) / spread)
-    torch.testing.assert_close(model(batch)[0], expected, atol=1e-4, rtol=1e-3)
+    assert_same_embeddings(model, reference)
     with pytest.raises(ResidueError, match="does not hold this VGG-16's weights"):
         Vgg(classes=7, width=1 / 16, pretrained=True, levels=None).start_from(tmp_path / "weights")
 
 
-@pytest.mark.parametrize("reduced", [False, True])
-def test_the_gradient_is_that_of_adaptive_pooling_to_the_last_bit(reduced):
-    torch.manual_seed(0)
-    model = Vgg(classes=7, width=1 / 16, pretrained=True, levels=None).eval()
-    batch = torch.tensor(IMAGES).float().requires_grad_()
-    with torch.autocast("cpu", torch.bfloat16, reduced):
-        ours = model(batch)[0]
-        scaled = ((batch - model.mean) / model.spread).contiguous(memory_format=torch.channels_last)
-        pooled = torch.nn.functional.adaptive_avg_pool2d(model.features(scaled), 7)
-        theirs = model.classifier(pooled.flatten(1))
-    found, expected = (torch.autograd.grad(one.sum(), batch)[0] for one in (ours, theirs))
-    assert found.any()
-    assert (ours.equal(theirs), found.equal(expected)) == (True, True)
+def test_adam_trains_its_hidden_layers_as_it_does_torchvisions(tmp_path):
+    model, reference = Vgg(7, width=1 / 32, pretrained=True, levels=None), narrow_torchvision()
+    torch.save(reference.state_dict(), tmp_path / "weights")
+    model.start_from(tmp_path / "weights")
+    before = embeddings_of(model)
+    for one in (model, reference):
+        optimizer = torch.optim.AdamW(one.classifier.parameters(), 1e-3, eps=1e-12)
+        for _ in range(3):
+            optimizer.zero_grad()
+            (embeddings_of(one) - 1).square().sum().backward()
+            optimizer.step()
+    assert (embeddings_of(model) - before).abs().max() > 0.1
+    assert_same_embeddings(model, reference)
+
+
+def test_a_pretrained_victim_of_version_1_still_opens(tmp_path):
+    reference = narrow_torchvision()
+    last = {"out.weight": torch.zeros(7, 128), "out.bias": torch.zeros(7)}
+    save_file(reference.state_dict() | last, tmp_path / "model.safetensors")
+    (tmp_path / "vgg.json").write_text(
+        '{"residue_format": 1, "classes": 7, "width": 0.03125, "pretrained": true, "levels": null}'
+    )
+    Vgg.load(tmp_path).save(tmp_path / "again")
+    assert_same_embeddings(Vgg.load(tmp_path / "again"), reference)
 
 
 def test_a_narrow_network_learns_two_digits_and_survives_saving(tmp_path):

@@ -1,8 +1,6 @@
 """torchvision's VGG-16 for 32 x 32 images, at any width."""
 
-from functools import reduce
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -12,38 +10,22 @@ from residue.core.atomic import atomic
 from residue.core.errors import ResidueError, first_line
 from residue.core.storage import JsonFormat
 
-SHAPE = JsonFormat("the shape of a VGG", 1)
+SHAPE = JsonFormat("the shape of a VGG", 2)
 
 # The means and spreads of ImageNet's channels, which pretrained weights expect.
 MEAN = (123.675, 116.28, 103.53)
 SPREAD = (58.395, 57.12, 57.375)
-HIDDEN = 4096
+HIDDEN, FIRST_HIDDEN = 4096, "classifier.0.weight"
 # By whether it is pretrained: a narrow network has less to spare.
 DROPOUT = {True: 0.5, False: 0.2}
-
-
-class _Repeat(torch.autograd.Function):
-    """What torchvision's adaptive pooling does to features of 1 x 1, to the last bit.
-
-    That pooling has no deterministic gradient on a GPU.
-    """
-
-    @staticmethod
-    def forward(context: Any, features: Tensor, repeats: int) -> Tensor:
-        context.repeats = repeats
-        return features.repeat_interleave(repeats, dim=1)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        # One by one, as the pooling adds them: `sum` rounds differently.
-        return reduce(torch.add, gradient.unflatten(1, (-1, context.repeats)).unbind(2)), None
 
 
 class Vgg(nn.Module):
     """From pixel values between 0 and 255 to the last hidden layer and the logits.
 
-    With ImageNet's weights it is torchvision's network as it stands. From scratch it needs batch
-    norm, and it skips the pooling that would only repeat its 1 x 1 features 49 times.
+    With ImageNet's weights it computes what torchvision's network does. There, pooling repeats each
+    1 x 1 feature 49 times, and all 49 of its weights take the same step of Adam. Here one weight,
+    their mean, stands for them. From scratch it needs batch norm, and counts each feature once.
     """
 
     mean: Tensor
@@ -63,9 +45,8 @@ class Vgg(nn.Module):
         layers = [size if size == "M" else max(1, round(size * width)) for size in cfgs["D"]]
         hidden, self.repeats = max(1, round(HIDDEN * width)), 7 * 7 if pretrained else 1
         self.features = make_layers(layers, batch_norm=not pretrained)
-        inputs = layers[-2] * self.repeats
         self.classifier = nn.Sequential(
-            *(nn.Linear(inputs, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
+            *(nn.Linear(layers[-2], hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
             *(nn.Linear(hidden, hidden), nn.ReLU(), nn.Dropout(DROPOUT[pretrained])),
         )
         self.out = nn.Linear(hidden, classes)
@@ -76,7 +57,7 @@ class Vgg(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         images = ((images - self.mean) / self.spread).contiguous(memory_format=torch.channels_last)
         features = self.features(images).flatten(1)
-        embeddings = self.classifier(_Repeat.apply(features, self.repeats))
+        embeddings = self.classifier(features * self.repeats)
         return embeddings, self.out(embeddings)
 
     def start_from(self, path: str | Path) -> None:
@@ -88,7 +69,7 @@ class Vgg(nn.Module):
                 else torch.load(path, map_location="cpu", weights_only=True)
             )
             own = {name: weights[name] for name in self.state_dict() if not name.startswith("out.")}
-            self.load_state_dict(own, strict=False)
+            self.load_state_dict(self._folded(own), strict=False)
         except Exception as error:  # A wrong or damaged file fails in many ways.
             cause = first_line(error)
             raise ResidueError(f"{path} does not hold this VGG-16's weights: {cause}") from error
@@ -102,8 +83,16 @@ class Vgg(nn.Module):
     @classmethod
     def load(cls, folder: str | Path) -> "Vgg":
         model = cls(**SHAPE.read(Path(folder, "vgg.json")))
-        model.load_state_dict(safetensors.torch.load_file(Path(folder, "model.safetensors")))
+        weights = safetensors.torch.load_file(Path(folder, "model.safetensors"))
+        model.load_state_dict(model._folded(weights))
         return model
+
+    def _folded(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """torchvision's files, and ours of version 1, have a weight for each repeat."""
+        repeats = weights[FIRST_HIDDEN].unflatten(
+            1, (self.get_parameter(FIRST_HIDDEN).shape[1], -1)
+        )
+        return {**weights, FIRST_HIDDEN: repeats.mean(2)}
 
 
 def _as_torchvisions(weights: dict[str, Tensor]) -> dict[str, Tensor]:
