@@ -108,6 +108,21 @@ def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
     assert "search" not in line({"saliency": "screened"}, "table2")
 
 
+def test_the_leaderboard_ranks_its_detectors_on_one_victim_if_only_that_has_them_all():
+    def board(*seeds):
+        parts = [Part.read(PART.with_name(f"seed-{seed}")) for seed in seeds]
+        table = TABLES["leaderboard"].fill(Results(Summary.of(parts)))
+        return {row[1]: row[2] for row in table.rows}
+
+    alone, among, means = board(0), board(0, 1, 2), board(1, 2)
+    assert [(name, own.value, own.low) for name, own in among.items()] == [
+        (name, own.value, own.low) for name, own in alone.items()
+    ]
+    assert {own.note for own in among.values()} == {"only seed 0"}
+    mean = (board(1)["residue"].value + board(2)["residue"].value) / 2
+    assert (means["residue"].value, means["residue"].note) == (pytest.approx(mean), "")
+
+
 def sizes_below(table, parts):
     line = TABLES[table].fill(Results(Summary.of(parts))).differences[0]
     return re.search(r"seeds?\. (.*?)\. The", line)[1]

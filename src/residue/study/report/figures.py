@@ -153,7 +153,7 @@ def _with_continuous_attacks(results: Results) -> list[str]:
     return [*texts, IMAGES] if results.text_tasks != results.tasks else texts
 
 
-_ONE_SEED = "A task with several seeds shows the lowest."
+_ONE_SEED = "A task with several seeds shows only the first."
 _EACH_SEED = "Each point is the mean of the seeds that ran its attack."
 _RESIDUE = (
     "The mean size of each principal component of the sentence embedding, for successful attacks "

@@ -11,18 +11,20 @@ def _ranked(results: Results, task: str) -> Rows:
         return
     settings, cell = results.settings(task), results.main_cell(task)
     adaptive_cell = cell_name(settings["main_attack"] + ADAPTIVE, settings["main_budget"])
+    ranked = results.like_for_like(task, cell)
     aurocs = {
-        detector: results.get(task, "auroc", cell, detector, "paper")
+        detector: ranked.get(task, "auroc", cell, detector, "paper")
         for detector in results.detectors(task, cell)
     }
     order = sorted(
         aurocs, key=lambda name: (aurocs[name].value is None, -(aurocs[name].value or 0))
     )
     for detector in order:
-        strict, usual, harmless = (
-            results.get(task, metric, cell, detector, "deployed")
-            for metric in ("tpr_at_1", "tpr_at_5", "harmless_flagged")
+        strict, usual = (
+            ranked.get(task, metric, cell, detector, "deployed")
+            for metric in ("tpr_at_1", "tpr_at_5")
         )
+        harmless = results.get(task, "harmless_flagged", cell, detector, "deployed")
         plain, adaptive = (
             results.get(task, metric, adaptive_cell, detector)
             for metric in ("fooling_rate_plain", "fooling_rate")

@@ -1,7 +1,7 @@
 """A study's summary, as tables and figures look things up in it."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -40,6 +40,7 @@ class Value:
 @dataclass(frozen=True)
 class Results:
     summary: Summary
+    seed: int | None = None  # One to show in place of the means.
 
     @staticmethod
     def read(folder: Path) -> "Results":
@@ -52,9 +53,24 @@ class Results:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """One row a cell: the mean of its seeds if it has several. `cell` is attack and budget."""
+        rows = self._of_every_seed
+        if self.seed is None:
+            alone = ~rows.duplicated(["task", *KEY_COLUMNS], keep=False)
+            return rows[alone | rows.seed.isna()].reset_index(drop=True)
+        rows, only = rows[rows.seed == self.seed], f"only seed {self.seed}"
+        return rows.assign(note=[f"{note}; {only}" if note else only for note in rows.note])
+
+    def like_for_like(self, task: str, cell: str) -> "Results":
+        """If not all of a cell's detectors ran on the same seeds: the first seed that has all."""
+        rows = self._of_every_seed.query("task == @task and cell == @cell and seed.notna()")
+        rows = rows[rows.detector.isin(self.detectors(task, cell))]
+        counts = rows.groupby("seed").detector.nunique()
+        whole = counts.index[counts == rows.detector.nunique()]
+        return replace(self, seed=int(whole[0])) if 0 < len(whole) < len(counts) else self
+
+    @cached_property
+    def _of_every_seed(self) -> pd.DataFrame:
         rows = self._read("metrics.csv")
-        alone = ~rows.duplicated(["task", *KEY_COLUMNS], keep=False)
-        rows = rows[alone | rows.seed.isna()].reset_index(drop=True)
         return rows.assign(cell=list(map(cell_name, rows.attack, rows.budget)))
 
     @cached_property
