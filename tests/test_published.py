@@ -33,16 +33,20 @@ def test_the_published_metrics_are_those_of_the_published_parts(study):
     assert summary.files["metrics.csv"] == (folder / "metrics.csv").read_text()
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_the_published_parts_of_base_are_what_their_config_files_ask_for(seed):
-    config = load(ROOT / "studies/base.yaml", ROOT / f"studies/base_published_{seed}.yaml")
-    about = Part.read(PUBLISHED / f"parts/twitter/seed-{seed}").about
-    asked = about | {"config": _part_config(Run(config, "twitter", seed))}
-    assert config.seeds == [seed]
-    ran = about["config"]["task_settings"]["twitter"]["attacks"]
+@pytest.mark.parametrize(
+    "folder", sorted(PUBLISHED.glob("parts/*/seed-*")), ids=lambda one: "-".join(one.parts[-2:])
+)
+def test_the_published_parts_of_base_are_what_their_config_files_ask_for(folder):
+    about = Part.read(folder).about
+    task, seed = about["task"], about["seed"]
+    overlay = ROOT / f"studies/base_published/{task}_{seed}.yaml"
+    config = load(ROOT / "studies/base.yaml", overlay)
+    asked = about | {"config": _part_config(Run(config, task, seed))}
+    assert (config.tasks, config.seeds) == ([task], [seed])
+    ran = about["config"]["task_settings"][task]["attacks"]
     assert first_conflict(about, asked) is None
     assert (ran, about["config"]["detectors"]) == (
-        config.task_settings["twitter"].attacks,
+        config.task_settings[task].attacks,
         config.detectors,
     )
 
@@ -207,7 +211,8 @@ def test_the_readme_gives_every_published_verdict_with_its_numbers(section, stud
 
 def test_the_readmes_sentences_on_bert_hold_the_published_numbers():
     victim, attack, detection = (
-        pd.read_csv(PUBLISHED / f"tables/table{number}.csv").iloc[0] for number in (2, 3, 4)
+        pd.read_csv(PUBLISHED / f"tables/table{number}.csv").query("Dataset == 'Twitter'").iloc[0]
+        for number in (2, 3, 4)
     )
     text = " ".join(readme_section("On BERT-base").split())
     assert f"with {victim.Ours:.2f} accuracy".replace("0.", ".") in text

@@ -1,5 +1,5 @@
 # Twitter's seed 1, as it is in results/published/base. It goes on top of base.yaml:
-#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published_1.yaml
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published/twitter_1.yaml
 tasks: [twitter]
 seeds: [1]
 detectors: &published

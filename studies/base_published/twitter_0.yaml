@@ -1,5 +1,5 @@
 # Twitter's seed 0, as it is in results/published/base. It goes on top of base.yaml:
-#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published_0.yaml
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published/twitter_0.yaml
 tasks: [twitter]
 detectors: &published
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
