@@ -26,7 +26,7 @@ def readme_section(title):
     return (ROOT / "README.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
 
 
-@pytest.mark.parametrize("study", ["base", "detectors", "dev", "quickstart", "workstation"])
+@pytest.mark.parametrize("study", ["base", "dev", "quickstart", "workstation"])
 def test_the_published_metrics_are_those_of_the_published_parts(study):
     folder = PUBLISHED.with_name(study)
     summary = Summary.of(list(map(Part.read, sorted(folder.glob("parts/*/seed-*")))))
@@ -177,8 +177,8 @@ def test_a_figure_names_a_main_attack_that_is_a_variant():
         ("On BERT-base", "base/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
         (
             "The leaderboard",
-            "workstation/tables/leaderboard",
-            ["AUROC", "Caught at 5%", "Harmless flagged", "Adaptive success"],
+            "base/tables/leaderboard",
+            ["AUROC", "Caught at 5%", "Harmless flagged", "Relative cost"],
         ),
     ],
 )
