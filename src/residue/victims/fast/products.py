@@ -30,11 +30,11 @@ class ThroughOneDnn(TorchFunctionMode):
 
 
 def _suits(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> bool:
-    """oneDNN's product has no gradient, and takes no notice of autocast."""
+    """oneDNN's product has no gradient, ignores autocast, and does not say what shape is wrong."""
     return (
         not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
         and inputs.dtype == weight.dtype == torch.float32
-        and weight.dim() == 2
+        and inputs.shape[-1:] == weight.shape[1:]
         and (bias is None or bias.shape == weight.shape[:1])
         and inputs.numel() > 0
     )
