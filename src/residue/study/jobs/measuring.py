@@ -34,7 +34,7 @@ def instruments_of(job: Context) -> Instruments:
 
 
 def _load_victim(job: Context, folder: str | Path, device: str, precision: str) -> Any:
-    """Never in int8, whose noise would drown the small changes that some detectors look for."""
+    """Never in int8, which is coarser, as some detectors look for small changes."""
     from residue.core.devices import choose_device, gradient_precision
     from residue.victims.quickest import bears
 

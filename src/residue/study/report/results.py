@@ -12,7 +12,7 @@ from residue.attacks.base import Attack, SearchKind
 from residue.core.names import short_name
 from residue.study.claims.evidence import attack_kind
 from residue.study.config import featured_task, is_adaptive, is_matched
-from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name
+from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name, seeds_note
 from residue.study.report.parts import Summary
 
 NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
@@ -57,7 +57,7 @@ class Results:
         if self.seed is None:
             alone = ~rows.duplicated(["task", *KEY_COLUMNS], keep=False)
             return rows[alone | rows.seed.isna()].reset_index(drop=True)
-        rows, only = rows[rows.seed == self.seed], f"only seed {self.seed}"
+        rows, only = rows[rows.seed == self.seed], seeds_note([self.seed], rows.seed.nunique())
         return rows.assign(note=[f"{note}; {only}" if note else only for note in rows.note])
 
     def like_for_like(self, task: str, cell: str) -> "Results":
