@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from tiny import make_rows
+from tiny import make_rows, save_classifier
 from torch.nn.functional import linear
 
 from residue.core import devices
@@ -93,5 +93,8 @@ def test_a_studys_detectors_take_bfloat16_where_they_can_and_never_int8(
         "precision": asked,
     }
     given = {"victim": classifier_folder, "inputs": tmp_path / "inputs.parquet", "wordnet": ""}
+    given["peers"] = [save_classifier(tmp_path / "peer")]
     job = Context(given, {}, {"seed": "0"}, settings, {"device": "cpu"})
-    assert instruments_of(job).victim.search_precision == job.record["precision"] == expected
+    instruments = instruments_of(job)
+    assert instruments.victim.search_precision == job.record["precision"] == expected
+    assert (len(instruments.peers), job.record["precision"]) == (1, expected)

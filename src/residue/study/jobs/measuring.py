@@ -45,7 +45,8 @@ def _load_victim(job: Context, folder: str | Path, device: str, precision: str) 
     if chosen not in (precision, "float32") and hasattr(victim, "at_precision"):
         is_faithful = bears(victim, chosen, training_sample(job).text.tolist())
         victim = victim.at_precision(chosen if is_faithful else "float32")
-    job.record["precision"] = victim.search_precision
+    if folder == job.input["victim"]:  # Its peers are loaded in float32, but run as it does.
+        job.record["precision"] = victim.search_precision
     return victim
 
 
