@@ -209,6 +209,16 @@ def test_the_readme_gives_every_published_verdict_with_its_numbers(section, stud
         assert shown and shown <= published
 
 
+def test_the_readme_gives_the_probes_f1_on_every_text_task_of_base():
+    section = readme_section("On BERT-base")
+    for _, own in pd.read_csv(PUBLISHED / "tables/table4.csv").groupby("Dataset"):
+        probe = own.set_index("Detector").loc["residue"]
+        [cells] = re.findall(rf"^\| {probe.Dataset.split(' (')[0]} \|(.*)", section, re.M)
+        expected = probe[["Best F1", "Best F1 low", "Best F1 high", "Paper", "Pairs"]].tolist()
+        shown = [float(number) for number in re.findall(r"[\d.]+", cells)]
+        assert shown == pytest.approx(expected, abs=0.00051)
+
+
 def test_the_readmes_sentences_on_bert_hold_the_published_numbers():
     victim, attack, detection = (
         pd.read_csv(PUBLISHED / f"tables/table{number}.csv").query("Dataset == 'Twitter'").iloc[0]
