@@ -1,0 +1,3 @@
+# Quantised CIFAR-100, as it is in results/published/base. It goes on top of base.yaml:
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published/cifar100_quantised_0.yaml
+tasks: [cifar100_quantised]
