@@ -1,0 +1,11 @@
+# IMDB, as it is in results/published/base. It goes on top of base.yaml:
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published/imdb_0.yaml
+tasks: [imdb]
+
+task_settings:
+  imdb:
+    splits: {train_size: 5000, test_size: 400}
+    sample: {train: 180, test: 400, clean_train: 500, tuning: 30}
+    attacks: [saliency]
+    attack_settings:
+      saliency: {budgets: [5, 25]}
