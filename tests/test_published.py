@@ -51,8 +51,9 @@ def test_the_published_parts_of_base_are_what_their_config_files_ask_for(folder)
     )
 
 
-def test_the_papers_numbers_are_all_measured():
-    results = Results.read(PUBLISHED.with_name("workstation"))
+@pytest.mark.parametrize("study", ["workstation"])
+def test_the_papers_numbers_are_all_measured(study):
+    results = Results.read(PUBLISHED.with_name(study))
     rows = results.metrics[results.metrics.value.notna()]
     rows = rows[rows.protocol.isin(["", "paper"])].replace({"task": paper.STAND_INS})
     measured = set(zip(rows.task, rows.metric, rows.cell, rows.detector, strict=True))
@@ -171,80 +172,60 @@ def test_a_figure_names_a_main_attack_that_is_a_variant():
     assert FIGURES["figure1"].panels(results) == [("Twitter (saliency is a variant)", "twitter")]
 
 
-@pytest.mark.parametrize(
-    ("section", "table", "columns"),
-    [
-        ("On BERT-base", "base/tables/table4", ["Best F1", "Paper", "AUROC", "Caught"]),
-        (
-            "The leaderboard",
-            "base/tables/leaderboard",
-            ["AUROC", "Caught at 5%", "Harmless flagged", "Relative cost"],
-        ),
-    ],
-)
-def test_the_readmes_tables_hold_the_published_numbers(section, table, columns):
-    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", readme_section(section), re.M)
-    published = pd.read_csv(ROOT / f"results/published/{table}.csv").query("Dataset == 'Twitter'")
+def numbers_in(cells):
+    return [float(number) for number in re.findall(r"[\d.]+", cells)]
+
+
+def test_the_readmes_leaderboard_holds_the_published_numbers():
+    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", readme_section("The leaderboard"), re.M)
+    published = pd.read_csv(PUBLISHED / "tables/leaderboard.csv").query("Dataset == 'Twitter'")
+    columns = ["AUROC", "Caught at 5%", "Harmless flagged", "Relative cost"]
     assert len(rows) >= 3
     for detector, cells in rows:
         own = published.set_index("Detector").loc[detector]
-        for column, cell in zip(columns, cells.split("|"), strict=True):
-            shown = [float(number) for number in re.findall(r"[\d.]+", cell)]
+        for column, shown in zip(columns, map(numbers_in, cells.split("|")), strict=True):
             ends = ["", " low", " high"][: len(shown)]
             assert shown == pytest.approx([own[column + end] for end in ends], abs=0.00051)
 
 
-@pytest.mark.parametrize(
-    ("section", "study"), [("The verdicts", "workstation"), ("On BERT-base", "base")]
-)
-def test_the_readme_gives_every_published_verdict_with_its_numbers(section, study):
-    rows = re.findall(r"^\| (\d\w?)\. [^|]+\| (\w+) \|(.*)\|$", readme_section(section), re.M)
-    claims = pd.read_csv(ROOT / f"results/published/{study}/tables/claims.csv")
+def claims_of(study):
+    return pd.read_csv(PUBLISHED.with_name(study) / "tables/claims.csv")
+
+
+def verdicts_of(study):
+    claims = claims_of(study)
     overall = claims[(claims.Dataset == "Overall") & ~claims.Comparison.str.contains("No data")]
-    assert [row[:2] for row in rows] == list(zip(overall.Claim, overall.Verdict, strict=True))
-    for claim, _, evidence in rows:
-        own = claims[claims.Claim == claim]
-        published = {(f"{a:.3f}", f"{b:.3f}") for a, b in zip(own.A, own.B, strict=True)}
-        shown = set(re.findall(r"(\d\.\d+) against (\d\.\d+)", evidence))
-        assert shown and shown <= published
+    return list(zip(overall.Claim, overall.Verdict, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("section", "study", "shown_above"),
+    [("The verdicts", "base", []), ("On small models", "workstation", verdicts_of("base"))],
+)
+def test_the_readme_gives_every_published_verdict_with_its_numbers(section, study, shown_above):
+    row = r"^\| (\d\w?)\. [^|]+\| (\w+) \|[^|]+\| ([^:]+): (\S+) against (\S+) \|$"
+    rows = re.findall(row, readme_section(section), re.M)
+    expected = [verdict for verdict in verdicts_of(study) if verdict not in shown_above]
+    assert [row[:2] for row in rows] == expected
+    claims = claims_of(study)
+    for claim, _, task, *shown in rows:
+        own = claims[(claims.Claim == claim) & (claims.Dataset == task)]
+        assert shown in [[f"{a:.3f}", f"{b:.3f}"] for a, b in zip(own.A, own.B, strict=True)]
 
 
 def test_the_readme_gives_the_probes_f1_on_every_text_task_of_base():
-    section = readme_section("On BERT-base")
+    section = readme_section("The verdicts")
+    columns = ["Best F1", "Best F1 low", "Best F1 high", "Paper", "AUROC", "Pairs"]
     for _, own in pd.read_csv(PUBLISHED / "tables/table4.csv").groupby("Dataset"):
         probe = own.set_index("Detector").loc["residue"]
         [cells] = re.findall(rf"^\| {probe.Dataset.split(' (')[0]} \|(.*)", section, re.M)
-        expected = probe[["Best F1", "Best F1 low", "Best F1 high", "Paper", "Pairs"]].tolist()
-        shown = [float(number) for number in re.findall(r"[\d.]+", cells)]
-        assert shown == pytest.approx(expected, abs=0.00051)
-
-
-def test_the_readmes_sentences_on_bert_hold_the_published_numbers():
-    victim, attack, detection = (
-        pd.read_csv(PUBLISHED / f"tables/table{number}.csv").query("Dataset == 'Twitter'").iloc[0]
-        for number in (2, 3, 4)
-    )
-    text = " ".join(readme_section("On BERT-base").split())
-    assert f"with {victim.Ours:.2f} accuracy".replace("0.", ".") in text
-    assert f"fooled {attack.Ours:.0%} of the time" in text
-    assert f"at least {detection.Pairs:,} successful test attacks" in text
-    assert f"all {detection['Clean inputs']:,.0f} clean test texts" in text
-
-
-def test_the_readme_gives_the_published_sizes_of_the_slow_attacks():
-    table = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/tableA2.csv")
-    few = table[table.Pairs < 150]
-    limits = readme_section("Limits")
-    assert set(few.Dataset) == {"IMDB"} and all(f"`{name}`" in limits for name in few.Attack)
-    assert f"only {few.Pairs.min()} to {few.Pairs.max()} test pairs" in limits
+        assert numbers_in(cells) == pytest.approx(probe[columns].tolist(), abs=0.00051)
 
 
 def test_the_readme_gives_the_fewest_pairs_behind_a_verdict():
-    claims = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/claims.csv")
-    few = claims[(claims.Verdict != "not counted") & (claims.n < 150)]
-    limits = readme_section("Limits")
-    assert f"Claim {' and '.join(few.Claim.unique())} does use" in limits
-    assert f"as few as {few.n.min():.0f} pairs" in limits
+    few = claims_of("base").query("Verdict != 'not counted' and n < 50")
+    [said] = re.findall(r"Claims (.*) use as few as (\d+)", readme_section("Limits"))
+    assert (re.findall(r"\d\w?", said[0]), int(said[1])) == (list(few.Claim.unique()), few.n.min())
 
 
 def test_the_readmes_speeds_follow_from_the_benchmarks_rates():

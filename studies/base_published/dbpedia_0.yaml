@@ -1,0 +1,13 @@
+# DBpedia, as it is in results/published/base. It goes on top of base.yaml:
+#     snakemake --cores all publish --configfile studies/base.yaml studies/base_published/dbpedia_0.yaml
+tasks: [dbpedia]
+
+task_settings:
+  dbpedia:
+    splits: {train_size: 4000, test_size: 420}
+    sample: {train: 240, test: 320, clean_train: 1000, tuning: 50}
+    attack_settings:
+      embedding_pgd: {calibration_inputs: 8}
+    attack_samples:
+      saliency_avoiding: {test: 60, shards: 1}
+      embedding_pgd: {train: 40, test: 60, shards: 1}
