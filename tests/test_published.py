@@ -51,7 +51,7 @@ def test_the_published_parts_of_base_are_what_their_config_files_ask_for(folder)
     )
 
 
-@pytest.mark.parametrize("study", ["workstation"])
+@pytest.mark.parametrize("study", ["base", "workstation"])
 def test_the_papers_numbers_are_all_measured(study):
     results = Results.read(PUBLISHED.with_name(study))
     rows = results.metrics[results.metrics.value.notna()]

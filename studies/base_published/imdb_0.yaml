@@ -6,6 +6,12 @@ task_settings:
   imdb:
     splits: {train_size: 5000, test_size: 400}
     sample: {train: 180, test: 400, clean_train: 500, tuning: 30}
-    attacks: [saliency]
     attack_settings:
       saliency: {budgets: [5, 25]}
+      embedding_pgd: {calibration_inputs: 4}
+    attack_samples:
+      saliency_avoiding: {test: 40, shards: 1}
+      concatenation: {train: 50, test: 50, shards: 1}
+      textfooler: {train: 20, test: 20, shards: 1}
+      bae: {train: 20, test: 24, shards: 1}
+      embedding_pgd: {train: 24, test: 24, shards: 1}
