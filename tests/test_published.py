@@ -222,10 +222,22 @@ def test_the_readme_gives_the_probes_f1_on_every_text_task_of_base():
         assert numbers_in(cells) == pytest.approx(probe[columns].tolist(), abs=0.00051)
 
 
-def test_the_readme_gives_the_fewest_pairs_behind_a_verdict():
-    few = claims_of("base").query("Verdict != 'not counted' and n < 50")
-    [said] = re.findall(r"Claims (.*) use as few as (\d+)", readme_section("Limits"))
-    assert (re.findall(r"\d\w?", said[0]), int(said[1])) == (list(few.Claim.unique()), few.n.min())
+def test_the_findings_give_the_published_sizes_of_the_slow_attacks():
+    table = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/tableA2.csv")
+    few = table[table.Pairs < 150]
+    [said] = re.findall(r"the cells of .*", (ROOT / "docs/findings.md").read_text())
+    assert set(few.Dataset) == {"IMDB"} and all(f"`{name}`" in said for name in few.Attack)
+    assert f"only {few.Pairs.min()} to {few.Pairs.max()} test pairs" in said
+
+
+@pytest.mark.parametrize(
+    ("section", "study"), [("Limits", "base"), ("On small models", "workstation")]
+)
+def test_the_readme_gives_the_fewest_pairs_behind_a_verdict(section, study):
+    few = claims_of(study).query("Verdict != 'not counted' and n < 150")
+    [said] = re.findall(r".*as few as.*", readme_section(section))
+    assert re.findall(r"\b[1-9][ab]?\b", said) == list(few.Claim.unique())
+    assert re.findall(r"as few as (\d+)", said) == [f"{few.n.min():.0f}"]
 
 
 def test_the_readmes_speeds_follow_from_the_benchmarks_rates():
