@@ -13,6 +13,7 @@ from pathlib import Path
 
 import grimp
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 
@@ -44,6 +45,14 @@ def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
                 )
                 allowed = light | study if for_study else light
                 assert names(owners[package]) & allowed, f"{module} imports {package}"
+
+
+def test_the_pins_lie_within_what_the_package_asks_for():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = re.findall(r"^([\w-]+)==(\S+)", (ROOT / "envs/core.txt").read_text(), re.MULTILINE)
+    asked = map(Requirement, project["dependencies"] + project["optional-dependencies"]["study"])
+    for wanted in asked:
+        assert all(version in wanted.specifier for name, version in pins if name == wanted.name)
 
 
 def test_every_name_that_a_script_or_benchmark_imports_from_the_package_exists():
