@@ -4,6 +4,7 @@ import huggingface_hub
 import pytest
 import torch
 from guarded import QUICK, ROWS
+from pretend_hub import serving
 from tiny import make_rows, save_classifier, save_language_model, save_trained_classifier
 from tiny_recipes import save_stubborn
 
@@ -48,13 +49,27 @@ def make_instruments(tmp_path_factory, classifier_folder, wordnet):
 
 
 @pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A pretend hub, and empty caches. No one waits for it: `waits` has the seconds."""
+    constants = huggingface_hub.constants
+    with serving() as hub:
+        hub.waits = []
+        monkeypatch.setattr("time.sleep", hub.waits.append)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        files = hub.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "ENDPOINT", hub.address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        yield hub
+
+
+@pytest.fixture
 def residue(capsys, tmp_path, monkeypatch):
     """Runs a command in a folder that holds data.csv, with no hub."""
-
-    def no_hub(*_, **__):
-        raise ConnectionError("no route to host")
-
-    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", no_hub)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     make_rows(6).to_csv("data.csv", index=False)

@@ -1,17 +1,13 @@
 """A full disk or a cut download leaves no file that looks complete."""
 
-import json
 import resource
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 import torch
-from huggingface_hub import constants
 from tiny import CLASSES, make_rows
 
 from residue.core.errors import ResidueError
@@ -76,54 +72,14 @@ def test_a_full_disk_names_its_cause_and_leaves_no_file(kind, tmp_path, classifi
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-class CuttingHub(BaseHTTPRequestHandler):
-    """Describes one model truly, and hangs up in the middle of its weights."""
-
-    def do_HEAD(self, length=1000):
-        self.send_response(200)
-        for key, value in {
-            "Content-Length": length,
-            "ETag": "1",
-            "X-Repo-Commit": "a" * 40,
-        }.items():
-            self.send_header(key, str(value))
-        self.end_headers()
-
-    def do_GET(self):
-        if not self.path.startswith("/api/"):
-            self.do_HEAD()
-            return
-        answer = {"id": "a/b", "sha": "a" * 40, "siblings": [{"rfilename": "model.safetensors"}]}
-        if "/tree/" in self.path:
-            answer = [{"type": "file", "path": "model.safetensors", "size": 1000, "oid": "1"}]
-        self.do_HEAD(len(body := json.dumps(answer).encode()))
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def address(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), CuttingHub) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def test_a_cut_download_is_an_error(address):
+def test_a_cut_download_is_an_error(hub):
+    hub.files, hub.cuts = {"corpus.zip": bytes(1000)}, True
     with pytest.raises(ResidueError, match=r"cannot download .*1000 more expected"):
-        fetch(f"{address}/corpus.zip", "copy it")
+        fetch(f"{hub.address}/corpus.zip", "copy it")
 
 
-def test_a_cut_model_leaves_no_folder(address, tmp_path, monkeypatch):
-    monkeypatch.setattr(constants, "ENDPOINT", address)
-    files = address + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("time.sleep", lambda _: None)
+def test_a_cut_model_leaves_no_folder(hub, tmp_path):
+    hub.files, hub.cuts = {"model.safetensors": bytes(1000)}, True
     with pytest.raises(ResidueError, match=r"the download of a/b broke off: .*1000"):
         download_model("a/b", "main", tmp_path / "models/model")
     assert not list((tmp_path / "models").iterdir())

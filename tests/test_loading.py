@@ -2,9 +2,7 @@
 
 import json
 import shutil
-from types import SimpleNamespace
 
-import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.torch
@@ -53,10 +51,9 @@ def test_an_adapter_is_never_taken_for_its_base_model(folder, load, beside_its_b
         load(str(folder))
 
 
-def test_nor_is_an_adapter_on_the_hub(monkeypatch, tmp_path):
+def test_nor_is_an_adapter_on_the_hub(hub, tmp_path):
     names = ("config.json", "model.safetensors", "adapter_config.json")
-    info = SimpleNamespace(sha="a" * 40, siblings=[SimpleNamespace(rfilename=n) for n in names])
-    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", lambda *_, **__: info)
+    hub.files = dict.fromkeys(names, b"{}")
     with pytest.raises(ResidueError, match="someone/model holds a PEFT adapter"):
         locate_model("someone/model")
     with pytest.raises(ResidueError, match="someone/model holds a PEFT adapter"):

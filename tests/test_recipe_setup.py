@@ -43,21 +43,21 @@ def test_a_recipe_that_cannot_run_is_refused_at_once(recipe, cause):
         NamedRecipe(recipe=recipe)
 
 
-def test_a_download_is_kept_only_if_its_checksum_is_right(tmp_path):
-    (source := tmp_path / "source.json").write_text('{"big": ["large"]}')
-    right = hashlib.sha256(source.read_bytes()).hexdigest()
+def test_a_download_is_kept_only_if_its_checksum_is_right(hub, tmp_path):
+    hub.files["source.json"] = content = b'{"big": ["large"]}'
+    url, right = f"{hub.address}/source.json", hashlib.sha256(content).hexdigest()
     with pytest.raises(ResidueError, match=f"has SHA-256 {right}"):
-        download_neighbours(tmp_path / "table.json", Download(source.as_uri(), "0" * 64))
+        download_neighbours(tmp_path / "table.json", Download(url, "0" * 64))
     assert not (tmp_path / "table.json").exists()
-    download_neighbours(tmp_path / "table.json", Download(source.as_uri(), right))
-    assert (tmp_path / "table.json").read_text() == source.read_text()
+    download_neighbours(tmp_path / "table.json", Download(url, right))
+    assert (tmp_path / "table.json").read_bytes() == content
 
 
-def test_nltk_packages_are_unpacked_where_nltk_looks(tmp_path):
-    (tmp_path / "corpora").mkdir()
-    with zipfile.ZipFile(package := tmp_path / "corpora/stopwords.zip", "w") as archive:
+def test_nltk_packages_are_unpacked_where_nltk_looks(hub, tmp_path):
+    with zipfile.ZipFile(package := tmp_path / "stopwords.zip", "w") as archive:
         archive.writestr("stopwords/english", "the")
-    download_nltk_data(tmp_path / "data", [Download(package.as_uri())])
+    hub.files["corpora/stopwords.zip"] = package.read_bytes()
+    download_nltk_data(tmp_path / "data", [Download(f"{hub.address}/corpora/stopwords.zip")])
     assert (tmp_path / "data/corpora/stopwords/english").read_text() == "the"
 
 

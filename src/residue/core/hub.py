@@ -1,11 +1,11 @@
 """Downloads from the Hugging Face hub. `fetching` has those from plain addresses."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from residue.core.atomic import atomic
+from residue.core.busy import advice, patiently
 from residue.core.errors import ResidueError, first_line
 from residue.core.storage import SOURCE, SOURCE_FILE
 
@@ -33,34 +33,36 @@ def refuse_adapter(model: str | Path, files: Iterable[str]) -> None:
 
 
 def download_model(name: str, revision: str, folder: Path) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
     info = look_up(name, revision, "model")
     files = [file.rfilename for file in info.siblings if "/" not in file.rfilename]
     refuse_adapter(name, files)
-    wanted = model_files(files)
     with atomic(folder) as temporary:
-        with downloading(name):
-            snapshot_download(name, revision=revision, allow_patterns=wanted, local_dir=temporary)
+        for file in model_files(files):
+            download(hf_hub_download, name, file, revision=info.sha, local_dir=temporary)
         SOURCE.write(temporary / SOURCE_FILE, {"name": name, "revision": info.sha})
 
 
-@contextmanager
-def downloading(name: str) -> Iterator[None]:
+def download(client: Callable[..., Any], name: str, *arguments: Any, **options: Any) -> Any:
+    """Call a library's function that downloads from the repository `name`."""
     try:
-        yield
+        return patiently(lambda: client(name, *arguments, **options))
     except Exception as error:  # As in `look_up`.
-        raise ResidueError(f"the download of {name} broke off: {first_line(error)}") from error
+        raise ResidueError(
+            f"the download of {name} broke off: {first_line(error)}. {advice(error, 'Try again.')}"
+        ) from error
 
 
 def look_up(name: str, revision: str, kind: str) -> Any:
-    """Ask the hub about a repository, once: the download clients retry for minutes."""
+    """Ask this first: the download clients go on for minutes with a hub that cannot be reached."""
     from huggingface_hub import HfApi
 
+    asked: dict[str, Any] = {"revision": revision, "repo_type": kind, "timeout": SECONDS_TO_ANSWER}
     try:
-        return HfApi().repo_info(name, revision=revision, repo_type=kind, timeout=SECONDS_TO_ANSWER)
+        return patiently(lambda: HfApi().repo_info(name, **asked))
     except Exception as error:  # The client's errors have no common base.
-        cause = first_line(error)
         raise ResidueError(
-            f"cannot get the {kind} {name} at {revision} from the hub ({cause}). {OFFLINE_ADVICE}"
+            f"cannot get the {kind} {name} at {revision} from the hub ({first_line(error)}). "
+            + advice(error, OFFLINE_ADVICE)
         ) from error

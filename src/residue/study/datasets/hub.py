@@ -4,8 +4,11 @@ from pathlib import Path
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
-from residue.core.hub import downloading, look_up
+from residue.core.hub import download, look_up
+from residue.core.scratch import scratch_folder
 from residue.core.storage import SOURCE, SOURCE_FILE
+
+SPLITS = ["train", "test"]
 
 
 def download_dataset(
@@ -16,10 +19,11 @@ def download_dataset(
 
     import datasets
 
-    with atomic(folder) as temporary:
-        for split in ("train", "test"):
-            with downloading(name):
-                rows = datasets.load_dataset(name, subset, revision=info.sha, split=split)
+    # A cache of its own: when a request fails, `datasets` takes any revision that it finds there.
+    with atomic(folder) as temporary, scratch_folder(folder.parent) as cache:
+        options = {"revision": info.sha, "split": SPLITS, "cache_dir": str(cache)}
+        found = download(datasets.load_dataset, name, subset, **options)
+        for split, rows in zip(SPLITS, found, strict=True):
             if missing := sorted(set(columns) - set(rows.column_names)):
                 raise ResidueError(f"{name} has no column {missing[0]!r}, only {rows.column_names}")
             renamed = {old: new for old, new in columns.items() if old != new}
