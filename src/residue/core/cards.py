@@ -1,16 +1,16 @@
 """Give each job on a machine with several GPUs one of its own. Snakemake only counts them."""
 
-import fcntl
 import os
 import platform
 import re
 import shutil
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle, takewhile
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from residue.core.errors import ResidueError
 
@@ -51,14 +51,13 @@ def own_card(locks: Path) -> Iterator[None]:
     if len(cards) < 2:  # Slurm has chosen already, or Snakemake runs one GPU job at a time.
         yield
         return
-    locks.mkdir(parents=True, exist_ok=True)
     for card in cycle(cards):
-        with (locks / f"{platform.node()}-{card.replace('/', '-')}").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                time.sleep(SECONDS_BETWEEN_TRIES)
-                continue
+        lock = FileLock(locks / f"{platform.node()}-{card.replace('/', '-')}")
+        try:
+            held = lock.acquire(timeout=SECONDS_BETWEEN_TRIES)
+        except Timeout:
+            continue
+        with held:
             os.environ[VISIBLE] = card
             yield
             return
