@@ -5,11 +5,12 @@ from contextlib import ExitStack
 
 import pytest
 import torch
+from pretend_gpu import undo_settings
 from tiny import save_classifier
 from transformers.integrations import hub_kernels
 
 from residue.core.cards import VISIBLE, check_precision, own_card, visible_cards
-from residue.core.devices import choose_device
+from residue.core.devices import choose_device, has_bfloat16
 from residue.core.errors import ResidueError
 from residue.victims.loading import load_trained
 
@@ -96,9 +97,7 @@ def machine(monkeypatch, tmp_path):
             (tmp_path / "nvidia-smi").chmod(0o755)
 
     yield make
-    torch.use_deterministic_algorithms(False)
-    torch.backends.cuda.enable_cudnn_sdp(True)
-    torch.backends.cudnn.allow_tf32 = True
+    undo_settings()
 
 
 @pytest.mark.parametrize("name", ["auto", "cuda"])
@@ -144,6 +143,32 @@ def test_a_gpu_gets_deterministic_kernels_true_float32_and_no_cudnn_attention(ma
     assert torch.get_deterministic_debug_mode() == 2  # With mere warnings, attention stays random.
     assert not torch.backends.cuda.cudnn_sdp_enabled()
     assert not torch.backends.cudnn.allow_tf32
+
+
+def test_no_product_on_a_gpu_is_left_to_triton(machine):
+    machine()
+    choose_device()
+    assert "/_native/" not in torch._C._dispatch_dump("aten::bmm")
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "supported", "expected"),
+    [
+        ("bf16", False, False, False),
+        ("bf16", True, False, False),
+        ("bf16", True, True, True),
+        ("avx512_bf16", True, True, True),
+        ("avx512_f", True, True, False),
+    ],
+    ids=["Apple silicon", "oneDNN without it", "Graviton", "Zen 4", "emulated"],
+)
+def test_a_cpu_takes_bfloat16_only_with_its_instructions_and_onednn(
+    monkeypatch, capability, built, supported, expected
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {capability: True})
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: built)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: supported)
+    assert has_bfloat16(torch.device("cpu")) == expected
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import re
 import warnings
 
 import torch
+from torch.backends import python_native
 
 from residue.core.cards import VISIBLE, visible_cards
 from residue.core.errors import ResidueError, first_line
@@ -38,6 +39,8 @@ def choose_device(name: str = "auto") -> torch.device:
         device = torch.device("cuda" if name == "auto" else name)
         _try_a_kernel(device)
     _make_repeatable()
+    # Triton compiles on the node, with gcc and Python.h. A model's rotary positions would need it.
+    python_native.triton.enabled = False  # type: ignore[attr-defined]
     return device
 
 
@@ -74,9 +77,15 @@ def _make_repeatable() -> None:
 def has_bfloat16(device: torch.device) -> bool:
     """True only with real instructions for it: emulated, it is far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(device) >= (8, 0)
     capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    is_native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return is_native and has_onednn_bfloat16()
+
+
+def has_onednn_bfloat16() -> bool:
+    """Only oneDNN's products use a CPU's instructions for it, and Apple's build has no oneDNN."""
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def has_vnni() -> bool:

@@ -92,13 +92,14 @@ def attack(
         progress.advance()
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    on_card = model.engine.device.type == "cuda"
     packages = PACKAGES + ("tensorflow",) * recipe.needs_tensorflow
     return {
         "results": results,
         "errors": errors,
         "precision": model.engine.search_precision,
         "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
-        "gpu": torch.cuda.get_device_name() if torch.cuda.is_initialized() else None,
+        "gpu": torch.cuda.get_device_name(model.engine.device) if on_card else None,
         "packages": {name: metadata.version(name) for name in packages},
     }
 

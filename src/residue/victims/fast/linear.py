@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-from residue.core.devices import has_vnni
+from residue.core.devices import has_onednn_bfloat16, has_vnni
 
 Linear = Callable[[Tensor], Tensor]
 MakeLinear = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
@@ -30,8 +30,7 @@ def float32_linear(weight: Tensor, bias: Tensor) -> Linear:
 def bfloat16_linear(weight: Tensor, bias: Tensor) -> Linear:
     """Its outputs stay in bfloat16, until they are added to the float32 stream."""
     weight, bias = weight.bfloat16(), bias.bfloat16()
-    has_onednn = not weight.is_cuda and torch.backends.mkldnn.is_available()
-    if not (has_onednn and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+    if weight.is_cuda or not has_onednn_bfloat16():
         return lambda inputs: linear(inputs.bfloat16(), weight, bias)
     return _onednn_linear(weight, bias)
 

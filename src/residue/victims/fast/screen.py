@@ -125,9 +125,9 @@ class Screen:
             if layer is self.layers[-1]:  # Only the first token reaches the head.
                 hidden = hidden[:: ids.shape[1]].contiguous()
             queries = self._heads(layer.query(hidden), len(ids))[0] * keys.shape[-1] ** -0.5
-            scores = (queries @ keys.mT).float() + absent
+            scores = _product(queries, keys.mT).float() + absent
             weights = scores.softmax(-1)
-            outputs.append((weights.to(values.dtype) @ values).requires_grad_())
+            outputs.append(_product(weights.to(values.dtype), values).requires_grad_())
             kept.append((queries, keys, values, scores, weights))
             mixed = outputs[-1].transpose(1, 2).reshape(len(hidden), -1)
             hidden = layer.after_attention(hidden, mixed)
@@ -182,7 +182,7 @@ class Screen:
             inner = queries @ keys.mT + missing
             shares = torch.cat([outer, inner], -1).softmax(-1)
             mixed = by_candidate(shares[..., :-most].flatten(2, 3) @ old.values)
-            mixed += shares[..., -most:] @ values
+            mixed += _product(shares[..., -most:], values)
             mixed = mixed.flatten(2, 3).transpose(1, 2).reshape(there.numel(), -1)
             hidden = layer.after_attention(hidden, mixed[rows])
         return gains
@@ -197,6 +197,18 @@ class Screen:
         for padded, row in zip(table, rows, strict=True):
             padded[: len(row)] = row
         return send(table, self.device)
+
+
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`, with no `bmm` of inner size 1 in it or in its gradient.
+
+    On CUDA, PyTorch gives those to Triton, which needs a C compiler on the node.
+    """
+    if left.shape[-1] == 1:
+        return left * right
+    if left.shape[-2] == 1 and right.requires_grad:
+        return (left.mT.float() * right).sum(-2, keepdim=True).to(left.dtype)
+    return left @ right
 
 
 def _unsorted(estimates: Arriving, orders: Sequence[np.ndarray]) -> Iterator[np.ndarray]:

@@ -49,8 +49,8 @@ class Checkpoint:
                 }
                 optimizer.state[weight] = {"step": step.squeeze().to(weight.device), **own}
         torch.set_rng_state(saved["random"])
-        if "gpu_random" in saved and torch.cuda.is_initialized():
-            torch.cuda.set_rng_state(saved["gpu_random"])
+        if (device := next(model.parameters()).device).type == "cuda" and "gpu_random" in saved:
+            torch.cuda.set_rng_state(saved["gpu_random"], device)
         logger.info("resuming from the checkpoint at step %d", steps := int(saved["steps"]))
         return steps
 
@@ -58,8 +58,8 @@ class Checkpoint:
         if time.monotonic() - self.saved_at < self.seconds:
             return
         saved = {"steps": torch.tensor(steps), "random": torch.get_rng_state()}
-        if torch.cuda.is_initialized():
-            saved["gpu_random"] = torch.cuda.get_rng_state()
+        if (device := next(model.parameters()).device).type == "cuda":
+            saved["gpu_random"] = torch.cuda.get_rng_state(device)
         saved |= {f"model/{name}": values for name, values in model.state_dict().items()}
         for name, weight in model.named_parameters():
             saved |= {f"{key}/{name}": own for key, own in optimizer.state.get(weight, {}).items()}
