@@ -145,7 +145,9 @@ MEASURED = [name for name in DETECTORS.entries if issubclass(DETECTORS[name], Me
 
 
 @pytest.mark.parametrize("name", [name for name in MEASURED if name != "second_look"])
-def test_detectors_that_run_a_model(make_instruments, name):
+def test_detectors_that_run_a_model(make_instruments, monkeypatch, name):
+    monkeypatch.setattr("residue.detectors.token_probe.FEWEST_STEPS", 5)  # They are on the CPU.
+
     def work(device):
         detector, instruments = DETECTORS[name](), replace(make_instruments(TEXTS), device=device)
         if isinstance(detector, TokenDetector):
