@@ -146,8 +146,9 @@ def test_an_attack_gets_the_models_that_it_names(attack, monkeypatch):
 
 
 def test_only_what_could_be_a_formula_gets_an_apostrophe():
-    for cell in ["=A1", "+A1", "-1+1", "@home", "\tx", "\rx", "'=A1", "-1\n=A1"]:
+    for cell in ["=A1", "+A1", "-1+1", "@home", "\tx", "\rx", "'=A1"]:
         assert defuse(cell) == f"'{cell}"
+    assert defuse("-1\n=A1;@b\t+c") == "'-1\n'=A1;'@b\t'+c"
     for cell in ["", "a = b", "-1", "+0.5", "-1e-3", "'tis", "007"]:
         assert defuse(cell) == cell
 
@@ -171,7 +172,7 @@ def test_the_interval_is_wilsons():
         ("--wordnet-dir .", "must hold WordNet's files"),
         ("--model .", "no config.json"),
         ("--model /no/such/folder", "neither a folder nor a hub name"),
-        ("--model someone/model", "not cached.*no route to host"),
+        ("--model someone/model", "not cached.*Cannot reach"),
         ("--label-column text", "line 2: the label .* is unknown"),
     ],
 )

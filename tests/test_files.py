@@ -13,7 +13,7 @@ from residue.core.errors import ResidueError
 from residue.tables import formats, quoting, source
 from residue.tables.files import read_labelled
 from residue.tables.source import FileOptions
-from residue.tables.stream import stream_texts
+from residue.tables.stream import read_texts, stream_texts
 
 ROWS = [("A warm, fine film", "good"), ("NA", "bad"), ("007", "good"), ("two\nlines; café", "bad")]
 BODY = '"A warm, fine film",good\nNA,bad\n007,good\n"two\nlines; café",bad\n'
@@ -145,7 +145,7 @@ FAULTS = [
     ('[{"text": "a", "label": 1}]', {"name": "a.jsonl"}, "line 1: not an object"),
     ('{"text": "a", "label": 1}\n{"text": "b"}', {"name": "a.jsonl"}, "line 2: the label .* miss"),
     ('{"text": "a", "label": NaN}', {"name": "a.jsonl"}, "line 1: the label .* missing"),
-    ('{"text": "a", "label": [1]}', {"name": "a.jsonl"}, "line 1: the label .* a list"),
+    ('{"text": "a", "label": [[1]]}', {"name": "a.jsonl"}, "line 1: the label .* a list"),
     (r'{"text": "\ud83d", "label": 1}', {"name": "a.jsonl"}, "line 1: .* half of a character"),
 ]
 
@@ -274,10 +274,33 @@ def test_valid_csv_is_read_though_a_cell_s_lines_look_like_rows(read, caplog, de
     assert "line 2: read several lines as one text" in caplog.text
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("text", ["déjà vu", "café €3", "it\u2019s", "£5", "Größe", "não é"])
 def test_the_shortest_files_are_decoded_rightly(read, text, encoding):
     assert read(f"text,label\r\n{text},1\r\n".encode(encoding)).texts == [text]
+
+
+CODE_PAGES = {
+    "cp1250": ["Bardzo dobry film, gorąco polecam", "Słaba gra aktorów"],
+    "cp1251": ["Прекрасная книга", "Скучный конец"],
+    "cp1252": ["Très bon film, à voir", "Une soirée gâchée, déjà oubliée", "Ça coûte 3 € l’été"],
+    "cp1253": ["Υπέροχη ταινία", "Απαίσιο τέλος"],
+    "cp1254": ["Çok güzel bir film, bayıldım", "Berbat, hiç beğenmedim"],
+    "cp1255": ["הסרט היה מצוין ונהניתי ממנו מאוד", "השירות היה איטי והאוכל היה קר"],
+    "cp1256": ["فيلم رائع", "فيلم سيء"],
+    "cp1257": ["Puikus filmas, ačiū", "Labai blogas įspūdis"],
+    "cp874": ["หนังดีมาก", "หนังแย่มาก"],
+    "cp932": ["とても良い映画", "ひどい映画でした"],
+    "cp949": ["정말 좋은 영화", "끔찍한 영화"],
+    "gbk": ["这本书非常好看", "服务态度很差"],
+    "big5": ["這本書非常好看", "服務態度很差"],
+}
+
+
+@pytest.mark.parametrize("encoding", CODE_PAGES)
+def test_the_code_pages_that_excel_saves_give_the_right_letters(read, encoding):
+    table = pd.DataFrame({"text": CODE_PAGES[encoding], "label": 1})
+    assert read(table.to_csv(index=False).encode(encoding)).texts == CODE_PAGES[encoding]
 
 
 def test_a_late_letter_is_read_as_utf_8_or_refused_and_never_garbled(read, monkeypatch):
@@ -305,7 +328,64 @@ def test_a_named_encoding_wins_and_a_code_page_is_reported(read, caplog):
     content = "text,label\nфильм,1\n".encode("cp1251")
     assert (read(content, encoding="cp1251").texts, caplog.text) == (["фильм"], "")
     read(content)
-    assert "read as Windows-1252 text (if that is wrong, set --encoding)" in caplog.text
+    assert "read as Windows-1251 text (if that is wrong, set --encoding)" in caplog.text
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet", ".xlsx"])
+@pytest.mark.parametrize("name", ["", "Unnamed: 2"])
+def test_a_text_that_runs_on_into_an_unnamed_column_is_refused(tmp_path, suffix, name):
+    table = pd.DataFrame({"label": [1, 0], "text": ["Fine", "Nice start"], name: [None, "bad end"]})
+    path = save(table, tmp_path / f"a{suffix}")
+    for read in (read_labelled, read_texts):
+        with pytest.raises(ResidueError, match=r"(line|row) [23]: the text seems to run on"):
+            read(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("text,label,\nFine,1,\nNice start, bad end,0\n", {}),
+        ("text,\nFine,\nNice start,bad end\n", {}),
+        ("1,So fine,\n1,So good,\n0,Nice start, bad end\n", {"no_header": True}),
+    ],
+)
+def test_so_is_one_that_pushes_its_label_along_or_has_no_header(tmp_path, content, options):
+    (path := tmp_path / "a.csv").write_text(content)
+    with pytest.raises(ResidueError, match="line 3: the text seems to run on"):
+        read_texts(path, FileOptions(**options))
+
+
+@pytest.mark.parametrize("no_header", [False, True])
+@pytest.mark.parametrize(
+    "line",
+    ["__label__1 so, so", "__label__a __label__b fine", "fine __label__1", "__label__1 , a , b"],
+)
+def test_the_lines_of_fasttext_are_named_as_such(tmp_path, line, no_header):
+    (path := tmp_path / "a.txt").write_text(f"{line}\n" * 3)
+    for read in (read_labelled, read_texts):
+        with pytest.raises(ResidueError, match="line 1: this is fastText's format"):
+            read(path, FileOptions(no_header=no_header))
+
+
+def test_such_labels_in_a_column_of_their_own_are_read(read):
+    assert pairs(read("text,label\nso fine,__label__1\n")) == [("so fine", "__label__1")]
+    assert pairs(read("__label__1\tso fine\n", no_header=True)) == [("so fine", "__label__1")]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet", ".xlsx"])
+def test_labels_may_be_in_lists(tmp_path, suffix):
+    def read(labels):
+        table = pd.DataFrame({"text": "a b", "label": labels})
+        return read_labelled(save(table, tmp_path / f"a{suffix}"))
+
+    assert read([["sad"], ["it's été"]]).labels == ["sad", "it's été"]
+    assert read([[1], [20]]).labels == ["1", "20"]
+    assert read([["b", "a"], ["a", "b"], [], ["a"]]).labels == ["a|b", "a|b", "none", "a"]
+    assert read([[0, 1], [1, 0]]).labels == ["0|1", "1|0"]
+
+
+def test_numpys_spelling_of_a_list_is_not_one_word(read):
+    assert read("text,label\na,['x' 'y']\nb,[spam]\n").labels == ["x|y", "[spam]"]
 
 
 def test_a_column_can_be_chosen_by_its_number(read):

@@ -1,10 +1,13 @@
+import json
 from pathlib import Path
 
+import datasets
 import pytest
 
 from residue.core.errors import ResidueError
-from residue.tables.files import Labelled
-from residue.tables.labels import count_classes, match_classes, read_grades
+from residue.study.datasets.own_files import import_files
+from residue.tables.files import Labelled, read_labelled
+from residue.tables.labels import count_classes, match_classes, match_sets, read_grades
 from residue.tables.source import FileOptions, Source
 
 MOODS = ["NEGATIVE", "NEUTRAL", "POSITIVE"]
@@ -63,6 +66,74 @@ def test_labels_are_names_or_numbers(labels, names, labels_are, numbers, spellin
 def test_a_label_is_never_guessed(labels, names, message):
     with pytest.raises(ResidueError, match=message):
         match_classes(labelled(labels), names)
+
+
+@pytest.mark.parametrize(
+    "labels", [["1,2", "1,20", "3"], ["1.1", "1.10", "2"], ["0", "1", "1,0"], ["0.5", "2", "10.5"]]
+)
+def test_sets_and_codes_that_look_like_one_number_stay_apart(labels):
+    assert list(count_classes(labels[::-1])) == labels
+    assert match_classes(labelled(labels), labels, "names").numbers == [0, 1, 2]
+
+
+def test_a_set_of_numbers_is_no_decimal():
+    assert match_sets(labelled(["1,0", "1", "1,2"]), ["0", "1", "2"]).numbers == [3, 2, 6]
+
+
+def test_a_list_of_several_labels_is_a_set_and_no_class(tmp_path):
+    rows = [{"text": "x", "label": one} for one in (["neutral"], ["positive", "negative"], [])]
+    (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert match_sets(read_labelled(path), MOODS).numbers == [0b010, 0b101, 0]
+    with pytest.raises(ResidueError, match="line 2: the label is a list of several"):
+        import_files({"train": path}, FileOptions(), "dataset")
+
+
+def with_metadata(path, numbers, names, wrap=lambda kind: kind):
+    kinds = {"text": datasets.Value("string"), "label": wrap(datasets.ClassLabel(names=names))}
+    table = {"text": ["x"] * len(numbers), "label": numbers}
+    datasets.Dataset.from_dict(table, datasets.Features(kinds)).to_parquet(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("listed", "names", "labels_are", "numbers"),
+    [
+        (["positive", "negative"], MOODS, "auto", [2, 0]),
+        (["2", "1"], STARS, "auto", [1, 0]),
+        (["neg", "pos"], ["NEGATIVE", "POSITIVE"], "auto", [0, 1]),
+        (["sad", "glad"], ["LABEL_0", "LABEL_1"], "auto", [0, 1]),
+        (["sad", "glad"], ["NEGATIVE", "POSITIVE"], "numbers", [0, 1]),
+        (["sad", "glad"], ["NEGATIVE", "POSITIVE"], "auto", None),
+        (["pos", "neg"], ["NEGATIVE", "POSITIVE"], "auto", None),
+        (["neg", "pos"], MOODS, "auto", None),
+    ],
+)
+def test_the_names_in_parquets_metadata_decide(tmp_path, listed, names, labels_are, numbers):
+    data = read_labelled(with_metadata(tmp_path / "a.parquet", [0, 1], listed))
+    assert data.labels == listed
+    if numbers:
+        assert match_classes(data, names, labels_are).numbers == numbers
+    else:
+        with pytest.raises(ResidueError, match=r"metadata names the classes.*--labels-are"):
+            match_classes(data, names, labels_are)
+
+
+def test_metadata_names_the_labels_in_a_list_and_knows_no_class_below_zero(tmp_path):
+    path = with_metadata(tmp_path / "a.parquet", [[0], [1, 2]], MOODS[::-1], datasets.List)
+    assert match_sets(read_labelled(path), MOODS).numbers == [0b100, 0b011]
+    with pytest.raises(ResidueError, match="row 2: the label -1 is none of the classes"):
+        read_labelled(with_metadata(path, [0, -1], MOODS))
+
+
+def test_a_study_takes_its_classes_from_the_metadata_of_each_file(tmp_path):
+    files = {
+        "train": with_metadata(tmp_path / "a.parquet", [0, 1, 2], MOODS[::-1]),
+        "test": with_metadata(tmp_path / "b.parquet", [0, 1, 2], MOODS),
+    }
+    for given, classes, train in [(None, MOODS[::-1], [0, 1, 2]), (MOODS, MOODS, [2, 1, 0])]:
+        tables, found = import_files(files, FileOptions(), "dataset", given)
+        assert found == classes
+        assert [table.label.tolist() for table in tables.values()] == [train, train[::-1]]
 
 
 def test_grades_are_plain_numbers():

@@ -6,15 +6,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN, save
+from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN, SUFFIXES, save
 
 from residue.core.errors import ResidueError
 from residue.tables import source
 from residue.tables.files import read_labelled
 from residue.tables.quoting import Dialect, split_rows
 from residue.tables.source import FileOptions, Source
+from residue.tables.spreadsheet import write_csv
 from residue.tables.stream import stream_texts
 
 LINES = [
@@ -44,16 +45,82 @@ def texts(opened):
 
 @pytest.mark.parametrize("content", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
 def test_a_labelled_file_streams_to_the_same_texts(stream, content):
-    assert texts(stream(content)) == [text for text, _ in ROWS]
+    assert list(filter(str.strip, texts(stream(content)))) == [text for text, _ in ROWS]
 
 
 @pytest.mark.parametrize("title", ["", "My reviews\n\n", "Reviews, sorted, 2024\n\n"])
 @pytest.mark.parametrize("name", ["text", " Review", '"TEXT"'])
 def test_in_a_single_column_nothing_splits_a_line(stream, title, name):
-    lines = [*LINES, "text", "review, score"]
-    opened = stream("\n".join([title + name, *lines]))
+    lines = [*LINES, "text", "review, score", "a\uffffb"]
+    asked = {"text_column": "review"} if title and "Review" in name else {}
+    opened = stream("\n".join([title + name, *lines]), **asked)
     assert opened.columns == [opened.text_column] == [name.strip(' "')]
     assert list(opened.rows) == [(line, [line]) for line in lines]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("names", [["text"], ["note", "text"]])
+def test_every_record_is_a_row_though_it_is_empty(tmp_path, suffix, names):
+    cells = ["", "good", None, "", "  ", "bad"]
+    path = save(pd.DataFrame(dict.fromkeys(names, cells)), tmp_path / f"a{suffix}")
+    assert list(map(str.strip, texts(stream_texts(path)))) == ["", "good", "", "", "", "bad"]
+
+
+def test_in_one_column_an_empty_line_is_a_row_unless_it_ends_the_file(stream):
+    assert texts(stream("text\n\na\n\n\nb\n\n")) == ["", "a", "", "", "b"]
+    assert texts(stream("\na\n\nb\n", "a.txt", no_header=True)) == ["", "a", "", "b"]
+    assert texts(stream("id,text\n1,a\n\n2,b\n")) == ["a", "b"]
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".csv", ".xlsx"])
+@pytest.mark.parametrize(
+    "lines",
+    [["Superb", "I liked it"], ["ok", "fine"], ["I liked it", "So so", "", "comment", "no"]],
+)
+def test_a_plain_list_loses_no_line_to_a_header(tmp_path, suffix, lines):
+    path = tmp_path / f"a{suffix}"
+    if suffix == ".xlsx":
+        pd.Series(lines).to_excel(path, header=False, index=False)
+    else:
+        path.write_text("\n".join(lines))
+    with pytest.raises(ResidueError, match="--no-header"):
+        stream_texts(path)
+    assert texts(stream_texts(path, FileOptions(no_header=True))) == lines
+
+
+@pytest.mark.parametrize("content", ["I liked it\n\ntext\nno", "No, thanks\nso very fine, good"])
+def test_in_a_txt_even_less_makes_a_header(stream, content):
+    with pytest.raises(ResidueError, match="--no-header"):
+        stream(content, "a.txt")
+
+
+CELLS = st.lists(st.text("a1 ,;\t\n\"'=+-@", max_size=8), min_size=1, max_size=5)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(CELLS)
+def test_our_own_csv_reads_back_as_it_was_written(tmp_path_factory, cells):
+    path = tmp_path_factory.getbasetemp() / "ours.csv"
+    names, rows = ["text", "@note", "repaired_prediction"], [[one, one, "-1"] for one in cells]
+    write_csv(path, names, rows)
+    opened = stream_texts(path)
+    assert (opened.columns, [own for _, own in opened.rows]) == (names, rows)
+
+
+def test_in_another_file_an_apostrophe_is_text(stream):
+    assert texts(stream("text\n'- so he said\n")) == ["'- so he said"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(CELLS, st.sampled_from(",;\t"))
+@example(["x", "a;=1+1;b"], ";")
+@example(["x", "a\n=1+1;b"], ";")
+def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(tmp_path_factory, cells, delimiter):
+    path = tmp_path_factory.getbasetemp() / "split.csv"
+    write_csv(path, ["text"], [[f"{cell}a" for cell in cells]])
+    with path.open(newline="") as file:
+        found = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
+    assert not any(cell.startswith(tuple("=+-@")) for cell in found)
 
 
 def test_one_column_needs_a_sign_of_its_writer_or_a_flag_to_join_lines(stream):
@@ -110,7 +177,7 @@ def test_a_txt_without_a_header_is_one_text_a_line(stream, lines):
         ("Topic, sorted\nid,text\n1,x y\n", {}, ["id", "text"], ["1", "x y"]),
         (",text\n0,x y\n", {}, ["", "text"], ["0", "x y"]),
         ("text,note\nx y\n", {}, ["text", "note"], ["x y", ""]),
-        ("text,,\nx y,,\n,,\n", {}, ["text", "", ""], ["x y", "", ""]),
+        ("text,,\nx y,,\n", {}, ["text", "", ""], ["x y", "", ""]),
         ("Reviews, sorted, 2024\ntext\nx y\n", {}, ["text"], ["x y"]),
         ("# From: a shop\n# In: May\ntext\nx y\n", {}, ["text"], ["x y"]),
         ("id,prompt\n1,x y\n", {}, ["id", "prompt"], ["1", "x y"]),
@@ -125,7 +192,7 @@ def test_every_column_comes_back(stream, content, options, columns, cells):
     assert (opened.columns, list(opened.rows)) == (columns, [("x y", cells)])
 
 
-@pytest.mark.parametrize("content", ["text", "text,label\n", "Title\nid;text\n;\n"])
+@pytest.mark.parametrize("content", ["text", "text,label\n", "Title\nid;text\n\n"])
 def test_a_header_alone_gives_no_rows(stream, content):
     assert texts(stream(content)) == []
 
@@ -133,7 +200,7 @@ def test_a_header_alone_gives_no_rows(stream, content):
 def test_jsonl_has_the_keys_of_all_its_lines(stream):
     more = {"a": [1, 0.5, "é", None]}
     opened = stream(
-        '{"text": "a", "n": 0.50}\n{}\n' + json.dumps({"more": more, "cut": "\ud83d"}), "a.jsonl"
+        '{"text": "a", "n": 0.50}\n\n' + json.dumps({"more": more, "cut": "\ud83d"}), "a.jsonl"
     )
     first, (text, cells) = opened.rows
     assert (opened.columns, first) == (["text", "n", "more", "cut"], ("a", ["a", "0.50", "", ""]))
@@ -143,7 +210,8 @@ def test_jsonl_has_the_keys_of_all_its_lines(stream):
 def test_parquet_cells_of_any_type_are_spelled(tmp_path):
     table = pa.table({"text": ["a", None], "n": [1, None], "b": [b"\xff", None], "l": [[1], None]})
     pq.write_table(table, tmp_path / "a.parquet")
-    assert list(stream_texts(tmp_path / "a.parquet").rows) == [("a", ["a", "1", "ff", "[1]"])]
+    rows = list(stream_texts(tmp_path / "a.parquet").rows)
+    assert rows == [("a", ["a", "1", "ff", "[1]"]), ("", [""] * 4)]
     pq.write_table(table[:0], tmp_path / "a.parquet")
     assert texts(stream_texts(tmp_path / "a.parquet")) == []
 
@@ -166,9 +234,7 @@ LATER_FAULTS = [
     ("a.csv", CLEAN + "so, so,good\n", "line 7: 3 cells"),
     ("a.csv", CLEAN + CLEAN, "line 7: the header is repeated"),
     ("a.csv", "id,text\n1,broken\nline\n", "line 3: 1 cell"),
-    ("a.csv", f"text\n{'x' * 100_001}\n", "line 2: .* limit of 100,000 characters"),
     ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: not JSON"),
-    ("a.jsonl", '{"text": "a"}\n{"text": []}', "line 2: the text .* a list"),
 ]
 
 

@@ -29,6 +29,12 @@ _PAIRED_IF_PROSE = re.compile(
     r"(next )?(question|answer|query|context|passage|paragraph|claim|evidence|prompt|response"
     r"|sentence|document|text|s|q)([ .-]?(text|pair|[12]))?"
 )
+# What a column of texts may be called where it stands alone, beside the names above.
+_LONE_NAME = re.compile(
+    r"[a-z0-9]+(_[a-z0-9]+)+|(input|output|data|post|title|headline|description|summary|abstract"
+    r"|feedback|remark|note|email|article|transcript|caption|phrase|prompt|question|response"
+    r"|sentence|review|tweet|comment|message|document|utterance)s?"
+)
 # Chinese and Japanese have no spaces.
 _WORDS = re.compile(r"\S +\S|[\u3040-\u9fff]{5}")
 
@@ -80,9 +86,10 @@ def choose_columns(grid: Grid, sample: Sequence[Row], source: Source) -> tuple[i
     rest = [at for at in rest if at not in labels]
     if "text_column" not in asked:
         _refuse_pairs(names, rest, texts, sample, source)
+    may_be_list = grid.header and (len(names) == 1 or source.is_txt)
     if not texts and source.options.no_header and not labels:
         texts = prose(sample) if len(names) > 1 else [0]
-    elif not texts and (labels or len(names) > 1 or not grid.header or is_name(names[0])):
+    elif not texts and (labels or not may_be_list or any(map(is_name, names))):
         texts = rest
     if not labels and len(texts) == 1 and not source.streamed:
         labels = [at for at in rest if at not in texts]
@@ -101,7 +108,8 @@ def choose_columns(grid: Grid, sample: Sequence[Row], source: Source) -> tuple[i
 
 def is_name(cell: str) -> bool:
     """Whether a cell with nothing beside it is a header, rather than a title or the first text."""
-    return cell.strip().isidentifier() and not _WORDS.search(cell)
+    name = cell.strip().casefold()
+    return bool(_LONE_NAME.fullmatch(name) or _PAIRED_IF_PROSE.fullmatch(name))
 
 
 def _refuse_pairs(

@@ -1,6 +1,7 @@
 """CSV, TSV and lists of texts, as spreadsheets save them and as people type them."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,11 +16,13 @@ from residue.tables.source import Grid, Row, Source
 logger = logging.getLogger("residue")
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma"}  # A tie goes to the rarest in prose.
+_FASTTEXT = re.compile(r"(?<!\S)__label__\S")
 
 
 def read_delimited(source: Source) -> Grid:
     dialect = max(map(Dialect, DELIMITERS), key=lambda one: _likeness(*_top(source, one), source))
     sample, start = _top(source, dialect)
+    _refuse_fasttext(sample[0], source)
     has_one_name = len(sample[start].cells) == 1 and not source.options.no_header
     if has_one_name or (source.streamed and not _is_table(sample, start, source)):
         dialect = Dialect(ONE_COLUMN)
@@ -41,7 +44,14 @@ def read_delimited(source: Source) -> Grid:
     dialect = settle_quotes(source, _as_asked(dialect, source), sample[start].number, width)
 
     def rows() -> Iterator[Row]:
-        for row, _ in split_rows(source, dialect, sample[start].number):
+        blank = 0
+        first = 1 if source.options.no_header else sample[start].number
+        for row, lines in split_rows(source, dialect, first):
+            if lines == ["\n"] or (row.is_empty and len(row.cells) == 1 < width):
+                blank += width == 1  # In one column it is an empty cell, unless it ends the file.
+                continue
+            yield from (Row(at, [""]) for at in range(row.number - blank, row.number))
+            blank = 0
             if len(row.cells) > width and row.width > width:
                 raise wrong_width(row, width, source)
             del row.cells[width:]
@@ -60,8 +70,20 @@ def wrong_width(row: Row, width: int, source: Source) -> ResidueError:
     )
 
 
+def _refuse_fasttext(first: Row, source: Source) -> None:
+    """Unless its labels have a column to themselves."""
+    marked = [cell for cell in first.cells if _FASTTEXT.search(cell)]
+    is_table = source.options.no_header and first.width > 1
+    if any(not is_table or " " in cell.lstrip() for cell in marked):
+        raise source.fault(
+            "this is fastText's format, with __label__ before each label, which is not read: "
+            "save it as CSV or JSONL, with the columns text and label",
+            first.place,
+        )
+
+
 def _is_list(source: Source) -> bool:
-    return source.options.no_header and source.path.suffix.lower() == ".txt"
+    return source.options.no_header and source.is_txt
 
 
 def _as_asked(dialect: Dialect, source: Source) -> Dialect:
@@ -72,8 +94,8 @@ def _as_asked(dialect: Dialect, source: Source) -> Dialect:
 
 def _top(source: Source, dialect: Dialect) -> tuple[list[Row], int]:
     """The first rows, and which of them is the first below any title."""
-    rows = split_rows(source, _as_asked(dialect, source))
-    if not (sample := [row for row, _ in islice(rows, SAMPLE_ROWS)]):
+    rows = (row for row, _ in split_rows(source, _as_asked(dialect, source)) if not row.is_empty)
+    if not (sample := list(islice(rows, SAMPLE_ROWS))):
         raise source.fault("it has no rows")
     return sample, find_header(sample, source)
 

@@ -11,7 +11,8 @@ from residue.tables.columns import choose_columns, fit, plain
 from residue.tables.delimited import read_delimited, wrong_width
 from residue.tables.header import SAMPLE_ROWS
 from residue.tables.sheets import read_xlsx
-from residue.tables.source import MAX_CHARACTERS, Grid, Row, Source, Unusable, quote
+from residue.tables.source import Grid, Row, Source, flaw, quote
+from residue.tables.spreadsheet import as_written
 from residue.tables.structured import read_jsonl, read_parquet
 
 logger = logging.getLogger("residue")
@@ -25,8 +26,7 @@ READERS = {
     ".parquet": read_parquet,
     ".xlsx": read_xlsx,
 }
-# JSON can spell half of an emoji, which no tokenizer reads and UTF-8 cannot store.
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_UNNAMED = re.compile(r"(unnamed: \d+)?")  # pandas gives that name to a column that had none.
 
 
 def open_grid(source: Source) -> tuple[Grid, int, int | None]:
@@ -35,11 +35,13 @@ def open_grid(source: Source) -> tuple[Grid, int, int | None]:
     reader = READERS.get(source.path.suffix.lower())
     if reader is None:
         raise source.fault(f"unknown kind of file: save it as one of {', '.join(READERS)}")
-    grid = reader(source)
-    sample = list(islice(grid.rows, SAMPLE_ROWS))
-    columns = choose_columns(grid, sample, source)
-    rows = _whole_rows(replace(grid, rows=chain(sample, grid.rows)), *columns, source)
-    return replace(grid, rows=rows), *columns
+    grid = as_written(reader(source))
+    top = list(islice(grid.rows, SAMPLE_ROWS))
+    sample = [row for row in top if not row.is_empty]
+    text_at, label_at = choose_columns(grid, sample, source)
+    grid = replace(grid, rows=chain(top, grid.rows))
+    grid = replace(grid, rows=_whole_rows(grid, text_at, label_at, source))
+    return replace(grid, rows=_whole_texts(grid, text_at, label_at, source)), text_at, label_at
 
 
 def check_file(source: Source) -> None:
@@ -53,13 +55,7 @@ def check_file(source: Source) -> None:
 
 def checked(cell: str, what: str, column: str, row: Row, source: Source) -> str:
     """The cell, if it can be a text or a label."""
-    if isinstance(cell, Unusable):
-        cause = cell.cause
-    elif len(cell) > MAX_CHARACTERS:
-        cause = f"is longer than the limit of {MAX_CHARACTERS:,} characters: shorten it"
-    elif _HALF_CHARACTER.search(cell):
-        cause = "holds half of a character (a lone surrogate): delete that"
-    else:
+    if not (cause := flaw(cell)):
         return cell
     other = f"or choose another column with {source.option(f'{what}_column')}"
     raise source.fault(f"the {what} in {quote(column)} {cause}, {other}", row.place)
@@ -71,6 +67,10 @@ def _whole_rows(grid: Grid, text_at: int, label_at: int | None, source: Source) 
     doubtful = header and fit(names, source) < 2
     first, text, short, count = "", "", "", 0
     for row in grid.rows:
+        if row.is_empty:
+            if not source.streamed:
+                continue
+            row.cells.extend([""] * (len(names) - len(row.cells)))
         if len(row.cells) < needed:
             raise wrong_width(row, len(names), source)
         if not short and any(names[len(row.cells) :]):  # Or half of a row that a line break cut.
@@ -91,3 +91,24 @@ def _whole_rows(grid: Grid, text_at: int, label_at: int | None, source: Source) 
         logger.warning("%s, %s: kept %r as a text", source.path, row.place, text)
     if header and not fit(names, source):
         logger.warning("%s, %s: took %s for the header", source.path, header.place, quote(*names))
+
+
+def _whole_texts(grid: Grid, text_at: int, label_at: int | None, source: Source) -> Iterator[Row]:
+    """A text whose delimiters lack quotes runs on into the next columns, which may have no name.
+
+    It may push its label there too, which then shows by the space that follows a comma in prose.
+    """
+    unnamed: list[int] | None = None
+    for row in grid.rows:
+        if unnamed is None and not row.is_empty:
+            names = row.cells if source.options.no_header else grid.names
+            later = (at for at in range(text_at + 1, len(names)) if at != label_at)
+            unnamed = [at for at in later if _UNNAMED.fullmatch(plain(names[at]))]
+        filled = unnamed and any(row.cells[at].strip() for at in unnamed)
+        if unnamed and filled and (unnamed[0] == text_at + 1 or row.cells[text_at + 1][:1] == " "):
+            raise source.fault(
+                "the text seems to run on into a column with no name: put the whole text in one "
+                "cell, which in CSV takes double quotes, or else name that column in the header",
+                row.place,
+            )
+        yield row

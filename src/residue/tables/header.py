@@ -44,14 +44,18 @@ def find_header(sample: Sequence[Row], source: Source) -> int:
 
 
 def _find_lone_header(sample: Sequence[Row], source: Source) -> int:
-    """In one column, a title shows by a gap below it, by its place, or by a sure name below."""
-    top, fits = sample[0], [fit(row.cells, source) for row in sample]
-    named = is_name(top.cells[top.width - 1])
-    for at, row in enumerate(sample[1:], 1):
+    """In one column a title looks like any text, so only a sure name below can show that it is one.
+
+    A .txt is usually a plain list, in which even `text` may be a text.
+    """
+    top = sample[0]
+    if source.is_txt and source.options.text_column is None:
+        return 0
+    for at, row in enumerate(sample):
         apart = row.number > top.number + at or row.width != top.width
-        if not fits[0] and fits[at] + apart > 1:
-            return at if apart or at == 1 or not named else 0
-        if apart:
+        if matches(row.cells, "text_column", source)[0] > 1:
+            return at if apart or at == 1 or not is_name(top.cells[top.width - 1]) else 0
+        if apart or fit(top.cells, source):
             break
     return 0
 

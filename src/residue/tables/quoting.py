@@ -13,7 +13,7 @@ from residue.tables.source import MAX_ROW_CHARACTERS, Row, Source
 
 logger = logging.getLogger("residue")
 
-ONE_COLUMN = "\uffff"  # It is no character, so as a delimiter it splits no line.
+ONE_COLUMN = "\ud800"  # No line holds half of a character, so as a delimiter it splits none.
 _ESCAPED = r'["\\]"'  # Doubled, or with the backslash of R's write.table and of Spark.
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
@@ -32,7 +32,7 @@ class Dialect:
 
 
 def split_rows(source: Source, dialect: Dialect, start: int = 1) -> Iterator[tuple[Row, list[str]]]:
-    """From the line `start`, the rows that have a filled cell, each with its lines."""
+    """From the line `start`, every row with its lines."""
     lines, again, number = islice(source.lines(), start - 1, None), deque[str](), start
     delimiter = dialect.delimiter
     reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=dialect.spaced, strict=True)
@@ -58,8 +58,7 @@ def split_rows(source: Source, dialect: Dialect, start: int = 1) -> Iterator[tup
                 again.extend(taken[1:])
                 taken, found = [line], loose.findall(line.removesuffix("\n") + delimiter)
                 cells = [re.sub(_ESCAPED, '"', enclosed) + bare for enclosed, bare in found]
-        if any(map(str.strip, cells)):
-            yield Row(number, cells), taken
+        yield Row(number, cells), taken
         number += len(taken)
 
 
@@ -72,7 +71,8 @@ def settle_quotes(source: Source, dialect: Dialect, start: int, width: int) -> D
     written = False  # Some quotes are as a CSV writer would have needed them.
     misfit = False  # Some row would not fit the table if its quotes were text.
     differs = joined = doubtful = ""  # Where quotes first enclose a cell, lines, and whole rows.
-    for count, (row, lines) in enumerate(split_rows(source, dialect, start)):
+    filled = (pair for pair in split_rows(source, dialect, start) if not pair[0].is_empty)
+    for count, (row, lines) in enumerate(filled):
         if not source.streamed:
             source.check_size(rows=count + source.options.no_header)  # Before any row is kept.
         # Most rows can show nothing new.

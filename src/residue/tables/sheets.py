@@ -1,7 +1,7 @@
 """XLSX: which sheet holds the data, and where on it the table is."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,8 @@ def read_xlsx(source: Source) -> Grid:
     # A title may stand in a column that the table does not use.
     columns = sorted({at for cells in islice(sheet.rows.values(), start, None) for at in cells})
     check_cells(len(columns) * len(sheet.rows), sheet.name, source)
-    rows = islice(_rows(sheet, columns), start, None)
+    numbers = range(sample[start].number, max(sheet.rows) + 1)
+    rows = _rows(sheet, columns, numbers if source.streamed else list(sheet.rows)[start:])
     return make_grid(sample[:start], rows, len(columns), source)
 
 
@@ -65,11 +66,12 @@ def _likeness(sheet: "Sheet", source: Source) -> tuple[bool, int, bool]:
 def _top(sheet: "Sheet", source: Source) -> tuple[list[Row], int]:
     """The first rows, and which of them is the first below any title."""
     columns = sorted({at for cells in islice(sheet.rows.values(), SAMPLE_ROWS) for at in cells})
-    sample = list(islice(_rows(sheet, columns), SAMPLE_ROWS))
+    sample = list(_rows(sheet, columns, islice(sheet.rows, SAMPLE_ROWS)))
     return sample, find_header(sample, source)
 
 
-def _rows(sheet: "Sheet", columns: list[int]) -> Iterator[Row]:
+def _rows(sheet: "Sheet", columns: list[int], numbers: Iterable[int]) -> Iterator[Row]:
     unit = f"sheet {quote(sheet.name)}, row"
-    for number, cells in sheet.rows.items():
+    for number in numbers:
+        cells = sheet.rows.get(number, {})
         yield Row(number, [cells.get(at, "") for at in columns], unit)

@@ -32,8 +32,10 @@ def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     advice = "JSONL has one whole object {...} on each line"
     for number, line in enumerate(source.lines(), 1):
         line = line.removeprefix("\ufeff").rstrip()  # Joined files have several marks.
+        if not line:
+            continue
         try:
-            record = _DECODER.decode(line or "{}")
+            record = _DECODER.decode(line)
             if not isinstance(record, dict):
                 raise source.fault(f"not an object. {advice}", f"line {number}")
             if nested := [name for name, cell in record.items() if isinstance(cell, list | dict)]:
@@ -42,8 +44,7 @@ def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
         except (ValueError, RecursionError) as error:
             cause = first_line(error).replace("line 1 column", "character").partition(" (char")[0]
             raise source.fault(f"not JSON ({cause}). {advice}", f"line {number}") from None
-        if any(cell is not None and str(cell).strip() for cell in record.values()):
-            yield number, record
+        yield number, record
 
 
 def read_parquet(source: Source) -> Grid:
@@ -52,7 +53,23 @@ def read_parquet(source: Source) -> Grid:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
             source.check_size(size, file.metadata.num_rows)
-        return Grid(file.schema_arrow.names, _parquet_rows(source))
+        schema = file.schema_arrow
+        return Grid(schema.names, _parquet_rows(source), classes=_class_names(schema, source))
+
+
+def _class_names(schema: Any, source: Source) -> dict[str, list[str]]:
+    """The library `datasets` stores a class as a number, and its name in the file's metadata."""
+    found = {}
+    try:
+        stored = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+        for column, kind in (stored.get("info", {}).get("features") or {}).items():
+            kind = kind[0] if isinstance(kind, list) else kind.get("feature", kind)  # In a list.
+            if isinstance(kind, dict) and kind.get("_type") == "ClassLabel" and kind.get("names"):
+                found[column] = list(map(str, kind["names"]))
+    except (ValueError, LookupError, AttributeError, TypeError) as error:
+        cause = f"its metadata, which may name the classes, is damaged ({first_line(error)})"
+        raise source.fault(f"{cause}: save it again") from None
+    return found
 
 
 @contextmanager
@@ -76,8 +93,7 @@ def _parquet_rows(source: Source) -> Iterator[Row]:
                 source.check_size(size := size + batch.nbytes)
             for cells in zip(*map(_strings, batch.columns), strict=True):
                 number += 1
-                if any(map(str.strip, cells)):
-                    yield Row(number, list(cells), "row")
+                yield Row(number, list(cells), "row")
 
 
 def _strings(column: Any) -> list[str]:

@@ -86,7 +86,7 @@ def read_log(source: Source, classes: Sequence[str]) -> list[Entry]:
         raise source.fault(f"there are two columns {quote(repeated[0])}", grid.header.place)
 
     rows = []
-    for row in grid.rows:
+    for row in (row for row in grid.rows if not row.is_empty):
         if len(row.cells) < grid.header.width:
             cause = f"{len(row.cells)} cells, where the header has {grid.header.width}"
             raise source.fault(f"{cause}: is the file cut short, or a quote missing?", row.place)

@@ -21,7 +21,9 @@ def import_files(
     """Each split's `text` and `label`, and the classes: by default, those of the training file."""
     splits = {split: read_labelled(file, options, config_key) for split, file in files.items()}
     if not grades and not classes:
-        classes, labels_are = list(count_classes(splits["train"].labels)), "names"
+        train = splits["train"]
+        classes = train.classes or list(count_classes(train.labels))
+        labels_are = labels_are if train.classes else "names"
 
     def labels(data: Labelled) -> Sequence[float]:
         if grades:
