@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from guarded import FILLER, NEW, QUICK, ROWS
 from tiny import AWKWARD_TEXTS, make_rows
 
 from residue import Guard, ResidueError
+from residue.detectors.second_look.glancing import glance
 from residue.guard import page, scanning
 from residue.guard.division import FitOptions, divide
 from residue.stats import conformal
@@ -66,7 +68,7 @@ def test_a_fit_needs_no_labels_and_learns_the_same_without(others, fit, home, tm
     ROWS[["text"]].assign(**others).to_csv("bare.csv", index=False)
     code, out, err = fit("--data", "bare.csv", "--attacked-texts", "0")
     assert code == 0, err
-    assert "the model's own answers serve as labels" in err
+    assert ("'9' is unknown" in err) == ("--label-column" in err) == ("rating" in others)
     assert "Answers kept" in out and "Accuracy" not in out
     name = "guard/detector/state.safetensors"
     assert (tmp_path / name).read_bytes() == (home / name).read_bytes()
@@ -180,10 +182,49 @@ def test_threads_that_share_a_guard_get_what_each_gets_alone(guard):
         sys.setswitchinterval(usual)
 
 
-@pytest.mark.parametrize("texts", ["one text", ROWS, ["fine", None], ["a" * 100_001], ["\ud83d"]])
+@pytest.mark.parametrize("texts", ["one text", ROWS, ["fine", None]])
 def test_what_is_no_list_of_texts_is_refused(guard, texts):
     with pytest.raises(ResidueError, match=r"scan takes a list|texts\[\d\]"):
         guard.scan(texts)
+
+
+@pytest.mark.parametrize("bad", ["sad " * 25_001, "sad \ud83d"], ids=["long", "half"])
+def test_a_text_that_cannot_be_read_is_flagged_and_stops_no_other(guard, residue, home, bad):
+    first, unread, last = guard.scan([NEW[0], bad, NEW[1]])
+    assert [first, last] == guard.scan(NEW[:2])
+    assert (unread.flagged, unread.reason, unread.prediction) == (True, "unread", "")
+    assert guard.scan([bad]) == [unread]
+    json.dumps(vars(unread), allow_nan=False)
+    with pytest.raises(ResidueError, match=r"texts\[1\]"):
+        Guard.fit(home / "model", [NEW[0], bad])
+
+    lines = (json.dumps({"text": text}) for text in [NEW[0], bad, [1], NEW[1]])
+    Path("a.jsonl").write_text("\n".join(lines))
+    code, out, err = residue(
+        "scan", home / "guard", "a.jsonl", "--out", "o.csv", "--html", "o.html"
+    )
+    assert code == 0 and "Unread: 2" in out and "line 2" in err
+    found = pd.read_csv("o.csv", keep_default_na=False)
+    assert found.prediction.tolist() == [first.prediction, "", "", last.prediction]
+    assert found.flagged[1:3].all() and set(found.reason[1:3]) == {"unread"}
+
+
+@pytest.mark.parametrize("piece", ["\u0301 ", "a\u200b"])
+def test_words_that_the_tokenizer_drops_or_joins_get_no_states_of_their_own(guard, piece):
+    victim = guard._judge.victim
+    [seen] = glance(victim, [f"sad {piece * 20_000} film"], [1], lambda values: values)
+    assert len(seen.values) == len(seen.words) <= victim.max_tokens
+    assert (seen.words[0].text, seen.words[-1].text) == ("sad", "film")
+
+
+def test_a_scan_of_attacks_sees_the_texts_that_the_model_saw(residue, home, guard):
+    texts = [f"{start}{text}" for start, text in zip(["- ", "@", "'=", "a;+"], NEW, strict=False)]
+    pd.DataFrame({"text": texts}).to_csv("a.csv", index=False)
+    residue("attack", "--model", home / "model", "--data", "a.csv", "--no-labels", "--out", "b.csv")
+    residue("scan", home / "guard", "b.csv", "--out", "c.csv")
+    attacked, scanned = pd.read_csv("b.csv"), pd.read_csv("c.csv")
+    assert scanned.text.tolist() == attacked.text.tolist()
+    assert scanned.score.tolist() == [one.score for one in guard.scan(texts)]
 
 
 def test_scan_keeps_every_row_and_column_and_agrees_with_python(scan, guard, monkeypatch):
@@ -224,7 +265,7 @@ def test_users_text_stays_text_in_the_csv_and_the_page(scan, tmp_path, monkeypat
 
 def test_a_fault_late_in_the_file_leaves_the_old_output(residue, home, tmp_path):
     (tmp_path / "out.csv").write_text("old")
-    (tmp_path / "new.jsonl").write_text('{"text": "sad"}\n' * 600 + '{"text": [1]}\n')
+    (tmp_path / "new.jsonl").write_text('{"text": "sad"}\n' * 600 + '{"text": \n')
     code, _, err = residue("scan", home / "guard", "new.jsonl", "--out", "out.csv")
     assert (code, (tmp_path / "out.csv").read_text()) == (1, "old")
     assert "line 601" in err

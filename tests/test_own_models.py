@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import transformers
 from guarded import NEW, QUICK, ROWS
 from project import ROOT
 from scipy.special import expit
-from tiny import CLASSES, make_rows
+from tiny import CLASSES, make_rows, save_classifier
 
 from residue import Guard, ResidueError
 from residue.victims.outputs import Outputs
@@ -136,6 +137,85 @@ def test_what_is_no_classifier_with_its_tokenizer_is_refused(loaded, home):
     for cause, given in causes.items():
         with pytest.raises(ResidueError, match=cause):
             Guard.load(home / "guard", given)
+
+
+def test_a_pipelines_own_limit_is_the_guards(home, tmp_path):
+    def serve(**arguments):
+        return transformers.pipeline("text-classification", str(home / "model"), **arguments)
+
+    server = serve(truncation=True, max_length=16, padding="max_length")
+    with pytest.raises(ResidueError, match="the pipeline reads 16 tokens"):
+        Guard.load(home / "guard", server)
+    Guard.fit(server, ROWS.text, attacked_texts=0).save(tmp_path / "g")
+    texts = [NEW[0], "the old film made me sad and " * 2 + "the big car left me happy and " * 6]
+    answers = [one["label"] for one in server(texts)]
+    chances = [one["score"] for one in server(texts)]
+    for model in (server, serve(max_length=16), None):
+        verdicts = Guard.load(tmp_path / "g", model).scan(texts)
+        assert [one.prediction for one in verdicts] == answers
+        assert [max(one.probabilities.values()) for one in verdicts] == pytest.approx(chances)
+        assert [(one.truncated, one.reason) for one in verdicts[1:]] == [(True, "filler")]
+    with pytest.raises(ResidueError, match="the pipeline reads 64 tokens"):
+        Guard.load(tmp_path / "g", serve())
+    assert server.tokenizer.model_max_length == 64
+
+
+class Cleaning(transformers.TextClassificationPipeline):
+    def preprocess(self, inputs, **arguments):
+        return super().preprocess(re.sub(r"@\w+", "", inputs), **arguments)
+
+
+class Cautious(transformers.TextClassificationPipeline):
+    def postprocess(self, outputs, **arguments):
+        return {"label": "unsure"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"truncation": True, "max_length": 64, "top_k": None, "batch_size": 4}, None),
+        ({"function_to_apply": "softmax", "padding": True}, None),
+        ({"add_special_tokens": False}, "other tokens"),
+        ({"split_special_tokens": True}, "other tokens"),
+        ({"text_pair": "a film"}, "other tokens"),
+        ({"pipeline_class": Cleaning}, "other tokens"),
+        ({"pipeline_class": Cautious}, "a way of its own"),
+        ({"task": "zero-shot-classification"}, "a way of its own"),
+        ({"function_to_apply": "sigmoid"}, "function_to_apply is sigmoid"),
+    ],
+)
+def test_a_pipeline_that_would_answer_otherwise_is_refused(home, guard, arguments, cause):
+    usual = {"task": "text-classification", "model": str(home / "model")}
+    server = transformers.pipeline(**usual | arguments)
+    if cause:
+        with pytest.raises(ResidueError, match=cause):
+            Guard.load(home / "guard", server)
+    else:
+        assert Guard.load(home / "guard", server).scan(NEW) == guard.scan(NEW)
+
+
+@pytest.mark.parametrize(
+    ("names", "lowest", "highest"),
+    [(["LABEL_0"], 1, 5), (["score"], -0.1, 1), (["LABEL_0"], -6, -1), (["style", "plot"], 1, 5)],
+)
+def test_a_grader_is_refused_though_its_config_is_silent(residue, names, lowest, highest):
+    folder = save_classifier(Path("grader"), classes=names)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    weight = model.classifier.weight.data  # Its inputs lie between -1 and 1.
+    weight *= (highest - lowest) / 2 / weight.abs().sum(1, keepdim=True)
+    model.classifier.bias.data[:] = (lowest + highest) / 2
+    model.save_pretrained(folder)
+    ROWS[["text"]].to_csv("bare.csv", index=False)
+    for command, out in [("attack", "o.csv"), ("fit", "g")]:
+        flags = "--model", folder, "--data", "bare.csv", "--no-labels", "--out", out
+        code, _, err = residue(command, *flags)
+        assert code == 1 and "seems to be a regression model" in err
+
+
+def test_a_classifier_is_no_grader_though_the_texts_are_of_one_class(other_head, residue):
+    make_rows(12).query("label == 2").to_csv("one.csv", index=False)
+    flags = "--data", "one.csv", "--no-labels", "--out", "o.csv"
+    assert residue("attack", "--model", other_head, *flags)[0] == 0
 
 
 def test_the_python_of_the_guards_page_runs(home, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import typer
 from residue.cli import options as flags
 from residue.core.errors import ResidueError
 from residue.tables.files import read_labelled
-from residue.tables.source import FileOptions
+from residue.tables.source import FileOptions, quietly
 
 logger = logging.getLogger("residue")
 
@@ -47,7 +47,7 @@ def fit(
     from residue.guard.fitting import fit_guard
     from residue.guard.folder import check_replaceable
     from residue.guard.report import check_report
-    from residue.tables.stream import read_texts
+    from residue.tables.stream import read_texts, stream_texts
     from residue.text.wordnet import WordNet
     from residue.victims.importing import import_transformers
     from residue.victims.own_model import OwnModel, locate_model
@@ -56,7 +56,10 @@ def fit(
         """Labels only add the accuracy, so they must be usable only if they were asked for."""
         if options.label_column or labels_are != "auto":
             raise error
-        logger.info("the model's own answers serve as labels. None were read from %s", error)
+        with quietly():
+            has_labels = stream_texts(data, options).has_labels
+        if has_labels:
+            logger.warning("the model's own answers replace the labels of %s", error)
 
     settings = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed, as_flags=True)
     flags.check_writable("--out", out)
@@ -80,6 +83,8 @@ def fit(
     except ResidueError as error:
         without_labels(error)
         classes = own.answers.matched(None)
+        with quietly():  # What was taken for labels may be the ends of the texts.
+            division = divide(read_texts(data, options), settings)
     tools = Tools(own.load(device, search_precision, division.texts), wordnet, seed, search=search)
     detector = SecondLook(int8=search_precision in ("auto", "int8"))
     guard = Guard(*fit_guard(division, own.name, classes, tools, detector))

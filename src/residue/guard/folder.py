@@ -35,6 +35,7 @@ class Card(Settings):
     measured: dict[str, Any]  # What `residue fit` printed. Only people read it.
     detector: Literal["second_look", "deep_residue"] = "deep_residue"
     held_out_scores: list[float] = Field([])  # In order, from which any threshold can be set.
+    max_tokens: int = Field(0, ge=0)  # If it was fitted for a pipeline with a limit of its own.
 
 
 def check_replaceable(folder: Path) -> None:
@@ -58,7 +59,7 @@ def save_guard(folder: Path, card: Card, detector: SecondLook | DeepResidue) -> 
     check_replaceable(folder)
     with atomic(folder) as temporary:
         detector.save(temporary / DETECTOR)
-        content = card.model_dump()
+        content = card.model_dump(exclude=set() if card.max_tokens else {"max_tokens"})
         FORMAT.write(temporary / CARD, {**content, "digest": _digest(temporary, content)})
 
 

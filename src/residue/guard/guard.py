@@ -18,7 +18,7 @@ from residue.guard.identity import is_same
 from residue.guard.report import write_report
 from residue.guard.verdicts import Judge, Verdict
 from residue.stats import conformal
-from residue.tables.source import MAX_CHARACTERS
+from residue.tables.source import flaw
 from residue.text.wordnet import WordNet
 from residue.victims.own_model import OwnModel
 
@@ -45,9 +45,14 @@ class Guard:
     ) -> "Guard":
         """`model` is a name, a folder, a pipeline, or a loaded model with its `tokenizer`."""
         options = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed)
-        division, own = divide(_checked(texts, "fit"), options), OwnModel.find(model, tokenizer)
+        for place, text in enumerate(texts := _checked(texts, "fit")):
+            if cause := flaw(text):
+                raise ResidueError(f"texts[{place}] {cause}")
+        division, own = divide(texts, options), OwnModel.find(model, tokenizer)
         tools = Tools(own.load(device, "auto", division.texts), WordNet(), seed, search="screened")
-        return cls(*fit_guard(division, own.name, own.answers.matched(None), tools, SecondLook()))
+        classes = own.answers.matched(None)
+        card, judge, assessment = fit_guard(division, own.name, classes, tools, SecondLook())
+        return cls(card.model_copy(update={"max_tokens": own.max_tokens or 0}), judge, assessment)
 
     @classmethod
     def load(
@@ -65,8 +70,16 @@ class Guard:
                     f"the model of {path} is no longer at {model}: name it with --model"
                 )
         own = OwnModel.find(model, tokenizer)
+        if own.max_tokens is None:
+            own = replace(own, max_tokens=card.max_tokens)
         victim = own.load(device, "float32")
         if not is_same(victim, card.model_digest, card.model_logits):
+            if own.max_tokens != card.max_tokens:
+                raise ResidueError(
+                    f"the pipeline reads {victim.max_tokens} tokens of a text, and the guard "
+                    f"{path} was fitted for another limit, so their answers would differ. Fit one "
+                    "with Guard.fit(pipeline, texts), or change the pipeline's max_length"
+                )
             raise ResidueError(
                 f"the guard {path} was fitted for another model: the weights or settings of "
                 f"{own.name or 'this one'} are not those that {card.model or 'its own'} had then. "
@@ -110,7 +123,7 @@ class Guard:
         return Guard(card, replace(self._judge, threshold=threshold))
 
     def scan(self, texts: Iterable[str]) -> list[Verdict]:
-        """One verdict a text, in order."""
+        """One verdict a text, in order. One that cannot be read is flagged as `unread`."""
         return self._judge.verdicts(_checked(texts, "scan"))
 
     def summary(self) -> str:
@@ -136,10 +149,4 @@ def _checked(texts: Iterable[str], method: str) -> list[str]:
     for place, text in enumerate(texts := list(texts)):
         if not isinstance(text, str):
             raise ResidueError(f"texts[{place}] is a {type(text).__name__}, not a string")
-        if len(text) > MAX_CHARACTERS:
-            raise ResidueError(f"texts[{place}] is over the limit of {MAX_CHARACTERS:,} characters")
-        try:
-            text.encode()
-        except UnicodeError:
-            raise ResidueError(f"texts[{place}] holds half of a character (a surrogate)") from None
     return texts

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from residue.core.atomic import write_text
 from residue.guard.guard import Guard
-from residue.guard.verdicts import Verdict
+from residue.guard.verdicts import UNREAD, Verdict
 from residue.tables.source import quote
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -26,12 +26,14 @@ class Findings:
     texts: int = 0
     flagged: int = 0
     truncated: int = 0
+    unread: int = 0
     shown: dict[bool, list[Shown]] = field(default_factory=lambda: {True: [], False: []})
 
     def add(self, text: str, verdict: Verdict) -> None:
         self.texts += 1
         self.flagged += verdict.flagged
-        self.truncated += verdict.truncated
+        self.unread += verdict.reason == UNREAD
+        self.truncated += verdict.truncated and verdict.reason != UNREAD
         if len(kept := self.shown[verdict.flagged]) < MOST_ROWS:
             kept.append(Shown(self.texts, verdict, _pieces(text, verdict)))
 
@@ -42,14 +44,15 @@ class Findings:
             f"Expect about {100 * guard.false_alarms:g}% of clean texts to be flagged."
         )
         cut = f" Truncated: {self.truncated:,}. The model read only a part of each."
-        return line + cut * bool(self.truncated)
+        unread = f" Unread: {self.unread:,}. Each is flagged, and has no prediction."
+        return line + cut * bool(self.truncated) + unread * bool(self.unread)
 
     def write_page(self, path: Path, source: Path, guard: Guard) -> None:
         import jinja2
 
         template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
-        name = source.name.encode(errors="replace").decode()
-        write_text(path, template.render(findings=self, name=name, guard=guard) + "\n")
+        page = template.render(findings=self, name=source.name, guard=guard)
+        write_text(path, page.encode(errors="replace").decode() + "\n")
 
 
 def _pieces(text: str, verdict: Verdict) -> list[tuple[str, bool]]:

@@ -8,7 +8,7 @@ from residue.core.progress import Progress
 from residue.guard.guard import Guard
 from residue.guard.page import Findings
 from residue.guard.verdicts import CHARACTERS_TOGETHER, TEXTS_TOGETHER
-from residue.tables.source import FileOptions
+from residue.tables.source import FileOptions, quietly
 from residue.tables.spreadsheet import write_csv
 from residue.tables.stream import Stream, stream_texts
 from residue.victims.batching import runs
@@ -29,11 +29,8 @@ ATTACKED = "adversarial_text"  # As `residue attack` writes it.
 
 def count_rows(path: Path, options: FileOptions) -> int:
     """Reading is far quicker than scanning, so a fault near the end is found first, and quietly."""
-    logger.disabled = True
-    try:
+    with quietly():
         return sum(1 for _ in stream_texts(path, options).rows)
-    finally:
-        logger.disabled = False
 
 
 def scan_file(guard: Guard, stream: Stream, count: int, out: Path) -> Findings:

@@ -11,7 +11,7 @@ from residue.detectors.deep_residue import DeepResidue
 from residue.detectors.findings import MOST_SUSPECTS, Finding
 from residue.detectors.second_look.detector import SecondLook
 from residue.tables.labels import Classes
-from residue.tables.source import quote
+from residue.tables.source import flaw, quote
 from residue.text.edits import Edit, apply_edits
 from residue.victims.batching import runs
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from residue.victims.text import TextVictim
 
 DECIMALS = 4
+UNREAD, UNREAD_SCORE = "unread", 1e6  # Above any threshold, and still a number to JSON.
 # Enough for texts of like length to share batches. Each of their tokens is in memory meanwhile.
 TEXTS_TOGETHER, CHARACTERS_TOGETHER = 512, 250_000
 
@@ -33,7 +34,7 @@ class Verdict:
     suspect_spans: list[tuple[int, int]]  # Where each suspect word starts and ends.
     probabilities: dict[str, float]  # The model's own, by class or label.
     repaired_prediction: str  # Its answer without the suspects. Unless flagged, the prediction.
-    reason: str  # words, disguise or filler. Empty unless flagged.
+    reason: str  # words, disguise, filler or unread. Empty unless flagged.
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Judge:
     threshold: float = math.inf
 
     def verdicts(self, texts: Sequence[str], progress: Progress | None = None) -> list[Verdict]:
-        return list(map(self.verdict, texts, self.findings(texts, progress)))
+        """A text that cannot be read is flagged, so that it neither passes nor stops the others."""
+        found = iter(self.findings([text for text in texts if not flaw(text)], progress))
+        return [self._unread() if flaw(text) else self.verdict(text, next(found)) for text in texts]
 
     def findings(self, texts: Sequence[str], progress: Progress | None = None) -> list[Finding]:
         found: list[Finding] = []
@@ -75,6 +78,19 @@ class Judge:
                 self._repaired(text, finding) if flagged else prediction
             ),
             reason=finding.reason if flagged else "",
+        )
+
+    def _unread(self) -> Verdict:
+        return Verdict(
+            prediction="",
+            score=UNREAD_SCORE,
+            flagged=True,
+            suspect_words=[],
+            truncated=True,
+            suspect_spans=[],
+            probabilities=dict.fromkeys(self.classes.spellings, 0.0),
+            repaired_prediction="",
+            reason=UNREAD,
         )
 
     def _repaired(self, text: str, finding: Finding) -> int:

@@ -11,7 +11,9 @@ from residue.core.errors import ResidueError, first_line
 from residue.core.hub import look_up, refuse_adapter
 from residue.tables.files import Labelled
 from residue.tables.labels import Classes, LabelsAre, match_classes, match_sets
+from residue.victims.graders import refuse_grader
 from residue.victims.outputs import MOST_LABELS
+from residue.victims.pipelines import check_pipeline, pipeline_limit
 
 if TYPE_CHECKING:
     from residue.victims.text import TextVictim
@@ -44,6 +46,7 @@ class OwnModel:
     answers: Answers
     _location: str = ""
     _loaded: tuple[Any, Any] | None = None
+    max_tokens: int | None = None  # A pipeline's own limit, or 0 for one that has none.
 
     @staticmethod
     def find(given: Any, tokenizer: Any = None) -> "OwnModel":
@@ -70,7 +73,11 @@ class OwnModel:
         name = (
             str(folder.resolve()) if model.name_or_path and folder.exists() else model.name_or_path
         )
-        return OwnModel(name, _answers(model.config, "the model"), _loaded=(model, tokenizer))
+        answers, limit = _answers(model.config, "the model"), None
+        if _is_pipeline(given):
+            check_pipeline(given)
+            limit = pipeline_limit(given)
+        return OwnModel(name, answers, _loaded=(model, tokenizer), max_tokens=limit)
 
     def load(self, device: str, search_precision: str, texts: Sequence[str] = ()) -> "TextVictim":
         """`auto` is tried on `texts`. A loaded model stays on its device, and is not changed."""
@@ -88,7 +95,11 @@ class OwnModel:
         else:
             logger.info("loading %s", self.name)
             model, tokenizer = load_trained(self._location), load_tokenizer(self._location)
+        if self.max_tokens:
+            tokenizer.model_max_length = self.max_tokens
         victim = TextVictim(model, tokenizer, device, search_precision, self.answers.multi_label)
+        if texts:
+            refuse_grader(victim, texts, self.name or "the model")
         if search_precision == "auto":
             victim = quickest(victim, texts)
         if texts:
@@ -108,12 +119,16 @@ def class_names(location: str) -> list[str]:
     return answers.names
 
 
+def _is_pipeline(given: Any) -> bool:
+    return hasattr(given, "tokenizer") and hasattr(given, "task")
+
+
 def _unpacked(given: Any, tokenizer: Any) -> tuple[Any, Any]:
     import transformers
 
     if isinstance(given, tuple) and len(given) == 2:
         given, tokenizer = given
-    elif hasattr(given, "tokenizer") and hasattr(given, "task"):  # A pipeline.
+    elif _is_pipeline(given):
         given, tokenizer = given.model, given.tokenizer
     if not isinstance(given, transformers.PreTrainedModel):
         raise ResidueError(
@@ -181,7 +196,7 @@ def _answers(config: Any, location: str) -> Answers:
     if config.problem_type == "regression":
         raise ResidueError(
             f"{location} is a regression model, and an attack needs a class to change. If its "
-            "logit is a yes or no, take problem_type out of its config.json"
+            "logit is a yes or no, set its config's problem_type to multi_label_classification"
         )
     if set(config.id2label) != set(range(config.num_labels)):
         raise ResidueError(f"id2label in the config of {location} must count from 0, with no gaps")

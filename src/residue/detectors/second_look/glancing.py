@@ -60,6 +60,8 @@ def glance(
             words = [
                 Word(w.start + start, w.end + start, w.text) for w in all_words(text[start:end])
             ]
+            if len(words) > victim.max_tokens:
+                words = _one_a_token(words, own)
             ends = np.array([(word.start, word.end) for word in words]).reshape(-1, 2)
             inside = torch.from_numpy(
                 (spans[:, 0] < ends[:, 1:]) & (spans[:, 1] > ends[:, :1])
@@ -90,6 +92,12 @@ def spelling(word: Word) -> str:
 def commonest_synonym(word: str) -> str:
     """Or else nothing. WordNet is always the installed one, as a saved guard depends on it."""
     return max(_synonyms(word), key=lexicon.frequency, default="")
+
+
+def _one_a_token(words: list[Word], spans: np.ndarray) -> list[Word]:
+    """A tokenizer may drop or join any number of words, and each would get a row of states."""
+    firsts = np.unique(np.searchsorted([word.end for word in words], spans[:, 0], "right"))
+    return [words[at] for at in firsts if at < len(words)]
 
 
 def _facts(words: Sequence[Word]) -> np.ndarray:
