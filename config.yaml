@@ -34,7 +34,9 @@ cluster:  # For --profile slurm. See docs/clusters.md.
     minutes: 240  # and this.
   gpu: {partition: null, memory_gb: 16, minutes: 240}  # The others, unless device is cpu.
 resamples: 1000  # Of the bootstrap, from 100 to 10000.
-refits: 10  # How often each detector is fitted again on a resample, for its intervals. 0 is never.
+# How often each detector is fitted again on a resample, for its intervals. 0 is never. Otherwise the
+# linear probes, residue and residue_converged, are fitted again at least 200 times.
+refits: 10
 window:  # Figure 2's sweep over the principal components.
   size: 5  # The components in a window.
   step: 5  # From the start of one window to the next.

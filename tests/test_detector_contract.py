@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from made_up import appended_mix, features
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
@@ -17,8 +16,9 @@ from residue.detectors.base import (
 )
 from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
-from residue.study.evaluation.fitting import Fit
-from residue.study.evaluation.scoring import Trial, fit_and_score
+from residue.stats.bootstrap import Bootstrap
+from residue.study.evaluation.fitting import Fit, Fitted, at, fit_budgets
+from residue.study.evaluation.scoring import Scorer, Trial
 from residue.victims.outputs import Outputs
 
 QUICK = {"rde": {"dimensions": 4}, "second_look": {"int8": False, "adaptive_tokens": 30}}
@@ -51,7 +51,11 @@ def make_trial(detector, instruments):
 def scores_of(detector, trial, folder):
     if on_mix := isinstance(detector, TokenDetector) and folder.with_name("on_mix"):
         detector.save(on_mix)
-    rows = pd.concat(fit_and_score(Fit(detector, on_mix), trial, folder))
+    fit_budgets(
+        Fit(detector, on_mix), lambda _: trial.fitting, [1], trial.clean_train, 0, 0, folder
+    )
+    scorer = Scorer("own", detector, folder, trial.clean_scored, 0, Bootstrap(2))
+    rows, _ = scorer.score_budgets(lambda _: trial.scored, [1])
     return rows.query("fit == 'paper' and suffix == ''")
 
 
@@ -70,15 +74,27 @@ def test_every_text_gets_a_finite_score_that_survives_saving(detector, trial, tm
     assert len(scores) == 2 * len(CLEAN)
     assert np.isfinite(scores).all()
     assert len(set(scores)) > 2
-    loaded = type(detector).load(tmp_path / "saved")
+    loaded = type(detector).load(at(tmp_path / "saved", 1))
     np.testing.assert_array_equal(loaded.score(trial.scored.labelled()[0]), scores)
-    assert {file.suffix for file in (tmp_path / "saved").iterdir()} == {".json", ".safetensors"}
+    assert {file.suffix for file in (tmp_path / "saved").glob("*/*")} == {".json", ".safetensors"}
     assert isinstance(detector, TokenDetector) or not detector.state
+
+
+def test_refits_survive_saving_and_score_together_as_they_do_alone(detector, trial, tmp_path):
+    if isinstance(detector, TokenDetector):
+        return  # Its one fit is on the mix.
+    fitted = Fit(detector).with_refits(FittingData(trial.fitting, trial.clean_train, 0), 3)
+    learns = type(detector).fit is not Detector.fit
+    assert len(fitted.refits) == learns * (200 if fitted.detector.linear() else 3)
+    fitted.save(tmp_path / "saved")
+    alone = [one.score(trial.clean_scored) for one in (fitted.detector, *fitted.refits)]
+    together = Fitted.load(detector, tmp_path / "saved").score(trial.clean_scored)
+    np.testing.assert_allclose(together, alone, atol=1e-8)
 
 
 def test_a_text_scores_the_same_alone(detector, trial, make_instruments, tmp_path):
     scores = scores_of(detector, trial, tmp_path / "saved").score.to_numpy()
-    loaded, instruments = type(detector).load(tmp_path / "saved"), make_instruments(CLEAN)
+    loaded, instruments = type(detector).load(at(tmp_path / "saved", 1)), make_instruments(CLEAN)
     for row, text in enumerate(AWKWARD_TEXTS.values()):
         alone = trial.clean_scored[np.array([row])]
         if isinstance(detector, MeasuredDetector):
@@ -90,7 +106,7 @@ def test_new_texts_are_screened_as_the_study_scores_them(
     detector, trial, make_instruments, tmp_path
 ):
     scores = scores_of(detector, trial, tmp_path / "saved").score.to_numpy()
-    screened = type(detector).load(tmp_path / "saved").screen(CLEAN, make_instruments(CLEAN))
+    screened = type(detector).load(at(tmp_path / "saved", 1)).screen(CLEAN, make_instruments(CLEAN))
     assert screened == pytest.approx(scores[: len(CLEAN)], abs=1e-3)
 
 

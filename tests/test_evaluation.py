@@ -17,10 +17,10 @@ from residue.stats.bootstrap import Bootstrap
 from residue.stats.intervals import interval
 from residue.stats.roc import Weighted, best_threshold, roc_metrics
 from residue.study.evaluation.estimates import Estimate, leads, summarise, tabulate
-from residue.study.evaluation.fitting import Fit
+from residue.study.evaluation.fitting import Fit, fit_budgets
 from residue.study.evaluation.impact import impact, performance
-from residue.study.evaluation.protocols import deployed, judge_detector, paired
-from residue.study.evaluation.scoring import Trial, fit_and_score
+from residue.study.evaluation.protocols import deployed, paired
+from residue.study.evaluation.scoring import Scorer, Trial
 
 # A score, with ties, and its weight.
 SIDE = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), min_size=1, max_size=30)
@@ -150,8 +150,11 @@ def test_a_regression_is_scored_by_pcc_and_by_its_gain():
 def judged(trial, folder):
     estimates = []
     for name, kind in {"residue": Residue, "max_softmax": MaxSoftmax}.items():
-        scores = pd.concat(fit_and_score(Fit(kind()), trial, folder / name, name == "residue"))
-        estimates += judge_detector(name, scores, trial.scored, 0, Bootstrap(100))
+        place, clean = folder / name, trial.clean_train
+        fit_budgets(Fit(kind()), lambda _: trial.fitting, [None], clean, 0, 0, place)
+        in_sample = 0 if name == "residue" else None
+        scorer = Scorer(name, kind(), place, trial.clean_scored, 0, Bootstrap(100), in_sample)
+        estimates += scorer.score_budgets(lambda _: trial.scored, [None])[1]
     table = tabulate(estimates)
     rows = pd.concat([table, leads(table, "residue")]).itertuples()
     return {(one.detector, one.protocol, one.metric): one for one in rows}

@@ -8,10 +8,11 @@ from in_process import load
 from made_up_study import PUBLISHED_PART as PART
 from project import ROOT
 
+from residue.stats.intervals import limits
 from residue.study.plan.graph import Run
 from residue.study.plan.targets import _part_config
 from residue.study.provenance import first_conflict
-from residue.study.report import paper
+from residue.study.report import earlier, paper
 from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.parts import Part, Summary
@@ -31,6 +32,26 @@ def test_the_published_metrics_are_those_of_the_published_parts(study):
     folder = PUBLISHED.with_name(study)
     summary = Summary.of(list(map(Part.read, sorted(folder.glob("parts/*/seed-*")))))
     assert summary.files["metrics.csv"] == (folder / "metrics.csv").read_text()
+
+
+@pytest.mark.parametrize("study", ["base", "dev", "quickstart", "workstation"])
+def test_every_published_interval_is_in_range_and_holds_its_value(study):
+    rows = pd.read_csv(PUBLISHED.with_name(study) / "metrics.csv").dropna(subset="low")
+    lowest, highest = pd.DataFrame(map(limits, rows.metric)).to_numpy().T
+    assert (rows.low + 1e-6 >= lowest).all() and (rows.high <= highest).all()
+    assert rows.value.between(rows.low, rows.high).all()
+
+
+def test_a_part_of_earlier_statistics_is_mended_and_stays_marked_when_written_again(tmp_path):
+    """It has 500 clean texts, and 768 dimensions."""
+    Part.read(PUBLISHED / "parts/imdb/seed-0").write(tmp_path)
+    part = Part.read(tmp_path)
+    assert max(draws.max() for draws in part.estimates.query("metric == 'auroc'").draws) == 1
+    assert part.curves.query("curve == 'residue_original'").x.max() == 498
+    results = Results(Summary.of([part]))
+    below = {name: TABLES[name].fill(results).differences for name in TABLES}
+    assert earlier.REFITS in below["table4"] and earlier.N_SIGMA in below["table6"]
+    assert not {earlier.REFITS, earlier.N_SIGMA} & set(below["table3"])
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
-from made_up import features
+from made_up import features, shifted_pairs
+from scipy import stats
 
 from residue.detectors.features import Pairs
 from residue.stats.bootstrap import Bootstrap
+from residue.stats.intervals import interval
 from residue.study.analysis.pca import Components
 from residue.study.analysis.residue_plot import n_sigma
 from residue.study.analysis.sizes import word_errors
@@ -28,11 +30,47 @@ def norms(difference):
 
 
 def test_n_sigma_by_hand():
-    """The sizes are 1, 3 and 2, 6: means 2 and 4, spreads 1 and 2. The third unit never varies."""
-    before, after = [[1, -2, 0], [-3, 6, 0]], [[5, 1, 9], [-5, 5, 9]]
-    pairs = Pairs(features(before), features(after))
-    found = n_sigma(Components(np.zeros(3), np.eye(3)), pairs, Bootstrap(100))[0]
-    assert found == pytest.approx((3 / 1 + 1 / 2) / 2)
+    """The sizes are 1, 3 and 2, 6: spreads 1 and 2, gaps 3 and -1. The third unit never varies."""
+    before, after = [[1, -2, 0], [-3, 6, 0]], [[4, 1, 9], [-6, 5, 9]]
+    pairs = Pairs(features(before * 500), features(after * 500))
+    found = n_sigma(Components(np.zeros(3), np.eye(3)), pairs, Bootstrap(100)).draws[0]
+    assert found == pytest.approx((3 / 1 + 1 / 2) / 2, rel=0.002)
+
+
+def simulated_n_sigma(pairs, truth, trials=60, width=100):
+    """Its mean, and how often its interval covers. Attacks stretch normal components."""
+    stretch = 1 + truth * stats.halfnorm.std() / stats.halfnorm.mean()
+    components, boot, found = Components(np.zeros(width), np.eye(width)), Bootstrap(200), []
+    for seed in range(trials):
+        made = shifted_pairs(pairs, 0, seed, [1] * width)
+        made.attacked.outputs.embeddings[:] *= stretch
+        draws = n_sigma(components, made, boot).draws
+        low, high = interval(draws, "n_sigma")
+        assert 0 <= low <= draws[0] <= high
+        found.append((draws[0], low <= truth <= high))
+    return np.mean(found, 0)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "truth", "bias"),
+    [
+        (10, 0, 0.06),
+        (100, 0, 0.015),
+        (10, 0.2, 0.17),
+        (300, 0.2, 0.03),
+        (10, 2, 0.2),
+        (100, 1, 0.02),
+    ],
+)
+def test_few_pairs_do_not_inflate_n_sigma_and_its_interval_covers(pairs, truth, bias):
+    mean, covered = simulated_n_sigma(pairs, truth)
+    assert truth - bias < mean < truth + min(bias, 0.1)
+    assert covered >= 0.88
+
+
+def test_n_sigma_of_three_pairs_is_empty():
+    found = n_sigma(Components(np.zeros(4), np.eye(4)), shifted_pairs(3, 1), Bootstrap(100))
+    assert np.isnan(found.draws[0]) and found.note
 
 
 def test_a_word_of_more_pieces_inflates_only_the_error_by_position(victim):

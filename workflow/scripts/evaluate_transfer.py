@@ -17,13 +17,10 @@ with running(snakemake) as job:
         for attack, budgets in own["budgets"].items()
         for budget in budgets
     }
-    fits = [
-        {
-            cell: fitting.load_at(detector, job.input[f"fits_{attack}"], budget, refit)
-            for cell, (attack, budget) in cells.items()
-        }
-        for refit in range(own["refits"] + 1)
-    ]
+    fits = {
+        cell: fitting.load_refitted(detector, job.input[f"fits_{attack}"], budget)
+        for cell, (attack, budget) in cells.items()
+    }
     origins = own["origins"]
     texts = {origin: job.input[f"texts_{attack}"] for attack, origin in origins.items()}
     openings = {

@@ -1,35 +1,24 @@
 from dataclasses import replace
-from functools import partial
 
-import pandas as pd
 from job import running
 
-from residue.core.atomic import atomic
 from residue.stats.bootstrap import Bootstrap
-from residue.study.evaluation import fitting
-from residue.study.evaluation.estimates import ESTIMATES, Estimate, tabulate
-from residue.study.evaluation.protocols import judge_detector
-from residue.study.evaluation.refitting import with_refits
-from residue.study.evaluation.scoring import SCORES, Trial, fit_and_score
-from residue.study.jobs.dumps import Trials
+from residue.study.evaluation.estimates import ESTIMATES, tabulate
+from residue.study.evaluation.fitting import Fit, fit_budgets
+from residue.study.evaluation.scoring import SCORES, Scorer
+from residue.study.jobs.dumps import Dumps, read_clean
 
 with running(snakemake) as job:
-    own, trials, boot = job.settings, Trials(job), Bootstrap(job.settings["resamples"])
-    fit, scores, estimates = fitting.Fit(job.build("detector"), job.input.get("mix_fit")), [], []
+    own, detector, folder = job.settings, job.build("detector"), job.output["fits"]
+    fit, clean = Fit(detector, job.input.get("mix_fit")), read_clean(job.input["clean_train"])
+    fitting = Dumps(job, "fitting")
+    fit_budgets(fit, fitting.pairs, own["budgets"], clean, job.seed, own["refits"], folder)
 
-    def judge(budget: float | None, trial: Trial, refit: int, some: Bootstrap) -> list[Estimate]:
-        # Only the paper's detector is scored again elsewhere, where its refits are needed too.
-        place = fitting.at(folder, budget, refit) if own["in_sample"] or not refit else None
-        rows = pd.concat(fit_and_score(fit, trial, place, own["in_sample"], refit))
-        if not refit:
-            scores.append(rows.assign(budget=budget))
-        return judge_detector(job.wildcards["detector"], rows, trial.scored, job.seed, some)
-
-    with atomic(job.output["fits"]) as folder:
-        folder.mkdir()
-        for budget in own["budgets"]:
-            found = with_refits(partial(judge, budget, trials.at(budget)), boot, own["refits"])
-            cell = {"attack": job.wildcards["attack"], "budget": budget}
-            estimates += [replace(one.noting(own["variant"]), **cell) for one in found]
-    SCORES.write(job.output["scores"], pd.concat(scores))
+    name, scored, boot = job.wildcards["detector"], Dumps(job), Bootstrap(own["resamples"])
+    in_sample_refits = own["refits"] if own["in_sample"] else None
+    scorer = Scorer(name, detector, folder, scored.clean, job.seed, boot, in_sample_refits)
+    scores, found = scorer.score_budgets(scored.pairs, own["budgets"])
+    attack = job.wildcards["attack"]
+    estimates = (replace(one.noting(own["variant"]), attack=attack) for one in found)
+    SCORES.write(job.output["scores"], scores)
     ESTIMATES.write(job.output["estimates"], tabulate(estimates))

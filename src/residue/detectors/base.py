@@ -1,6 +1,7 @@
 """What a detector is. Its kind, one of the classes here, decides the jobs that it gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol, Self
@@ -11,10 +12,12 @@ from pydantic import PrivateAttr
 
 from residue.core.atomic import atomic
 from residue.core.errors import NOT_APPLICABLE
+from residue.core.keyed import keyed_integer
 from residue.core.settings import Settings
 from residue.core.storage import ArrayFormat, JsonFormat
-from residue.detectors.features import Features
+from residue.detectors.features import Features, Pairs
 from residue.detectors.instruments import Instruments
+from residue.stats.bootstrap import Bootstrap
 from residue.victims.outputs import Outputs
 
 SETTINGS = JsonFormat("a detector's settings", 1)
@@ -54,6 +57,15 @@ class FittingData:
             raise CannotFit("no successful attack to fit on")
         return self.pairs.labelled()
 
+    def resampled(self, boot: Bootstrap) -> Iterator["FittingData"]:
+        """In each, a text comes as often as its weight in that resample, and the seed is new."""
+        assert isinstance(self.pairs, Pairs)
+        weights = [boot.weights(inputs.ids) for inputs in (self.pairs.originals, self.clean)]
+        for number in range(1, boot.resamples + 1):
+            pairs, clean = (np.arange(own.shape[1]).repeat(own[number]) for own in weights)
+            seed = keyed_integer("refit", self.seed, number) % 2**32
+            yield FittingData(self.pairs[pairs], self.clean[clean], seed)
+
 
 class Detector(Settings):
     """Scored from dumped features. Its fields are its config keys, and it learns into `state`.
@@ -62,6 +74,7 @@ class Detector(Settings):
     """
 
     needs: ClassVar[tuple[Need, ...]]
+    fewest_refits: ClassVar[int] = 0  # For one that can afford more than the config asks for.
 
     _state: dict[str, np.ndarray] = PrivateAttr(default_factory=dict)
 
@@ -75,6 +88,27 @@ class Detector(Settings):
     def score(self, inputs: Features) -> np.ndarray:
         """One number an input. Higher means attacked."""
         raise NotImplementedError
+
+    def fit_again(self, data: FittingData, boot: Bootstrap) -> Iterator[Self]:
+        """Once fitted on `data`: its refit on each resample that allows one.
+
+        Override this and `score_each` where refits can share their work.
+        """
+        for resample in data.resampled(boot):
+            with suppress(CannotFit):
+                refit = self.with_state({})
+                refit.fit(resample)
+                yield refit
+
+    def score_each(self, refits: Sequence[Self], inputs: Features) -> np.ndarray:
+        """[refits, inputs]"""
+        return np.stack([refit.score(inputs) for refit in refits])
+
+    def with_state(self, state: Mapping[str, np.ndarray]) -> Self:
+        """Another with the same settings."""
+        other = type(self)(**self.model_dump())
+        other.state.update(state)
+        return other
 
     def side_scores(self, inputs: Features) -> dict[str, np.ndarray]:
         """Further scores, each reported as a detector of its own with its key as a suffix."""

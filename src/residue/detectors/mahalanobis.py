@@ -50,8 +50,9 @@ class Mahalanobis(DensityDetector):
         """The least, over the classes, of sqrt((x - mean)' inverse(covariance) (x - mean))."""
 
         def distances(points: np.ndarray) -> np.ndarray:
-            white = points @ self.state["whitening"]
-            return np.min([np.linalg.norm(white - mean, axis=1) for mean in self.state["means"]], 0)
+            white, means = points @ self.state["whitening"], self.state["means"]
+            nearest = ((means**2).sum(1) - 2 * white @ means.T).argmin(1)
+            return np.linalg.norm(white - means[nearest], axis=1)
 
         return by_block(distances, self.points(inputs))
 

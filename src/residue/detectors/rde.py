@@ -29,12 +29,13 @@ class RDE(DensityDetector):
         from sklearn.decomposition import KernelPCA
 
         clean = data.clean[np.arange(min(len(data.clean), self.inputs))]
-        if len(clean) < 4:
+        anchors = np.asarray(clean.outputs.embeddings, np.float64)
+        # Copies of a point, as in a resample, span no further component.
+        if (distinct := len(np.unique(anchors, axis=0))) < 4:
             raise CannotFit("too few clean inputs to fit on")
-        anchors = np.concatenate([block for _, block in blocks(clean.outputs.embeddings)])
         kernel = _kernel(anchors, anchors)
         pca = KernelPCA(
-            min(self.dimensions, len(clean) - 1),
+            min(self.dimensions, distinct - 1),
             kernel="precomputed",
             eigen_solver="arpack",
             remove_zero_eig=True,

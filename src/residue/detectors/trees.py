@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 DEPTH = 3
+POINTS_A_TREE = 20_000  # Of more, each tree draws its own by lot.
 
 
 def fit_trees(
@@ -13,8 +14,9 @@ def fit_trees(
     """Each array is [trees, nodes]. A leaf's children are -1."""
     from sklearn.ensemble import GradientBoostingClassifier
 
+    share = min(1.0, POINTS_A_TREE / len(points))
     model = GradientBoostingClassifier(
-        n_estimators=count, max_depth=DEPTH, init="zero", random_state=seed
+        n_estimators=count, max_depth=DEPTH, init="zero", subsample=share, random_state=seed
     )
     trees = [one.tree_ for one in model.fit(points, targets).estimators_[:, 0]]
     columns = {

@@ -7,7 +7,6 @@ itself, then one for each resample.
 """
 
 from collections.abc import Sequence
-from copy import copy
 
 import numpy as np
 
@@ -16,25 +15,18 @@ from residue.core.keyed import keyed_integer
 
 class Bootstrap:
     def __init__(self, resamples: int, key: str = "bootstrap") -> None:
-        self.resamples = self._drawn = resamples
-        self._key, self._rows = key, np.arange(resamples + 1)
+        self.resamples, self._key = resamples, key
         self._columns: dict[str, np.ndarray] = {}
-
-    def only(self, numbers: np.ndarray) -> "Bootstrap":
-        """With just these of its resamples, counted from 1."""
-        part = copy(self)
-        part.resamples, part._rows = len(numbers), np.r_[0, numbers]
-        return part
 
     def weights(self, ids: Sequence[str] | np.ndarray) -> np.ndarray:
         """[draws, ids], in bytes. The first row is all ones."""
-        weights = np.ones((len(ids), self._drawn + 1), np.uint8)
-        for row, name in enumerate(ids):
+        weights = np.ones((len(ids), self.resamples + 1), np.uint8)
+        for row, name in enumerate(ids if self.resamples else ()):
             if name not in self._columns:
                 random = np.random.default_rng(keyed_integer(self._key, name))
-                self._columns[name] = random.poisson(size=self._drawn).astype(np.uint8)
+                self._columns[name] = random.poisson(size=self.resamples).astype(np.uint8)
             weights[row, 1:] = self._columns[name]
-        return np.ascontiguousarray(weights.T[self._rows])
+        return np.ascontiguousarray(weights.T)
 
     def mean(self, values: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """The draws of the mean of `values` [ids, ...]."""

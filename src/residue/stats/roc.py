@@ -1,5 +1,6 @@
 """How well scores separate attacks from clean inputs, for all of a bootstrap's draws at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,28 +12,21 @@ FALSE_ALARM_PERCENTS = (1, 5, 10)
 
 @dataclass(frozen=True)
 class Weighted:
-    scores: np.ndarray  # [inputs]
-    weights: np.ndarray  # [draws, inputs]
+    """The draws differ in their weights, as resamples do, or else in their scores, as refits do."""
 
-    def __len__(self) -> int:
-        return len(self.scores)
+    scores: np.ndarray  # [inputs], or [draws, inputs]
+    weights: np.ndarray  # [draws, inputs], or [1, inputs]
 
     def __getitem__(self, rows: np.ndarray) -> "Weighted":
-        return Weighted(self.scores[rows], self.weights[:, rows])
+        return Weighted(self.scores[..., rows], self.weights[:, rows])
 
     @staticmethod
     def once(scores: np.ndarray) -> "Weighted":
-        return Weighted(scores, np.ones((1, len(scores)), np.uint8))
+        return Weighted(scores, np.ones((1, scores.shape[-1]), np.uint8))
 
     @property
     def total(self) -> np.ndarray:
         return self.weights.sum(1, dtype=np.int64)
-
-    def reaching(self, thresholds: np.ndarray, draws: slice = slice(None)) -> np.ndarray:
-        """The weight of the inputs whose score is at least each threshold: [draws, thresholds]."""
-        order = np.argsort(-self.scores)
-        running = np.pad(self.weights[draws][:, order], ((0, 0), (1, 0))).cumsum(1, np.int32)
-        return running[:, np.searchsorted(-self.scores[order], -thresholds, "right")]
 
     def above(self, thresholds: np.ndarray) -> np.ndarray:
         """The weight of the inputs whose score exceeds each draw's own threshold."""
@@ -40,23 +34,16 @@ class Weighted:
 
     def cut(self, percent: int) -> np.ndarray:
         """For each draw, the lowest threshold that at most `percent` of the weight exceeds."""
-        levels = np.append(np.unique(self.scores)[::-1], -np.inf)
-        allowed = self.total * percent // 100
-        passed = [
-            (self.reaching(levels[:-1], draws) <= allowed[draws, None]).sum(1)
-            for draws in chunks(self.weights)
-        ]
-        return np.where(self.total > 0, levels[np.concatenate(passed)], np.nan)
+        cuts = []
+        for levels, (reached,) in _descending(self):
+            within = reached <= reached[:, -1:].astype(np.int64) * percent // 100
+            cuts.append(np.take_along_axis(levels, within.argmin(1)[:, None], 1)[:, 0])
+        return np.where(self.total > 0, np.concatenate(cuts), np.nan)
 
 
 def roc_metrics(attacks: Weighted, clean: Weighted) -> dict[str, np.ndarray]:
     """The draws of `best_f1`, `auroc` and each `tpr_at_<percent>`."""
-    thresholds = _thresholds(attacks, clean)
-    largest = max(attacks.weights, clean.weights, key=np.size)
-    parts = [
-        _from_counts(attacks.reaching(thresholds, draws), clean.reaching(thresholds, draws))
-        for draws in chunks(largest)
-    ]
+    parts = [_from_counts(*reached) for _, reached in _descending(attacks, clean)]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -66,10 +53,9 @@ def best_threshold(scores: np.ndarray, attacked: np.ndarray) -> float:
     It lies halfway to the next lower score. At the lowest flagged score itself, it would leave an
     attacker the whole gap.
     """
-    attacks, clean = Weighted.once(scores[attacked]), Weighted.once(scores[~attacked])
-    thresholds = _thresholds(attacks, clean)
-    best = _f1(attacks.reaching(thresholds), clean.reaching(thresholds))[0].argmax()
-    return float(thresholds[best : best + 2].mean())
+    [(levels, reached)] = _descending(*map(Weighted.once, (scores[attacked], scores[~attacked])))
+    best = _f1(*reached)[0].argmax()
+    return float(levels[0, best : best + 2].mean())
 
 
 def best_column(scores: np.ndarray, attacked: np.ndarray) -> int:
@@ -82,9 +68,27 @@ def best_column(scores: np.ndarray, attacked: np.ndarray) -> int:
     return merits.index(max(merits))
 
 
-def _thresholds(attacks: Weighted, clean: Weighted) -> np.ndarray:
-    """From one that flags nothing down to one that flags everything."""
-    return np.unique(np.concatenate([attacks.scores, clean.scores, [np.inf]]))[::-1]
+def _descending(*groups: Weighted) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+    """For each run of draws: the scores from infinity down, and each group's weight so far.
+
+    A tie counts only at its last place, since no threshold could part it.
+    """
+    scores = np.hstack([np.atleast_2d(group.scores) for group in groups])
+    weights = np.hstack([group.weights for group in groups])
+    owners = np.repeat(np.arange(len(groups)), [group.weights.shape[1] for group in groups])
+    for draws in chunks(max(scores, weights, key=len)):
+        own, counts = (rows[draws] if len(rows) > 1 else rows for rows in (scores, weights))
+        order = np.argsort(-own)
+        levels = np.insert(np.take_along_axis(own, order, 1).astype(float), 0, np.inf, 1)
+        counts = counts.take(order, 1).reshape(max(len(own), len(counts)), len(owners))
+        tied = levels[:, :-1] == levels[:, 1:]
+        reached = [np.zeros((len(counts), len(owners) + 1), np.int32) for _ in groups]
+        for group, running in enumerate(reached):
+            np.cumsum(counts * (owners[order] == group), 1, np.int32, running[:, 1:])
+            if tied.any():
+                running[:, :-1] *= ~tied
+                np.maximum.accumulate(running, 1, out=running)
+        yield levels, reached
 
 
 def _f1(caught: np.ndarray, alarms: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def attack_sizes(
         names = ["n_sigma", *(name + end for name in ERRORS for end in ("", "_sd"))]
         yield from (Estimate(name, n=0, note=NO_SUCCESS) for name in names)
         return
-    yield Estimate("n_sigma", n_sigma(components, pairs, boot), len(pairs))
+    yield n_sigma(components, pairs, boot)
 
     attacked = pairs.attacked.rows
     if "l2" in attacked:  # A continuous attack moves no token, so it is aligned as it is.

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from residue.core.matrix import by_block
 from residue.detectors.features import Features, Pairs
 from residue.detectors.residue_converged import ResidueConverged
 from residue.stats.bootstrap import Bootstrap
@@ -50,10 +51,11 @@ def compare_subspaces(
     fitting = fitting[np.arange(min(len(fitting), probe.inputs // 2))]
 
     def within(pairs: Pairs, basis: np.ndarray) -> Pairs:
+        mapping = components.directions[:, kept] / spreads[kept] @ basis
+
         def projected(side: Features) -> Features:
-            points = (
-                components.coordinates(side.outputs.embeddings)[:, kept] / spreads[kept] @ basis
-            )
+            embeddings = side.outputs.embeddings
+            points = by_block(lambda block: (block - components.mean) @ mapping, embeddings)
             return Features(side.rows, replace(side.outputs, embeddings=points))
 
         return Pairs(projected(pairs.originals), projected(pairs.attacked))
@@ -66,4 +68,6 @@ def compare_subspaces(
             for one in bases
         ]
         draws = np.mean([one.draws for one in found], axis=0)
-        yield replace(found[0], metric=f"subspace_auroc_{name}", draws=draws)
+        yield replace(found[0], metric=f"subspace_auroc_{name}", draws=draws).noting(
+            components.note
+        )

@@ -1,14 +1,15 @@
 """Figure 2: what the head and the detector can do with one window of components."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from residue.core.matrix import by_block
+from residue.core.matrix import blocks, by_block
 from residue.core.progress import Progress
 from residue.detectors.base import Detector, FittingData
 from residue.detectors.features import Features, Pairs
+from residue.detectors.residue import Residue
 from residue.stats.bootstrap import Bootstrap
 from residue.stats.roc import Weighted, roc_metrics
 from residue.study.analysis.pca import Components
@@ -22,6 +23,8 @@ from residue.study.evaluation.scoring import Trial
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 
+VALUES_TOGETHER = 2**28  # Of the windows that are fitted together: a gigabyte of coordinates.
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -29,8 +32,8 @@ class Sweep:
     estimates: list[Estimate]  # The AUROC of the first window, the last, and the best between them.
 
 
-def window_starts(width: int, settings: WindowSettings) -> list[int]:
-    last = max(width - settings.size, 0)
+def window_starts(components: int, settings: WindowSettings) -> list[int]:
+    last = max(components - settings.size, 0)
     return [*range(0, last, settings.step), last]
 
 
@@ -64,19 +67,26 @@ def sweep_windows(
         logits = by_block(lambda block: head((block + components.mean).astype(np.float32)), kept)
         return Features(inputs.rows, Outputs(kept, logits))
 
-    starts = window_starts(len(components.mean), settings)
-    progress = Progress("windows", len(starts))
+    def fits() -> Iterator[tuple[Detector, np.ndarray]]:
+        """Each window's, with its scores of the fitting examples."""
+        if isinstance(detector, Residue):
+            yield from _fit_together(detector, components, fitting, starts, settings, trial.seed)
+            return
+        for start in starts:
+            pairs = in_window(fitting, start)
+            fitted = Fit(detector)(FittingData(pairs, pairs.originals, trial.seed))
+            yield fitted, fitted.score(pairs.labelled()[0])
+
+    starts = window_starts(components.directions.shape[1], settings)
+    progress, each_fit = Progress("windows", len(starts)), fits()
     points: list[dict] = []
     fitting_aurocs: dict[int, float] = {}
     for start in starts:
         estimates = [performance(through_head(windowed(trial.clean_scored, start)), boot)]
         if len(fitting) and len(scored):
-            pairs = in_window(fitting, start)
-            fitted = Fit(detector)(FittingData(pairs, pairs.originals, trial.seed))
-            sides = (
-                Weighted.once(fitted.score(side)) for side in (pairs.attacked, pairs.originals)
-            )
-            fitting_aurocs[start] = roc_metrics(*sides)["auroc"][0]
+            fitted, scores = next(each_fit)
+            of_originals, of_attacks = map(Weighted.once, np.split(scores, 2))
+            fitting_aurocs[start] = roc_metrics(of_attacks, of_originals)["auroc"][0]
             attacked = fitted.score(windowed(scored.attacked, start))
             originals = fitted.score(windowed(scored.originals, start))
             found = {
@@ -88,7 +98,30 @@ def sweep_windows(
             for one in estimates
         ]
         progress.advance()
-    return Sweep(points, _ends_and_best(refitted, fitting_aurocs))
+    found_best = _ends_and_best(refitted, fitting_aurocs)
+    return Sweep(points, [one.noting(components.note) for one in found_best])
+
+
+def _fit_together(
+    detector: Residue,
+    components: Components,
+    fitting: Pairs,
+    starts: list[int],
+    settings: WindowSettings,
+    seed: int,
+) -> Iterator[tuple[Detector, np.ndarray]]:
+    """The same fits as one by one, from each window's few coordinates."""
+    inputs, attacked = fitting.labelled()
+    together = max(1, VALUES_TOGETHER // (len(inputs) * settings.size))
+    for first in range(0, len(starts), together):
+        some = starts[first : first + together]
+        bases = np.stack([components.directions.T[at : at + settings.size] for at in some])
+        coordinates = np.empty((len(inputs), *bases.shape[:2]), np.float32)
+        for rows, block in blocks(inputs.outputs.embeddings):
+            coordinates[rows] = np.tensordot(block - components.mean, bases, (1, 2))
+        for number, fitted in enumerate(detector.fit_within(coordinates, bases, attacked, seed)):
+            weight, bias = fitted.linear()
+            yield fitted, coordinates[:, number] @ (bases[number] @ weight) + bias
 
 
 def _ends_and_best(

@@ -56,7 +56,7 @@ def _against_baselines(probe: str, stem: str, statement: str) -> Claim:
 def _mahalanobis_leads(in_paper: bool, stem: str, where: str) -> Claim:
     label = "AUROC on {cell}: mahalanobis against residue"
     return Claim(
-        f"Mahalanobis leads on continuous attacks, {where}",
+        f"{'' if in_paper else 'Ours: '}Mahalanobis leads on continuous attacks, {where}",
         partial(comparisons.mahalanobis_on_continuous, in_paper, stem),
         {stem + form: Check(label, counts=not form) for form in ("", SIGN)},
         f"mahalanobis on the paper's PGD, {where}",
@@ -65,7 +65,7 @@ def _mahalanobis_leads(in_paper: bool, stem: str, where: str) -> Claim:
 
 def _transfers(appended: bool, metric: str, attacks: str) -> Claim:
     return Claim(
-        f"The detector transfers to {attacks}",
+        f"{'The' if appended else 'Ours: the'} detector transfers to {attacks}",
         partial(comparisons.transfers, appended, metric),
         {metric: Check("AUROC on {cell}: fitted on {fitted_on} against its own fit", -0.05)},
         f"transfer on a text task with {attacks}",
@@ -94,7 +94,7 @@ CLAIMS = {
         PAPERS_DETECTOR, "claim1", "The paper's probe beats the paper's baselines"
     ),
     "1b": _against_baselines(
-        CONVERGED, "claim1_converged", "A converged probe beats the paper's baselines"
+        CONVERGED, "claim1_converged", "Ours: a converged probe beats the paper's baselines"
     ),
     "2a": Claim(
         "The best central window of components shows more residue than either end",
@@ -133,7 +133,8 @@ CLAIMS = {
     "4a": _mahalanobis_leads(True, "claim4", "on the tasks where the paper tried it"),
     "4b": _mahalanobis_leads(False, "claim4_other", "on other tasks"),
     "5a": Claim(
-        "Avoiding the detector costs the paper's attacker most of its strength",
+        "Avoiding the detector, at its threshold of the best F1, costs the paper's attacker most "
+        "of its strength",
         comparisons.cost_of_avoiding,
         {
             "claim5_avoiding": Check(_HALF),
@@ -144,7 +145,8 @@ CLAIMS = {
         "the avoiding form of a main attack",
     ),
     "5b": Claim(
-        "Avoiding the detector costs an adaptive attacker most of its strength",
+        "Ours: avoiding the detector, at 5% false alarms, costs an adaptive attacker most of its "
+        "strength",
         comparisons.cost_of_adapting,
         {"claim5_adaptive": Check(_HALF)},
         "the adaptive form of a main attack, against residue",

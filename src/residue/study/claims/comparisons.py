@@ -21,6 +21,7 @@ from residue.study.config import (
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
 CONSTRAINED, LOW_CONFIDENCE = "saliency_constrained", "max_softmax"
 FOOLING_PERCENTS = (50, 75)
+PAPERS_EPSILON = 0.1  # Of PGD on texts, in its Tables 3 and 6.
 CONTINUOUS_IN_PAPER = ("twitter", "cifar100")  # The tasks of its Table 7.
 # What the metric of a comparison on PGD's sign form ends in.
 SIGN = "_sign"
@@ -84,12 +85,11 @@ def discrete_against_continuous(evidence: Evidence, task: str) -> Comparisons:
     for attack in filter(is_matched, evidence.attacks(other)):
         for cell in evidence.cells(other, attack):
             rates = evidence.side(other, "fooling_rate", cell)
-            yield Comparison(
-                f"claim3_matched{_form(evidence, other, attack)}",
-                auroc_at_rate_of(evidence, task, discrete, rates),
-                evidence.auroc(other, cell, PAPERS_DETECTOR),
-                cell,
-            )
+            a = auroc_at_rate_of(evidence, task, discrete, rates)
+            if a.seeds:
+                a = replace(a, note=a.note + _epsilon(evidence, other, cell))
+            b = evidence.auroc(other, cell, PAPERS_DETECTOR)
+            yield Comparison(f"claim3_matched{_form(evidence, other, attack)}", a, b, cell)
     for attack in evidence.plain_attacks(other, continuous=True):
         for percent in FOOLING_PERCENTS:
             yield Comparison(
@@ -121,7 +121,12 @@ def mahalanobis_on_continuous(
 
 def cost_of_avoiding(evidence: Evidence, task: str) -> Comparisons:
     """At the paper's threshold, and then at that of the adaptive attacker, whose job runs both."""
-    yield from _cost_of_knowing(evidence, task, AVOIDING, "")
+    for one in _cost_of_knowing(evidence, task, AVOIDING, ""):
+        flagged = evidence.side(task, "originals_flagged", one.cell, PAPERS_DETECTOR)
+        if flagged.seeds and one.b.seeds:
+            note = f"at {flagged.value:.0%} false alarms"
+            one = replace(one, b=replace(one.b, note="; ".join(filter(None, [one.b.note, note]))))
+        yield one
     for adaptive in cost_of_adapting(evidence, task):
         avoiding = evidence.side(task, "fooling_rate_avoiding", adaptive.cell, PAPERS_DETECTOR)
         if avoiding.seeds:
@@ -186,10 +191,18 @@ def _cost_of_knowing(evidence: Evidence, task: str, suffix: str, detector: str) 
         return
     metric = "score_gain" if evidence.is_regression(task) else "fooling_rate"
     plain = evidence.side(task, metric, main)
-    if plain.seeds and average(list(plain.seeds.values())).draws[0] <= 0:
+    if plain.seeds and plain.value <= 0:
         plain = Side(note=f"{NOT_APPLICABLE}: {main.attack} has no impact to lose")
     knowing = evidence.side(task, metric, cell, detector)
-    yield Comparison(f"claim5{suffix}", plain.scaled(0.5), knowing, cell)
+    yield Comparison(f"claim5{suffix}", plain.scaled(0.5), knowing, cell, measure=metric)
+
+
+def _epsilon(evidence: Evidence, task: str, cell: Cell) -> str:
+    """To fool as many, PGD may need far more than the paper allowed it."""
+    if not (found := evidence.side(task, "epsilon", cell)).seeds:
+        return ""
+    theirs = f", where the paper's for texts is {PAPERS_EPSILON}" * evidence.is_text(task)
+    return f", PGD at an epsilon of {float(f'{found.value:.2g}'):g}{theirs}"
 
 
 def _plain_twin(evidence: Evidence, task: str) -> str | None:

@@ -35,6 +35,11 @@ class Side:
     seeds: dict[int, Draws] = field(default_factory=dict)
     note: str = ""
 
+    @property
+    def value(self) -> float:
+        """The mean of the seeds."""
+        return float(np.mean([one.draws[0] for one in self.seeds.values()]))
+
     def scaled(self, factor: float, plus: float = 0) -> "Side":
         seeds = {seed: Draws(factor * draws + plus, n) for seed, (draws, n) in self.seeds.items()}
         return Side(seeds, self.note)
@@ -116,7 +121,10 @@ class Evidence:
             whose += f", fitted on {fitted_on}," if fitted_on else ""
             return Side(note=f"this study has no {metric}{whose} for {cell.name}")
         measured = [row for row in rows if not np.isnan(row["draws"][0])]
-        seeds = {row["seed"]: Draws(np.asarray(row["draws"]), int(row["n"])) for row in measured}
+        seeds = {
+            row["seed"]: Draws(np.asarray(row["draws"]), 0 if pd.isna(row["n"]) else int(row["n"]))
+            for row in measured
+        }
         return Side(seeds, (measured or rows)[0]["note"])
 
     @cached_property

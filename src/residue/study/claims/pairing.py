@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from residue.stats.intervals import over_seeds, with_unseen
+from residue.stats.intervals import limits, over_seeds, with_unseen
 from residue.study.claims.evidence import Cell, Side
 from residue.study.evaluation.estimates import Estimate, seeds_note
 
@@ -18,6 +18,7 @@ class Comparison:
     cell: Cell
     detector: str = ""
     fitted_on: str = ""
+    measure: str = ""  # The metric of both sides, if the comparison's own does not tell its range.
 
     @property
     def seeds(self) -> list[int]:
@@ -37,19 +38,22 @@ class Comparison:
             return [blank.noting(next(reasons, "") or "no seed has both sides")]
         a, b = ([side.seeds[seed] for seed in self.seeds] for side in (self.a, self.b))
         count = min(len(one.draws) for one in a + b)
+        lowest, highest = within = limits(self.measure or self.metric + SIDES[0])
         # Seed by seed, so that what both sides owe to one victim cancels.
         gaps = [
-            with_unseen(x.draws[:count], x.n, 1) - with_unseen(y.draws[:count], y.n, 2)
+            with_unseen(x.draws[:count], x.n, 1, within)
+            - with_unseen(y.draws[:count], y.n, 2, within)
             for x, y in zip(a, b, strict=True)
         ]
-        difference = replace(blank, draws=over_seeds(gaps), n=min(one.n for one in a + b))
+        draws = over_seeds(gaps, (lowest - highest, highest - lowest))
+        difference = replace(blank, draws=draws, n=min(one.n for one in a + b))
         return [
             difference.noting(self.a.note, self.b.note, seeds_note(self.seeds, of_seeds)),
             *(
                 replace(
                     blank,
                     metric=self.metric + end,
-                    draws=over_seeds([one.draws[:count] for one in side]),
+                    draws=over_seeds([one.draws[:count] for one in side], within),
                     n=min(one.n for one in side),
                 )
                 for end, side in zip(SIDES, (a, b), strict=True)

@@ -26,7 +26,7 @@ def auroc_at_rate_of(evidence: Evidence, task: str, attack: str, other: Side) ->
     """At another attack's fooling rate, in each seed and resample."""
     if not other.seeds:
         return other
-    rate = np.mean([one.draws[0] for one in other.seeds.values()]).round(2)
+    rate = round(other.value, 2)
     rates = {seed: one.draws for seed, one in other.seeds.items()}
     found = _read_off(
         evidence, task, attack, lambda seed: rates.get(seed, np.array([np.nan])), rate

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from residue.core.storage import TableFormat
-from residue.stats.intervals import interval, over_seeds
+from residue.stats.intervals import interval, limits, over_seeds
 
 KEY_COLUMNS = ["attack", "budget", "protocol", "detector", "fitted_on", "metric"]
 METRIC_COLUMNS = ["task", "seed", *KEY_COLUMNS, "value", "low", "high", "n", "note"]
@@ -31,7 +31,8 @@ CURVE_SCHEMA = pa.schema(
     (name, pa.string() if name in ("attack", "curve") else pa.float64())
     for name in CURVE_COLUMNS[2:]
 )
-ESTIMATES = TableFormat("estimates", 1, SCHEMA)
+# Format 1 has the same columns, from earlier statistics: see `report/earlier.py`.
+ESTIMATES = TableFormat("estimates", 2, SCHEMA)
 CURVES = TableFormat("curves", 1, CURVE_SCHEMA)
 
 
@@ -112,7 +113,7 @@ def _average(seeds: pd.DataFrame, of: int) -> dict:
     return {
         **measured.iloc[0],
         "seed": None,
-        "draws": over_seeds(measured.draws.tolist()),
+        "draws": over_seeds(measured.draws.tolist(), limits(measured.metric.iloc[0])),
         "n": measured.n.min(),
         "note": "; ".join(filter(None, notes)),
     }

@@ -1,15 +1,17 @@
-"""Fit a detector as its kind asks, and keep the fit for later jobs."""
+"""Fit a detector on training inputs as its kind asks, and keep the fit for later jobs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from residue.attacks.base import Guide
-from residue.core.keyed import keyed_integer
-from residue.core.storage import JsonFormat
+from residue.core.atomic import atomic
+from residue.core.progress import Progress
+from residue.core.storage import ArrayFormat, JsonFormat
 from residue.detectors.base import CannotFit, DensityDetector, Detector, FittingData
 from residue.detectors.features import Features, Pairs
 from residue.detectors.mix import Mix
@@ -18,41 +20,98 @@ from residue.stats.roc import best_threshold
 from residue.victims.outputs import Outputs
 
 NO_FIT, NO_FIT_FILE = JsonFormat("the note of a missing fit", 1), "no_fit.json"
-MOST_REFITS = 100
-_REFITS = Bootstrap(MOST_REFITS, "refit")
+REFITS, REFITS_FILE = ArrayFormat("a detector's refits", 1), "refits.safetensors"
+SHARED = "shared"  # In a folder of fits, the one that serves every budget and protocol.
+
+PairsAt = Callable[[float | None], Pairs]  # From a budget.
 
 
-def fitting_data(pairs: Pairs, clean: Features, seed: int, refit: int) -> FittingData:
-    """For a refit, each text comes as often as its weight in that resample, and the seed is new."""
-    if not refit:
-        return FittingData(pairs, clean, seed)
+@dataclass(frozen=True)
+class Fitted:
+    """A fit, and those on resamples of its inputs."""
 
-    def drawn(inputs: Features) -> np.ndarray:
-        return np.arange(len(inputs)).repeat(_REFITS.weights(inputs.ids)[refit])
+    detector: Detector
+    refits: Sequence[Detector] = ()
 
-    own_seed = keyed_integer("refit", seed, refit) % 2**32
-    return FittingData(pairs[drawn(pairs.originals)], clean[drawn(clean)], own_seed)
+    def score(self, inputs: Features) -> np.ndarray:
+        """[fits, inputs], with the fit itself first."""
+        again = [self.detector.score_each(self.refits, inputs)] if self.refits else []
+        return np.vstack([self.detector.score(inputs), *again])
+
+    def save(self, folder: Path) -> None:
+        """Of a refit, only the arrays that it does not share with the fit."""
+        self.detector.save(folder)
+        arrays = {
+            f"{number}/{name}": array
+            for number, refit in enumerate(self.refits)
+            for name, array in refit.state.items()
+            if array is not self.detector.state.get(name)
+        }
+        REFITS.write(folder / REFITS_FILE, arrays)
+
+    @staticmethod
+    def load(detector: Detector, folder: Path) -> "Fitted":
+        """Raises `CannotFit` if that is what fitting did."""
+        _check_fitted(folder)
+        fit, states = detector.load(folder), dict[int, dict[str, np.ndarray]]()
+        for key, array in REFITS.read(folder / REFITS_FILE).items():
+            number, _, name = key.partition("/")
+            states.setdefault(int(number), dict(fit.state))[name] = array
+        return Fitted(fit, [fit.with_state(states[number]) for number in sorted(states)])
 
 
-@dataclass
+@dataclass(frozen=True)
 class Fit:
     """Gives a fitted copy of `detector` for each set of pairs, or raises `CannotFit`."""
 
     detector: Detector
     on_mix: str | Path | None = None  # The folder of the one fit that then serves every call.
-    # A density's fit by its seed, which each refit has one of.
-    _densities: dict[int, Detector] = field(default_factory=dict)
 
     def __call__(self, data: FittingData) -> Detector:
         if self.on_mix:
             return load_mix_fit(self.detector, self.on_mix)
-        if data.seed in self._densities:
-            return self._densities[data.seed]
         fitted = self.detector.model_copy(deep=True)
         fitted.fit(data)
-        if isinstance(fitted, DensityDetector):
-            self._densities[data.seed] = fitted
         return fitted
+
+    def with_refits(self, data: FittingData, refits: int) -> Fitted:
+        fitted = self(data)
+        if self.on_mix or not (refits and fitted.state):
+            return Fitted(fitted)
+        boot = _resamples(max(refits, fitted.fewest_refits))
+        return Fitted(fitted, list(fitted.fit_again(data, boot)))
+
+
+@cache
+def _resamples(refits: int) -> Bootstrap:
+    return Bootstrap(refits, "refit")
+
+
+def fit_budgets(
+    fit: Fit,
+    pairs_at: PairsAt,
+    budgets: Sequence[float | None],
+    clean: Features,
+    seed: int,
+    refits: int,
+    folder: Path,
+) -> None:
+    """Save each budget's and protocol's fit with its refits, or else why there could be none."""
+    is_shared = fit.on_mix or isinstance(fit.detector, DensityDetector)
+    progress = Progress("budgets fitted", 1 if is_shared else len(budgets))
+    with atomic(folder) as temporary:
+        for budget in budgets[:1] if is_shared else budgets:
+            pairs = pairs_at(budget)
+            for protocol, rows in {"paper": pairs.successful, "all_attacks": pairs.changed}.items():
+                place = temporary / SHARED if is_shared else at(temporary, budget, protocol)
+                if place.exists():
+                    continue
+                try:
+                    fit.detector.check_applies(pairs.attacked)
+                    fit.with_refits(FittingData(pairs[rows], clean, seed), refits).save(place)
+                except CannotFit as error:
+                    NO_FIT.write(place / NO_FIT_FILE, {"note": str(error)})
+            progress.advance()
 
 
 def fit_on_mix(detector: Detector, data: FittingData, folder: str | Path) -> None:
@@ -68,22 +127,35 @@ def fit_on_mix(detector: Detector, data: FittingData, folder: str | Path) -> Non
 
 
 def load_mix_fit(detector: Detector, folder: str | Path) -> Detector:
-    if Path(folder, NO_FIT_FILE).exists():
-        raise CannotFit(NO_FIT.read(Path(folder, NO_FIT_FILE))["note"])
+    _check_fitted(folder)
     return detector.load(Path(folder))
 
 
-def at(folder: str | Path, budget: float | None, refit: int = 0) -> Path:
-    """Where the fit at a budget is, or one of its refits, in a folder of fits."""
+def _check_fitted(folder: str | Path) -> None:
+    if Path(folder, NO_FIT_FILE).exists():
+        raise CannotFit(NO_FIT.read(Path(folder, NO_FIT_FILE))["note"])
+
+
+def at(folder: str | Path, budget: float | None, protocol: str = "paper") -> Path:
+    """Where the fit for a budget and a protocol is, in a folder of fits."""
+    if (shared := Path(folder, SHARED)).exists():
+        return shared
     name = "unlimited" if budget is None else f"{budget:g}"
-    return Path(folder, f"{name}-refit-{refit}" if refit else name)
+    return Path(folder, name if protocol == "paper" else f"{name}-{protocol}")
 
 
-def load_at(
-    detector: Detector, folder: str | Path, budget: float | None, refit: int = 0
-) -> Detector | None:
-    """None if there was nothing to fit on."""
-    return detector.load(place) if (place := at(folder, budget, refit)).exists() else None
+def load_at(detector: Detector, folder: str | Path, budget: float | None) -> Detector | None:
+    """Without its refits. None if there was nothing to fit on."""
+    place = at(folder, budget)
+    return detector.load(place) if place.exists() and not (place / NO_FIT_FILE).exists() else None
+
+
+def load_refitted(detector: Detector, folder: str | Path, budget: float | None) -> Fitted | None:
+    """The same, with its refits."""
+    try:
+        return Fitted.load(detector, at(folder, budget))
+    except CannotFit:
+        return None
 
 
 def set_threshold(fitted: Detector, data: FittingData) -> None:

@@ -30,17 +30,7 @@ NEGATIVES_FOR_ONE_PERCENT = 1000
 USUAL_PERCENT = 5
 NO_SUCCESS = "no successful attack to score"
 
-
-def judge_detector(
-    name: str, scores: pd.DataFrame, pairs: Pairs, seed: int, boot: Bootstrap
-) -> list[Estimate]:
-    """Every protocol, for a detector's scores at one budget."""
-    return [
-        replace(estimate, protocol=protocol, detector=f"{name}{suffix}")
-        for protocol, fit in FITS.items()
-        for suffix, rows in scores[scores.fit == fit].groupby("suffix", sort=False)
-        for estimate in _judge(protocol, rows, pairs, seed, boot)
-    ]
+ById = pd.Series | pd.DataFrame  # Scores, with a column for each fit if there are several.
 
 
 def paired(
@@ -54,20 +44,20 @@ def paired(
     return list(_with_enough_negatives(metrics, len(ids)))
 
 
-def deployed(attacked: pd.Series, clean: pd.Series, seed: int, boot: Bootstrap) -> list[Estimate]:
+def deployed(attacked: ById, clean: ById, seed: int, boot: Bootstrap) -> list[Estimate]:
     """Set a threshold on one half's clean inputs and apply it to the other half; swap, and pool."""
     if attacked.empty or len(clean) < 2:
         note = NO_SUCCESS if attacked.empty else "too few clean inputs to set a threshold"
         return [Estimate(metric, n=0, note=note) for metric in DEPLOYED_METRICS]
     attacks, negatives = (
-        Weighted(scores.to_numpy(), boot.weights(scores.index.to_numpy()))
+        Weighted(scores.to_numpy().T, boot.weights(scores.index.to_numpy()))
         for scores in (attacked, clean)
     )
     first_half = sorted(clean.index, key=lambda name: keyed_integer("half", seed, name))[::2]
     attack_half, clean_half = attacked.index.isin(first_half), clean.index.isin(first_half)
     metrics = {"auroc": roc_metrics(attacks, negatives)["auroc"]}
     for percent in FALSE_ALARM_PERCENTS:
-        caught, alarms = np.zeros((2, boot.resamples + 1))
+        caught, alarms = np.zeros((2, len(metrics["auroc"])))
         for half in (True, False):
             thresholds = negatives[clean_half == half].cut(percent)
             caught += attacks[attack_half != half].above(thresholds)
@@ -94,20 +84,6 @@ def harmless_flagged(
     found = {one.metric: one for one in deployed(of_swaps, of_clean, seed, boot)}
     share = found[f"tpr_at_{USUAL_PERCENT}"]
     return replace(empty, draws=share.draws, n=len(harmless), note=share.note)
-
-
-def _judge(
-    protocol: str, rows: pd.DataFrame, pairs: Pairs, seed: int, boot: Bootstrap
-) -> list[Estimate]:
-    if rows.note.notna().any():
-        metrics = DEPLOYED_METRICS if protocol == "deployed" else PAIRED_METRICS
-        return [Estimate(metric, note=rows.note.iloc[0]) for metric in metrics]
-    is_attack = rows.attacked.to_numpy(bool)
-    attacked, clean = (rows[side].set_index("id").score for side in (is_attack, ~is_attack))
-    ids = pairs.originals.ids[pairs.changed if protocol == "all_attacks" else pairs.successful]
-    if protocol == "deployed":
-        return deployed(attacked.loc[ids], clean, seed, boot)
-    return paired(attacked.loc[ids].to_numpy(), clean.loc[ids].to_numpy(), ids, boot)
 
 
 def _with_enough_negatives(metrics: dict[str, np.ndarray], negatives: int) -> Iterator[Estimate]:

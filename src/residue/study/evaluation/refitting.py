@@ -1,69 +1,55 @@
 """Intervals that hold what another sample of fitting texts, or another shuffle, would change."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from residue.detectors.base import CannotFit, Detector
+from residue.detectors.base import CannotFit, Detector, FittingData
 from residue.detectors.features import Pairs
 from residue.stats.bootstrap import Bootstrap
+from residue.stats.intervals import limits, over_refits
 from residue.study.evaluation.estimates import Estimate
-from residue.study.evaluation.fitting import Fit, fitting_data
+from residue.study.evaluation.fitting import Fit
 from residue.study.evaluation.protocols import NO_SUCCESS, paired
 
-# From the number of a refit, or 0 for the fit itself, to its estimates in the given resamples.
-Judge = Callable[[int, Bootstrap], list[Estimate]]
+# From the scores [fits, inputs] of attacks and of clean inputs, to estimates.
+Judge = Callable[[np.ndarray, np.ndarray, Bootstrap], list[Estimate]]
 
 
-def with_refits(judge: Judge, boot: Bootstrap, refits: int) -> list[Estimate]:
-    """The fit's estimates, with the resamples dealt out among the refits.
+def with_refits(
+    judge: Judge, attacked: np.ndarray, clean: np.ndarray, boot: Bootstrap
+) -> list[Estimate]:
+    """The estimates of the first fit, with the doubt that the others show.
 
     A resample has only 63% of the distinct texts, so refits do worse than the fit on average. Only
-    their differences from one another count. One that cannot be made leaves its resamples as they
-    were.
+    their differences from one another count.
     """
-    estimates = judge(0, boot)
-    turns = {}
-    for refit in range(1, refits + 1):
-        with suppress(CannotFit):
-            own = np.arange(refit, boot.resamples + 1, refits)
-            turns[refit] = own, {_key(one): one.draws for one in judge(refit, boot.only(own))}
+    estimates = judge(attacked[:1], clean[:1], boot)
+    if len(attacked) == 1:
+        return estimates
+    return [
+        replace(own, draws=over_refits(own.draws, again.draws, limits(own.metric)))
+        for own, again in zip(estimates, judge(attacked[1:], clean[1:], Bootstrap(0)), strict=True)
+    ]
 
-    def widened(estimate: Estimate) -> Estimate:
-        found = [(own, draws.get(_key(estimate), [np.nan])) for own, draws in turns.values()]
-        found = [(own, draws) for own, draws in found if len(draws) > 1 and np.isfinite(draws[0])]
-        if len(estimate.draws) == 1 or len(found) < 2:
-            return estimate
-        shift, merged = (
-            estimate.draws[0] - np.mean([one[0] for _, one in found]),
-            estimate.draws.copy(),
-        )
-        for own, draws in found:
-            merged[own] = draws[1:] + shift
-        return replace(estimate, draws=merged)
 
-    return list(map(widened, estimates))
+def paired_with_refits(
+    attacked: np.ndarray, originals: np.ndarray, ids: np.ndarray, boot: Bootstrap
+) -> list[Estimate]:
+    return with_refits(lambda a, b, some: paired(a, b, ids, some), attacked, originals, boot)
 
 
 def refitted_auroc(
     detector: Detector, fitting: Pairs, scored: Pairs, seed: int, boot: Bootstrap, refits: int
 ) -> Estimate:
     """Under the protocol `paper`, for a detector that learns from pairs."""
-
-    def judge(refit: int, own: Bootstrap) -> list[Estimate]:
-        fitted = Fit(detector)(fitting_data(fitting, fitting.originals, seed, refit))
-        scores = fitted.score(scored.attacked), fitted.score(scored.originals)
-        return [one for one in paired(*scores, scored.originals.ids, own) if one.metric == "auroc"]
-
     if not len(scored):
         return Estimate("auroc", n=0, note=NO_SUCCESS)
     try:
-        return with_refits(judge, boot, refits)[0]
+        fitted = Fit(detector).with_refits(FittingData(fitting, fitting.originals, seed), refits)
     except CannotFit as error:
         return Estimate("auroc", note=str(error))
-
-
-def _key(estimate: Estimate) -> tuple[str, ...]:
-    return estimate.metric, estimate.protocol, estimate.detector, estimate.fitted_on
+    scores = fitted.score(scored.attacked), fitted.score(scored.originals)
+    found = paired_with_refits(*scores, scored.originals.ids, boot)
+    return next(one for one in found if one.metric == "auroc")

@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable
 from residue.core.names import short_name
 from residue.study.config import is_adaptive, is_avoiding, is_matched, plain_name
 from residue.study.report import paper
-from residue.study.report.results import Results, Searched
+from residue.study.report.results import Results, Searched, Value
+
+# The copies of AG News and DBpedia that the published studies read, by their training files' hash.
+PARTIAL_COPIES = ("e11bec98d81a4c6e", "8e076aaa27f61b04")
 
 
 def describe_differences(
@@ -22,6 +25,10 @@ def describe_differences(
     if "perplexity" in settings:
         lines.append(f"Perplexity is that of {short_name(settings['perplexity']['model'])}.")
     return lines
+
+
+def caveats(shown: Iterable[Value]) -> list[str]:
+    return list(dict.fromkeys(one.caveat for one in shown if one.caveat))
 
 
 def _searches(results: Results, task: str, shown: Collection[Searched | None]) -> str:
@@ -77,6 +84,8 @@ def _task_line(results: Results, task: str, shown: Collection[Searched | None]) 
         f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
         f"{usual.capitalize()} {inputs} were attacked{others}.{_searches(results, task, shown)}"
     )
+    if any(part["data"]["sha256"]["train"].startswith(PARTIAL_COPIES) for part in parts):
+        line += " The texts come from a partial copy, whose training texts are no uniform sample."
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."
     if not (theirs := paper.reported(task)):

@@ -16,7 +16,7 @@ SIZE_COLUMNS = ["Attack", "Budget", "Measure", "Ours", "Paper", "SD", "Paper SD"
 SIZE_CAPTION = (
     "If discrete attacks leave more residue, their N sigma and their errors exceed PGD's. All are "
     "over the successful attacks. N sigma is the mean gap between the residue plot's lines, in "
-    "standard deviations. Few pairs inflate it, and its interval allows for that only roughly. "
+    "standard deviations. Few pairs tell it poorly. "
     "The errors are means at the embedding layer. They are taken position by "
     "position, as the authors do, which inflates them when a word's pieces shift the rest, and "
     "again by word. The step of embedding_pgd is chosen for an l-infinity error of about 0.8 times "

@@ -1,10 +1,10 @@
 """How a table is laid out, before it is filled from a study's results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from residue.study.report.differences import describe_differences
-from residue.study.report.results import Results, Searched, Value
+from residue.study.report.differences import caveats, describe_differences
+from residue.study.report.results import Results, Value
 from residue.study.report.table import Entry, Table
 
 Rows = Iterator[list[Entry]]
@@ -15,8 +15,8 @@ BEST_F1 = (
     "approximate."
 )
 BUT_MIXES = (
-    "except that deep_residue and names that end in _mixed are fitted on a mix of attacks, budgets "
-    "and harmless swaps."
+    "except that deep_residue, second_look and names that end in _mixed are fitted once, on a mix "
+    "of attacks, budgets and harmless swaps, to which second_look adds rough attacks of its own."
 )
 
 
@@ -30,7 +30,7 @@ class Layout:
     def fill(self, results: Results) -> Table:
         found = {task: list(self.rows(results, task)) for task in results.tasks}
         rows = [[results.title(task), *row] for task in found for row in found[task]]
-        differences = describe_differences(results, filter(found.get, found), _sources(rows))
+        differences = _below(results, filter(found.get, found), rows)
         return Table(self.title, self.caption, ["Dataset", *self.columns], rows, differences)
 
 
@@ -45,12 +45,13 @@ class StudyLayout:
 
     def fill(self, results: Results) -> Table:
         rows = list(self.rows(results))
-        differences = describe_differences(results, results.tasks, _sources(rows))
+        differences = _below(results, results.tasks, rows)
         return Table(self.title, self.caption, self.columns, rows, differences)
 
 
-def _sources(rows: list[list[Entry]]) -> set[Searched | None]:
-    return {cell.source for row in rows for cell in row if isinstance(cell, Value)}
+def _below(results: Results, tasks: Iterable[str], rows: list[list[Entry]]) -> list[str]:
+    shown = [cell for row in rows for cell in row if isinstance(cell, Value)]
+    return describe_differences(results, tasks, {one.source for one in shown}) + caveats(shown)
 
 
 def attack_and_budget(cell: str) -> list[Entry]:

@@ -10,7 +10,7 @@ import jinja2
 
 from residue.core.atomic import write_text
 from residue.study.report.claim_tables import VERDICTS
-from residue.study.report.differences import describe_differences
+from residue.study.report.differences import caveats, describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.headline import finding
 from residue.study.report.results import Results, Searched
@@ -41,11 +41,12 @@ def write_page(
         for task in results.tasks
         for attack in results.settings(task)["attacks"]
     )
+    differences = describe_differences(results, results.tasks, [*results.searches, *attacks])
     page = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
         results=results,
         finding=finding(results),
         folded=FOLDED,
-        differences=describe_differences(results, results.tasks, [*results.searches, *attacks]),
+        differences=differences + caveats(results.values),
         tables={name: table for name, table in tables.items() if table.rows},
         figures={
             name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()

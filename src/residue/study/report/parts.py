@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from residue.core.atomic import write_text
-from residue.core.storage import JsonFormat
+from residue.core.storage import VERSION_KEY, JsonFormat
 from residue.study.claims.catalogue import compare_claims
 from residue.study.claims.evidence import Evidence
 from residue.study.evaluation.estimates import CURVE_COLUMNS, CURVES, ESTIMATES, summarise
 from residue.study.provenance import describe_study, tabulate_timings
+from residue.study.report import earlier
 
 PROVENANCE = JsonFormat("provenance", 1)
+EARLIER = "earlier_statistics"  # In the provenance of a part that has them.
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,12 @@ class Part:
 
     @staticmethod
     def read(folder: Path) -> "Part":
-        return Part(
-            PROVENANCE.read(folder / "provenance.json"),
-            ESTIMATES.read(folder / "estimates.parquet"),
-            CURVES.read(folder / "curves.parquet"),
-        )
+        about, file = PROVENANCE.read(folder / "provenance.json"), folder / "estimates.parquet"
+        tables = ESTIMATES.read(file), CURVES.read(folder / "curves.parquet")
+        if int(pq.read_schema(file).metadata[VERSION_KEY.encode()]) > 1:
+            return Part(about, *tables)
+        has_refits = bool(about["config"].get("refits"))
+        return Part(about | {EARLIER: {"has_refits": has_refits}}, *earlier.mend(about, *tables))
 
     def write(self, folder: Path) -> None:
         ESTIMATES.write(folder / "estimates.parquet", self.estimates)
@@ -52,6 +56,8 @@ class Summary:
 
         described, estimates = [part.about for part in parts], joined("estimates")
         study = describe_study(described)
+        for summary, about in zip(study["parts"], described, strict=True):
+            summary |= {key: about[key] for key in about.keys() & {EARLIER}}
         comparisons = compare_claims(Evidence(estimates, study["config"]))
         tables = {
             "metrics.csv": pd.concat([summarise(estimates), comparisons]),

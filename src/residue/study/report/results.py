@@ -13,7 +13,8 @@ from residue.core.names import short_name
 from residue.study.claims.evidence import attack_kind
 from residue.study.config import featured_task, is_adaptive, is_matched
 from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name, seeds_note
-from residue.study.report.parts import Summary
+from residue.study.report.earlier import caveat
+from residue.study.report.parts import EARLIER, Summary
 
 NUMBERS = ("seed", "budget", "x", "value", "low", "high", "n")
 COSTS = ["ms_a_text", "relative_cost"]
@@ -35,6 +36,7 @@ class Value:
     n: int | None = None
     note: str = ""
     source: Searched | None = None
+    caveat: str = ""  # A sentence for below the table that shows it.
 
 
 @dataclass(frozen=True)
@@ -197,13 +199,21 @@ class Results:
     ) -> Value:
         return self._values.get((task, metric, cell, detector, protocol, fitted_on), Value())
 
+    @property
+    def values(self) -> list[Value]:
+        return list(self._values.values())
+
     @cached_property
     def _values(self) -> dict[tuple[str, ...], Value]:
         rows = self.metrics.astype({"n": "Int64"}).astype(object)
+        earlier = {one["task"]: one[EARLIER] for one in self.provenance["parts"] if EARLIER in one}
         return {
             (row.task, row.metric, row.cell, row.detector, row.protocol, row.fitted_on): Value(
                 *(row.value, row.low, row.high, row.n, row.note),
                 Searched(row.task, row.attack, row.detector * is_adaptive(row.attack)),
+                caveat(row.metric, row.protocol, **earlier[row.task])
+                if row.task in earlier
+                else "",
             )
             for row in rows.where(rows.notna(), None).itertuples()
         }
