@@ -19,8 +19,7 @@ from residue.study.analysis.settings import WindowSettings
 from residue.study.analysis.subspaces import compare_subspaces, subspaces
 from residue.study.analysis.transfer import opening, transfer
 from residue.study.analysis.windows import sweep_windows, window_starts
-from residue.study.evaluation.fitting import Fit, Fitted
-from residue.study.evaluation.scoring import Trial
+from residue.study.evaluation.fitting import Fit, Fitted, Trial
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 

@@ -17,8 +17,8 @@ from residue.detectors.base import (
 from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
 from residue.stats.bootstrap import Bootstrap
-from residue.study.evaluation.fitting import Fit, Fitted, at, fit_budgets
-from residue.study.evaluation.scoring import Scorer, Trial
+from residue.study.evaluation.fitting import Fit, Fitted, Trial, at, fit_budgets
+from residue.study.evaluation.scoring import Scorer
 from residue.victims.outputs import Outputs
 
 QUICK = {"rde": {"dimensions": 4}, "second_look": {"int8": False, "adaptive_tokens": 30}}

@@ -17,10 +17,10 @@ from residue.stats.bootstrap import Bootstrap
 from residue.stats.intervals import interval
 from residue.stats.roc import Weighted, best_threshold, roc_metrics
 from residue.study.evaluation.estimates import Estimate, leads, summarise, tabulate
-from residue.study.evaluation.fitting import Fit, fit_budgets
+from residue.study.evaluation.fitting import Fit, Trial, fit_budgets
 from residue.study.evaluation.impact import impact, performance
 from residue.study.evaluation.protocols import deployed, paired
-from residue.study.evaluation.scoring import Scorer, Trial
+from residue.study.evaluation.scoring import Scorer
 
 # A score, with ties, and its weight.
 SIDE = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), min_size=1, max_size=30)

@@ -7,8 +7,8 @@ import numpy as np
 from residue.detectors.base import Detector
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import curve_point
+from residue.study.evaluation.fitting import Trial
 from residue.study.evaluation.refitting import refitted_auroc
-from residue.study.evaluation.scoring import Trial
 
 CURVE = "learning_"  # The detector's name follows.
 FEWEST_PAIRS = 25

@@ -11,8 +11,8 @@ from residue.detectors.residue_converged import ResidueConverged
 from residue.stats.bootstrap import Bootstrap
 from residue.study.analysis.pca import Components, varies
 from residue.study.evaluation.estimates import Estimate
+from residue.study.evaluation.fitting import Trial
 from residue.study.evaluation.refitting import refitted_auroc
-from residue.study.evaluation.scoring import Trial
 
 PROJECTIONS = 5
 SPREAD_INPUTS = 2000  # Enough to tell which components vary.

@@ -15,11 +15,10 @@ from residue.stats.roc import Weighted, roc_metrics
 from residue.study.analysis.pca import Components
 from residue.study.analysis.settings import WindowSettings
 from residue.study.evaluation.estimates import Estimate, curve_point
-from residue.study.evaluation.fitting import Fit
+from residue.study.evaluation.fitting import Fit, Trial
 from residue.study.evaluation.impact import performance
 from residue.study.evaluation.protocols import paired
 from residue.study.evaluation.refitting import refitted_auroc
-from residue.study.evaluation.scoring import Trial
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 

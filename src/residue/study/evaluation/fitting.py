@@ -27,6 +27,17 @@ PairsAt = Callable[[float | None], Pairs]  # From a budget.
 
 
 @dataclass(frozen=True)
+class Trial:
+    """One attack at one budget, as a detector meets it."""
+
+    fitting: Pairs
+    scored: Pairs
+    clean_train: Features
+    clean_scored: Features
+    seed: int
+
+
+@dataclass(frozen=True)
 class Fitted:
     """A fit, and those on resamples of its inputs."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,8 @@ NEGATIVES_FOR_ONE_PERCENT = 1000
 USUAL_PERCENT = 5
 NO_SUCCESS = "no successful attack to score"
 
-ById = pd.Series | pd.DataFrame  # Scores, with a column for each fit if there are several.
+# Scores, with a column for each fit if there are several.
+ById: TypeAlias = pd.Series | pd.DataFrame
 
 
 def paired(

@@ -35,17 +35,6 @@ SCHEMA = pa.schema(
 SCORES = TableFormat("a detector's scores", 1, SCHEMA)
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One attack at one budget, as a detector meets it."""
-
-    fitting: Pairs
-    scored: Pairs
-    clean_train: Features
-    clean_scored: Features
-    seed: int
-
-
 class Scores(NamedTuple):
     """Of one fit and its refits, by suffix: each is [fits, inputs]."""
 

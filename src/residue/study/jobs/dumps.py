@@ -9,7 +9,7 @@ from residue.attacks.records import RECORDS
 from residue.core.storage import TableFormat
 from residue.detectors.features import Features, Pairs, at_budget
 from residue.study.datasets.splits import INPUTS
-from residue.study.evaluation.scoring import Trial
+from residue.study.evaluation.fitting import Trial
 from residue.study.jobs.context import Context
 from residue.study.jobs.dumping import read_dump
 
