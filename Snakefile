@@ -1,61 +1,90 @@
-# The study, from downloads to the report. `residue.study.plan` says which jobs it has and which
-# need which: plan/rules.py lists every rule with its files, and plan/views.py what each table shows.
-#
-# resources/                         downloads, shared by all studies
-# results/<study>/
-#     work/<task>/                   inputs.parquet, and under seed-<seed>/ the victim, attacks,
-#                                    features, detectors, scores and estimates
-#     tables/, figures/              each drawn from the estimates that it shows
-#     parts/<task>/seed-<seed>/      all of the results of one task and seed
-#     metrics.csv, report.html, ...  made from all of the parts
-#     logs/, digests/                for each job: its log, and the hashes of what it depends on
-# results/published/<study>/         the parts that `publish` copied, and the same views of them
+# The study, from downloads to the report. Each file of workflow/rules/ is one stage, and they are
+# included in the order in which the data flows. common.smk explains what all rules share.
 
 import sys
 from pathlib import Path
 
+from snakemake.common.configfile import load_configfile
+from snakemake.utils import min_version, update_config
+
 from residue.core.cards import check_precision
 from residue.core.errors import ResidueError
 from residue.study.checks import load_config
-from residue.study.plan.targets import make_plan
+from residue.study.planning import check_every_plan
 
+min_version("9.27")
 
-configfile: Path(workflow.basedir) / "config.yaml"
-
-
+# config.yaml has the defaults. `configfile:` would not load them when this is imported as a module.
+ROOT = Path(workflow.snakefile).parent
+update_config(DEFAULTS := load_configfile(ROOT / "config.yaml"), config)
+config.update(DEFAULTS)
 try:
-    PLAN = make_plan(STUDY := load_config(config))
+    STUDY = load_config(config)
     check_precision(STUDY.search_precision, STUDY.device)
 except ResidueError as error:
     sys.exit(f"Error: {error}")
+check_every_plan()
 
 
-include: "workflow/rules/resources.smk"
-include: "workflow/rules/lookups.smk"
-include: "workflow/rules/jobs.smk"
+# The folders that the rules name in angle brackets. <resources> has what all studies share.
+pathvars:
+    study=f"<results>/{STUDY.study}",
+    task="<study>/work/{task}",
+    run="<task>/seed-{seed}",
+    task_logs="<study>/logs/{task}",
+    run_logs="<task_logs>/seed-{seed}",
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/download.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/attack.smk"
+include: "workflow/rules/embed.smk"
+include: "workflow/rules/detect.smk"
+include: "workflow/rules/pca.smk"
+include: "workflow/rules/images.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/targets.smk"
+
+
+# After the rules: only then does Snakemake constrain the wildcards that are inside pathvars.
+wildcard_constraints:
+    task=tasks(lambda task: True),
+    seed=r"\d+",
+    member=r"\d+",
+    attack=r"\w+",
+    detector=r"\w+",
+    view=r"\w+",
+    split="train|dev|test",
+    block=r"\d+-(\d+|end)",
+    origin=r"task|log-\w+",
+    key=r"[^/]+",
 
 
 report: "workflow/report/workflow.rst"
 
 
 rule all:
+    """Every table and figure, and the report."""
     default_target: True
     input:
-        [file.path for file in PLAN.default],
+        default_files,
 
 
-# `residue run` follows the run by the plan that comes with this line.
-logger.info(PLAN.describe(), extra={"plan": PLAN})
+# `residue run` follows the run by what comes with this line.
+logger.info(describe(STUDY), extra={"folder": FOLDER, "rules": list(workflow.rules)})
 
 
-# Only now is it known whether the jobs go to a cluster.
 onstart:
     try:
+        # Only now is it known whether the jobs go to a cluster.
         check_precision(STUDY.search_precision, STUDY.device, workflow.non_local_exec)
     except ResidueError as error:
         sys.exit(f"Error: {error}")
 
 
 onsuccess:
-    if Path(page := PLAN.targets["report"]["page"].path).exists():
+    if (page := FOLDER / "report.html").exists():
         logger.info(f"The report is {page}")

@@ -32,7 +32,15 @@ cluster:  # For --profile slurm. See docs/clusters.md.
     partition: null
     memory_gb: 16  # Each of two retries doubles this,
     minutes: 240  # and this.
-  gpu: {partition: null, memory_gb: 16, minutes: 240}  # The others, unless device is cpu.
+    constraint: null  # The features that a node must have, as sbatch's --constraint takes them.
+    qos: null  # The quality of service.
+  gpu:  # The others, unless device is cpu.
+    type: null  # Of card, as the cluster names it, such as a100. null is any.
+    partition: null
+    memory_gb: 16
+    minutes: 240
+    constraint: null
+    qos: null
 resamples: 1000  # Of the bootstrap, from 100 to 10000.
 refits: 10  # How often each detector is fitted again on a resample, for its intervals. 0 is never.
 window:  # Figure 2's sweep over the principal components.
@@ -102,6 +110,7 @@ task_settings:
       url: null  # For nict_jle: where its zip file is.
       train: null  # For files: the training file, as CSV, TSV, JSONL, Parquet or XLSX,
       test: null  # the test file,
+      test_share: null  # or in its place the share of the one file to test on, such as 0.2,
       encoding: null  # their encoding, if it is not one that Excel saves,
       quotes: auto  # csv or literal, where a double quote could enclose a cell or be text,
       no_header: false  # whether they lack a header, so that their columns are 1, 2 and so on,
@@ -133,7 +142,10 @@ task_settings:
       test: 400  # Test inputs attacked. Detectors are scored on these.
       clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
       tuning: 200  # Of the attacked training inputs, those that tune a detector's one setting.
-      shards: 1  # The jobs that an attack on one split, a dump or a detector's measuring is cut into.
+      # The inputs that one job attacks or measures. By default 250. A larger sample adds blocks, and
+      # keeps those that were full. Another size of block attacks everything again.
+      block: 1000
+      shards: 1  # The number of blocks where no key limits a split. The last takes all that is left.
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the residue
     # detector, and _adaptive for the one that searches against each detector in turn. Add _matched to
     # a PGD for the form whose epsilon is searched, so that it fools as many as the main attack.
@@ -168,7 +180,7 @@ task_settings:
         steps: 10
         calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
       embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1]}
-    # For a slow attack, a smaller train or test, or other shards. NAME_avoiding and NAME_matched have
+    # For a slow attack, a smaller train or test, or another block. NAME_avoiding and NAME_matched have
     # NAME's sample, or the part of it that an entry of its own leaves. NAME_matched has the main
     # attack's train, so that claim 3 compares probes that have learned from as many texts.
     attack_samples:
@@ -191,7 +203,7 @@ task_settings:
     adaptive:  # For NAME_adaptive.
       detectors: null  # To search against. By default, those that need only one pass of the victim.
       weights: [0.3, 1, 3]  # Of the detector's score in the search. Each is tried in turn.
-      texts: 300  # The most to attack.
+      texts: 300  # Of the first this many scored texts, it attacks those that the victim gets right.
     matching_inputs: 100  # The training inputs on which NAME_matched searches for its epsilons.
     measure_validity: false  # Whether the report has the table `validity`. That downloads NLTK's tagger.
     time_detectors: false  # Whether to measure each detector's cost, for the leaderboard.
@@ -207,7 +219,7 @@ task_settings:
       shift: 2  # In training, move each image by up to this many pixels. By default 4.
       flip: false  # In training, mirror half of the images. By default true.
     training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
-    sample: {train: 500}
+    sample: {train: 500, block: 1000}
     attacks: [pixel_substitution]
     attack_settings:
       pixel_substitution: {budgets: [50, 100, 200, 400]}  # N: the channel values to move.
@@ -219,7 +231,7 @@ task_settings:
     dataset: {name: digits, source: digits}
     vgg: {width: 0.0625, shift: 2, flip: false}
     training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
-    sample: {train: 300, test: 200}
+    sample: {train: 300, test: 200, block: 1000}
     attacks: [pixel_pgd, pixel_pgd_matched, pixel_pgd_sign]
     attack_settings:
       pixel_pgd: {budgets: [6, 12, 24, 48]}  # On the scale of 0 to 255.

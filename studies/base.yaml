@@ -17,7 +17,7 @@ task_settings:
   twitter:
     victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256}
     training: {learning_rate: 8.0e-5, batch_size: 32, epochs: 1, schedule: linear}
-    sample: {train: 1000, test: 690, clean_train: 2000, tuning: 150, shards: 2}
+    sample: {train: 1000, test: 690, clean_train: 2000, tuning: 150}
     search_exactly: [saliency]
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors:
@@ -63,7 +63,7 @@ task_settings:
     victim: *bert
     splits: {train_size: 7000, test_size: 440}
     training: {learning_rate: 4.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 300, test: 440, clean_train: 1000, tuning: 60, shards: 2}
+    sample: {train: 300, test: 440, clean_train: 1000, tuning: 60}
     detectors: *baselines
     attack_detectors: &controls
       saliency: &rivals
@@ -85,7 +85,7 @@ task_settings:
     victim: *bert
     splits: {train_size: 13000, test_size: 1000}
     training: &short {learning_rate: 5.0e-5, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 400, test: 900, clean_train: 2000, tuning: 120, shards: 2}
+    sample: {train: 400, test: 900, clean_train: 2000, tuning: 120}
     detectors: *baselines
     attack_detectors:
       saliency: *rivals
@@ -107,7 +107,7 @@ task_settings:
     victim: *bert
     splits: {train_size: 6000, test_size: 1050}
     training: *short
-    sample: {train: 450, test: 1050, clean_train: 2000, tuning: 120, shards: 2}
+    sample: {train: 450, test: 1050, clean_train: 2000, tuning: 120}
     detectors: *baselines
     attack_detectors: *controls
     transfer: false
@@ -133,7 +133,7 @@ task_settings:
   cifar100: &vgg
     splits: {test_size: 2000}
     training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 3, schedule: linear}
-    sample: {train: 600, test: 500, clean_train: 5000, tuning: 200, shards: 2}
+    sample: {train: 600, test: 500, clean_train: 5000, tuning: 200}
     detectors: [mahalanobis, uncertainty]
     transfer: false
     attacks: [pixel_pgd, pixel_pgd_matched]

@@ -1,5 +1,6 @@
 # The paper's own sizes, models and settings. It needs a GPU cluster, and has never been run.
-# The models, budgets and training settings are those in config.yaml.
+# The models, budgets and training settings are those in config.yaml. Each task's `splits` are
+# the full sizes of its dataset, which say how many blocks there are.
 study: paper
 search: exact
 refits: 20
@@ -14,8 +15,8 @@ detector_settings:
 
 task_settings:
   imdb:
-    splits: {dev_limit: 0}
-    sample: {tuning: 5000, shards: 32}
+    splits: {train_size: 25000, test_size: 25000, dev_limit: 0}
+    sample: {tuning: 5000, block: 1250}
     detectors: &usual
       [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
        mahalanobis_embedding]
@@ -42,8 +43,8 @@ task_settings:
       bae_insert: {unchanged: true}
 
   twitter:
-    splits: {dev_limit: 0}
-    sample: {tuning: 5000, shards: 8}
+    splits: {train_size: 16000, test_size: 2000, dev_limit: 0}
+    sample: {tuning: 5000, block: 4000}
     detectors: *usual
     attack_detectors: {saliency: *all}
     time_detectors: true
@@ -71,8 +72,8 @@ task_settings:
       bae_insert: {unchanged: true}
 
   ag_news:
-    splits: {dev_limit: 0}
-    sample: {tuning: 5000, shards: 16}
+    splits: {train_size: 120000, test_size: 7600, dev_limit: 0}
+    sample: {tuning: 5000, block: 10000}
     detectors: *usual
     attack_detectors: {saliency: *all}
     time_detectors: true
@@ -81,8 +82,8 @@ task_settings:
        embedding_pgd_matched, embedding_pgd_sign]
 
   dbpedia:
-    splits: {dev_limit: 0}
-    sample: {tuning: 5000, shards: 64}
+    splits: {train_size: 560000, test_size: 70000, dev_limit: 0}
+    sample: {tuning: 5000, block: 20000}
     detectors: *usual
     attack_detectors: {saliency: *all}
     time_detectors: true
@@ -113,12 +114,12 @@ task_settings:
       universal_concatenation: {shortlist: null, texts: null}
 
   cifar100:
-    splits: {dev_limit: 0}
+    splits: {train_size: 50000, test_size: 10000, dev_limit: 0}
     detectors: *usual
-    sample: {tuning: 5000, shards: 8}
+    sample: {tuning: 5000, block: 10000}
     attacks: [pixel_pgd, pixel_pgd_matched, pixel_pgd_sign]
 
   cifar100_quantised:
-    splits: {dev_limit: 0}
+    splits: {train_size: 50000, test_size: 10000, dev_limit: 0}
     detectors: *usual
-    sample: {tuning: 5000, shards: 2}
+    sample: {tuning: 5000, block: 25000}

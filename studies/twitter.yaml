@@ -15,4 +15,3 @@ task_settings:
     sample:
       train: 2000
       clean_train: 4000
-      shards: 8

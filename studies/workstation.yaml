@@ -16,7 +16,7 @@ task_settings:
       max_tokens: 256
     splits: {train_size: 10000, test_size: 800}
     training: {learning_rate: 7.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 600, test: 800, clean_train: 3000, tuning: 120, shards: 2}
+    sample: {train: 600, test: 800, clean_train: 3000, tuning: 120}
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors: &controls
       saliency: [perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
@@ -82,7 +82,7 @@ task_settings:
     victim: *minilm
     splits: {train_size: 16000, test_size: 1050}
     training: {learning_rate: 1.0e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 1000, test: 1050, clean_train: 4000, tuning: 400, shards: 2}
+    sample: {train: 1000, test: 1050, clean_train: 4000, tuning: 400}
     detectors: *baselines
     attack_detectors: *controls
     transfer: false
@@ -96,7 +96,7 @@ task_settings:
     victim: *minilm
     splits: {train_size: 14000, test_size: 850}
     training: {learning_rate: 1.5e-4, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 900, test: 850, clean_train: 4000, tuning: 400, shards: 2}
+    sample: {train: 900, test: 850, clean_train: 4000, tuning: 400}
     detectors: *baselines
     attack_detectors: *controls
     transfer: false
@@ -123,7 +123,7 @@ task_settings:
     vgg: {width: 0.25, weights: null}
     splits: {test_size: 3000}
     training: {learning_rate: 3.0e-3, batch_size: 128, epochs: 15, schedule: linear, weight_decay: 0.1}
-    sample: {train: 1500, test: 1000, clean_train: 10000, tuning: 400, shards: 2}
+    sample: {train: 1500, test: 1000, clean_train: 10000, tuning: 400}
     detectors: *baselines
 
   cifar100_quantised: *narrow

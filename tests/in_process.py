@@ -1,74 +1,109 @@
-"""Plan a study, and run its jobs' scripts in this process, where none has to start Python."""
+"""Take a study's jobs from Snakemake, and run their scripts here, so that none starts Python."""
 
 import runpy
 import sys
-from contextlib import chdir, contextmanager
+from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
 import yaml
 from project import ROOT
+from snakemake.api import SnakemakeApi
+from snakemake.settings.enums import Quietness, RerunTrigger
+from snakemake.settings.types import ConfigSettings, DAGSettings, OutputSettings, ResourceSettings
 from snakemake.utils import update_config
 
+from residue.study import fingerprint
 from residue.study.checks import load_config
-from residue.study.jobs.context import RECORD, Context
-from residue.study.machine import describe_hardware, describe_software
-from residue.study.plan.graph import File
-from residue.study.plan.targets import make_plan
+from residue.study.jobs.recording import recorded
+
+PROFILE = yaml.safe_load((ROOT / "profiles/default/profile.yaml").read_text())
+
+
+def merged(*overlays):
+    """Each is a dict, a line of YAML or a file."""
+    config = {}
+    for overlay in overlays:
+        text = overlay.read_text() if isinstance(overlay, Path) else overlay
+        update_config(config, yaml.load(text, yaml.CSafeLoader) if isinstance(text, str) else text)
+    return config
 
 
 def load(*overlays):
-    """config.yaml under these overlays, each a dict, a line of YAML or a file."""
-    config = yaml.load((ROOT / "config.yaml").read_text(), yaml.CSafeLoader)
-    for overlay in overlays:
-        text = overlay.read_text() if isinstance(overlay, Path) else overlay
-        update_config(config, yaml.safe_load(text) if isinstance(text, str) else text)
-    return load_config(config)
+    return load_config(merged(ROOT / "config.yaml", *overlays))
 
 
-def script_of(job, root=ROOT):
-    return root / f"workflow/scripts/{job.rule.script or job.rule.name}.py"
+class Job(SimpleNamespace):
+    """What a script is given as `snakemake`."""
+
+    def __repr__(self):
+        return " ".join([self.rule, *self.wildcards])
+
+    @property
+    def settings(self):
+        return self.params.get("settings", {})
 
 
 class Study:
-    def __init__(self, folder, overlay):
-        self.folder, self.done = folder, set()
-        with chdir(folder):
-            self.plan = make_plan(load(overlay))
-        self.results = folder / "results" / self.plan.config.study
+    def __init__(self, folder, *overlays):
+        self.folder, self.overlay = folder, merged(*overlays)
+        self.results = folder / "results" / self.overlay.get("study", "quickstart")
+        self.ran = []  # By the last build.
+
+    def planned(self, *targets, triggers=PROFILE["rerun-triggers"]):
+        """The jobs with a script that a run would start, in an order in which they can run."""
+        for cached in (fingerprint.script_code, fingerprint.fingerprint, fingerprint._read):
+            cached.cache_clear()  # A test may have edited the code.
+        settings = DAGSettings(
+            targets=set(targets), rerun_triggers=RerunTrigger.parse_choices_set(triggers)
+        )
+        with chdir(self.folder), SnakemakeApi(OutputSettings(quiet={Quietness.ALL})) as api:
+            loaded = api.workflow(
+                ResourceSettings(cores=1),
+                ConfigSettings(config=self.overlay),
+                snakefile=ROOT / "Snakefile",
+            )
+            loaded.dag(settings)
+            workflow = loaded._workflow
+            workflow._prepare_dag(forceall=False, ignore_incomplete=True, lock_warn_only=True)
+            workflow._build_dag()
+            jobs = (job for level in workflow.dag.toposorted() for job in level)
+            return [_copy(job) for job in jobs if workflow.dag.needrun(job) and job.rule.script]
 
     def build(self, *targets):
-        sys.modules["job"] = SimpleNamespace(running=self._running)
+        sys.modules["job"] = SimpleNamespace(running=recorded)
+        self.ran = self.planned(*targets)
         with chdir(self.folder):
-            for target in targets:
-                self._make(self.plan.targets.get(target, target))
+            for job in self.ran:
+                runpy.run_path(str(job.script), {"snakemake": job})
         return self
 
     def metrics(self):
         return pd.read_csv(self.results / "metrics.csv")
 
-    def _make(self, job):
-        if repr(job) not in self.done:
-            for file in job.files:
-                if file.maker:
-                    self._make(file.maker)
-            runpy.run_path(str(script_of(job)), {"snakemake": job})
-            self.done.add(repr(job))
 
-    @contextmanager
-    def _running(self, job):
-        inputs = {
-            role: own.path if isinstance(own, File) else [file.path for file in own]
-            for role, own in job.inputs.items()
-        }
-        outputs = {name: Path(job[name].path) for name in job.rule.outputs}
-        context = Context(inputs, outputs, job.wildcards, job.settings, dict(self.plan.config))
-        yield context
-        if job.record:
-            record = {"stage": job.rule.name, **job.wildcards, "seconds": 0, **context.record}
-            machine = {"software": SOFTWARE, "hardware": describe_hardware()}
-            RECORD.write(job.fill(job.record), {"job": record, **machine})
+def behind(jobs, last):
+    """Those of `jobs` that it takes to run the `last` ones, these included."""
+    makers = {file: job for job in jobs for file in job.output}
+    found, pending = {}, list(last)
+    while pending:
+        if repr(job := pending.pop()) not in found:
+            found[repr(job)] = job
+            pending += [makers[file] for file in job.input if file in makers]
+    return list(found.values())
 
 
-SOFTWARE = describe_software()
+def _copy(job):
+    return Job(
+        rule=job.rule.name,
+        file=Path(job.rule.snakefile).stem,
+        script=ROOT / "workflow/rules" / job.rule.script,
+        input=job.input._plainstrings(),
+        output=job.output._plainstrings(),
+        log=job.log._plainstrings(),
+        params=job.params,
+        wildcards=job.wildcards,
+        config=dict(job.rule.workflow.config),
+        threads=1,
+    )

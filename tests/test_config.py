@@ -11,7 +11,7 @@ from residue.attacks.registry import ATTACKS
 from residue.core.errors import ResidueError
 from residue.detectors.registry import DETECTORS
 from residue.study.config import Config
-from residue.study.plan.selection import detected_budgets, detectors_for, evaded_detectors
+from residue.study.needs.selection import detected_budgets, detectors_for, evaded_detectors
 
 EDITS = ROOT / "src/residue/text/edits.py"
 

@@ -4,17 +4,18 @@ import subprocess
 import sys
 
 import pytest
+from test_cut_short import full_disk
 
-from residue.study import time_left
-from residue.study.following import cause_in
-from residue.study.plan import rules
-from residue.study.time_left import TimeLeft, spoken
+from residue.cli.running import time_left
+from residue.cli.running.following import cause_in
+from residue.cli.running.time_left import Rule, TimeLeft, spoken
 
 
 def test_the_time_left_follows_each_rules_own_jobs_and_how_many_run_at_once(monkeypatch):
     now = [0]
     monkeypatch.setattr(time_left.time, "monotonic", lambda: now[0])
-    clock = TimeLeft({rules.TRAIN_VICTIM: 2, rules.DUMP_CLEAN: 2, rules.DRAW_TABLE: 11})
+    training, dump = Rule("train_victim", "Training", True), Rule("dump_clean", "Embeddings", True)
+    clock = TimeLeft({training: 2, dump: 2, Rule("draw_table", "Report", False): 11})
     now[0] = 2
     clock.finish("draw_table", 2)
     assert clock.estimate() is None  # A table says nothing of a training.
@@ -41,6 +42,12 @@ def test_times_are_spoken_roundly(seconds, words):
 def test_a_failures_cause_comes_from_its_log(tmp_path, log, cause):
     (tmp_path / "log").write_text(log)
     assert cause_in(tmp_path / "log").endswith(cause)
+
+
+def test_a_disk_too_full_for_the_log_is_named_as_the_cause(tmp_path):
+    (tmp_path / "log").touch()
+    with full_disk():
+        assert cause_in(tmp_path / "log").endswith(f"written to {tmp_path}: File too large")
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from snakemake.cli import parse_args
+from snakemake.cli import parse_args, parse_config
 
 from residue.cli.app import main
+from residue.cli.running import launcher
+from residue.cli.running.launcher import snakemake_arguments
 from residue.core.errors import ResidueError
-from residue.study import launcher
-from residue.study.launcher import snakemake_arguments
 
 
 def write(path, text):
@@ -69,6 +69,21 @@ def test_local_files_come_before_packaged_ones(root, space):
     assert (list(map(Path, options.configfile)), options.jobs) == ([Path("studies/big.yaml")], 2)
 
 
+def test_a_nested_key_may_be_spelled_with_dots(root):
+    given = parsed("--config window.size=3 window.step=2 a.b.c=[x,y] seeds=[1]", root).config
+    assert parse_config(given) == {
+        "window": {"size": "3", "step": "2"},
+        "a": {"b": {"c": ["x", "y"]}},
+        "seeds": [1],
+    }
+
+
+@pytest.mark.parametrize("entry", ["table4", "a..b=1", "=1", "a-b=1"])
+def test_a_setting_of_another_form_is_refused_in_one_line(root, entry):
+    with pytest.raises(ResidueError, match="--config takes KEY=VALUE"):
+        parsed(f"--config seeds=[1] {entry}", root)
+
+
 def test_a_missing_config_file_gets_advice(root):
     with pytest.raises(ResidueError, match=r"Residue has studies/big\.yaml"):
         parsed("--configfile studies/bog.yaml", root)
@@ -95,7 +110,7 @@ def test_without_the_extra_it_says_what_to_install(residue, monkeypatch):
 
 @pytest.mark.workflow
 def test_it_runs_here_without_activation_and_passes_on_the_exit_code(root):
-    code = "from residue.study.launcher import *; launch(sys.argv[2:], Path(sys.argv[1]))"
+    code = "from residue.cli.running.launcher import *; launch(sys.argv[2:], Path(sys.argv[1]))"
     command = [sys.executable, "-c", code, root, "--snakemake-output"]
     environment = {**os.environ, "PATH": os.defpath}
     assert subprocess.run(command, env=environment).returncode == 0

@@ -51,10 +51,8 @@ def study(tmp_path_factory):
 
 def test_claim_3_rests_on_the_epsilons_that_were_found_on_training_texts(study):
     work = study.results / "work/moods/seed-0"
-    epsilons = pd.read_json(
-        work / "attacks/embedding_pgd_matched/learned.json", typ="series"
-    ).epsilons
-    records = pd.read_parquet(work / "attacks/embedding_pgd_matched/test-0.parquet")
+    epsilons = pd.read_json(work / "matched/embedding_pgd_matched.json", typ="series").epsilons
+    records = pd.read_parquet(work / "perturbations/embedding_pgd_matched/test-0-end.parquet")
     assert sorted(set(records.budget)) == sorted(set(epsilons)) != []
     assert (records.linf <= records.budget + 1e-6).all()
     claims = pd.read_csv(study.results / "tables/claims.csv")
@@ -66,12 +64,13 @@ def test_validity_has_a_row_for_each_attack_on_text_but_is_no_default_target(stu
     assert table.index.tolist() == ["saliency", "saliency_constrained"]
     assert table["Stop words"].saliency_constrained == 0
     assert np.isfinite(table[["Words changed", "Similarity", "Perplexity"]]).all(axis=None)
-    assert not any("validity" in file.path for file in study.plan.default)
+    assert not any(
+        "validity" in repr(job)
+        for job in Study(study.folder, study.overlay, "resamples: 200").planned()
+    )
 
 
 def test_a_detector_that_trains_a_model_is_measured_on_all_fitting_texts(study):
-    jobs = [job for job in study.plan.needed("table4") if job.rule.name == "measure_clean"]
-    assert {job.wildcards["detector"]: job.settings["tuning"] for job in jobs} == {
-        "wdr": 60,
-        "fgws": 30,
-    }
+    jobs = {repr(job) for job in study.ran}
+    assert "measure_clean moods 0 fgws task train 0-30" in jobs
+    assert "measure_clean moods 0 wdr task train 0-60" in map(repr, study.planned("table4"))

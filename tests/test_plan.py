@@ -1,20 +1,19 @@
-"""Which jobs each target needs, and which a change runs again. No Snakemake takes part."""
+"""Which jobs Snakemake finds behind each target, and which a change runs again."""
 
-import re
 import shutil
+import tempfile
 from collections import Counter
 from dataclasses import replace
-from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import pytest
-from in_process import load, script_of
+from in_process import Study, behind, load
 from project import ROOT
 
 from residue.study import fingerprint
-from residue.study.plan import views
-from residue.study.plan.graph import Run, behind
-from residue.study.plan.targets import make_plan
+from residue.study.needs import views
+from residue.study.needs.job import Job
 from residue.study.report.figures import FIGURES
 from residue.study.report.paper import _CELLS, STAND_INS
 from residue.study.report.parts import Part, Summary
@@ -27,18 +26,39 @@ FETCHING = {"download_model", "download_dataset", "download_nict_jle"}
 PREPARING = {*FETCHING, "prepare_inputs", "prepare_images"}
 
 
+def plan(target, *overlays):
+    """In a fresh folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        return Study(Path(folder), *overlays).planned(*target.split())
+
+
+class Whole:
+    """One plan of a whole study, from which each target's jobs are read."""
+
+    def __init__(self, *overlays):
+        self.config, self.jobs = load(*overlays), plan("all", *overlays)
+
+    def needed(self, *targets):
+        return behind(self.jobs, [job for job in self.jobs if repr(job).split()[-1] in targets])
+
+
 @pytest.fixture(scope="module")
 def workstation():
-    return make_plan(load(WORKSTATION))
+    return Whole(WORKSTATION)
+
+
+@pytest.fixture(scope="module")
+def base():
+    return plan("report", ROOT / "studies/base.yaml")
 
 
 def rules(jobs):
-    return {job.rule.name for job in jobs}
+    return {job.rule for job in jobs}
 
 
 def values(jobs, wildcard, *of_rules):
-    chosen = (job for job in jobs if not of_rules or job.rule.name in of_rules)
-    return {job.wildcards[wildcard] for job in chosen if wildcard in job.wildcards}
+    chosen = (job for job in jobs if not of_rules or job.rule in of_rules)
+    return {job.wildcards.get(wildcard) for job in chosen} - {None}
 
 
 def test_every_table_and_figure_says_what_it_shows():
@@ -65,7 +85,7 @@ def test_table3_fits_no_detector_and_attacks_no_training_input(workstation):
 def test_table4_runs_no_pgd_no_textattack_and_no_images(workstation):
     jobs = workstation.needed("table4")
     assert values(jobs, "task") == TEXT_TASKS
-    assert not rules(jobs) & {"perturb_shard", "run_recipe", "build_environment", "evade_detector"}
+    assert not rules(jobs) & {"perturb_inputs", "run_recipe", "build_environment", "evade_detector"}
     assert values(jobs, "attack", "fit_detector") == {"saliency", "universal_concatenation"}
     # The other two are in the mix that deep_residue is fitted on.
     assert values(jobs, "attack") - values(jobs, "attack", "fit_detector") == {
@@ -78,11 +98,16 @@ def test_table4_runs_no_pgd_no_textattack_and_no_images(workstation):
 def test_the_quickstarts_table4_takes_just_these_jobs():
     expected = [
         *("download_model", "prepare_wordnet", "make_glosses", "prepare_inputs", "train_victim"),
-        *["dump_clean", "attack_shard"] * 2,
+        *["dump_clean", "attack_texts"] * 2,
         *["fit_detector"] * 5,
         "draw_table",
     ]
-    assert Counter(job.rule.name for job in make_plan(load()).needed("table4")) == Counter(expected)
+    assert Counter(
+        job.rule
+        for job in plan(
+            "table4",
+        )
+    ) == Counter(expected)
 
 
 @pytest.mark.parametrize(
@@ -109,47 +134,32 @@ def test_a_target_runs_only_the_tasks_and_detectors_that_it_shows(
 
 
 def test_the_report_needs_all_that_any_table_or_figure_does(workstation):
-    views = [name for name in workstation.views if name != "validity"]  # A task must ask for that.
+    views = [*TABLES, *FIGURES]
     shown = {repr(job) for job in workstation.needed(*views)}
     left_out = shown - set(map(repr, workstation.needed("report")))
     assert {job.split()[0] for job in left_out} == {"draw_table", "draw_figure"}
 
 
-def test_each_file_has_one_job_and_each_job_one_meaning(workstation):
-    """Two jobs of one name that differed would make the plan depend on the order of its making."""
-    seen, makers, pending = {}, {}, list(workstation.targets.values())
-    while pending:
-        job = pending.pop()
-        meaning = job.settings, [file.path for file in job.files]
-        if seen.setdefault(repr(job), (job, meaning))[0] is job:
-            pending += {id(file.maker): file.maker for file in job.files if file.maker}.values()
-            pending = [one for one in pending if seen.get(repr(one), [None])[0] is not one]
-        assert seen[repr(job)][1] == meaning
-        for name in job.rule.outputs:
-            assert makers.setdefault(job[name].path, repr(job)) == repr(job)
-    assert all(script_of(job).is_file() for job, _ in seen.values())
-
-
 def test_a_new_detector_on_the_leaderboard_costs_only_its_own_jobs(workstation):
     listed = [*workstation.config.detectors, "mine"]
     own = {"detectors": listed, "detector_settings": {"mine": {"kind": "max_softmax"}}}
-    jobs = make_plan(load(WORKSTATION, own)).needed("leaderboard")
+    jobs = plan("leaderboard", WORKSTATION, own)
     before = {repr(job): job.settings for job in workstation.needed("leaderboard")}
     new = [job for job in jobs if before.get(repr(job)) != job.settings]
-    assert [job for job in new if job.wildcards.get("detector") != "mine"] == [jobs[0]]
+    assert [job for job in new if job.wildcards.get("detector") != "mine"] == jobs[-1:]
     assert values(new, "task", "fit_detector") == TEXT_TASKS
     assert values(new, "task", "evade_detector") == {"twitter"}
 
 
 def test_a_detector_that_cannot_apply_needs_no_mix():
     task = {"main_attack": "embedding_pgd", "main_budget": 0.1}
-    config = load({"detectors": ["residue", "deep_residue"], "task_settings": {"glosses": task}})
-    assert values(make_plan(config).needed("table4"), "attack") == {"embedding_pgd"}
+    config = {"detectors": ["residue", "deep_residue"], "task_settings": {"glosses": task}}
+    assert values(plan("table4", config), "attack") == {"embedding_pgd"}
 
 
 def test_the_order_of_tasks_and_seeds_changes_no_figure():
     def traced(overlay):
-        return {repr(job) for job in make_plan(load(overlay)).needed("figure1")}
+        return {repr(job) for job in plan("figure1", overlay)}
 
     found = traced("{tasks: [imdb, ag_news], seeds: [1, 0]}")
     assert "trace_residue ag_news 0" in found
@@ -157,7 +167,7 @@ def test_the_order_of_tasks_and_seeds_changes_no_figure():
 
 
 def test_each_seed_gets_its_own_victim_and_all_share_their_inputs():
-    jobs = list(map(repr, make_plan(load("seeds: [3, 4]")).needed("table2")))
+    jobs = list(map(repr, plan("table2", "seeds: [3, 4]")))
     assert sorted(job for job in jobs if job.startswith(("train_victim", "prepare_inputs"))) == [
         "prepare_inputs glosses",
         "train_victim glosses 3",
@@ -166,25 +176,24 @@ def test_each_seed_gets_its_own_victim_and_all_share_their_inputs():
 
 
 def test_the_quickstart_downloads_only_its_model():
-    plan = make_plan(load())
-    jobs = plan.needed(*plan.default_targets)
-    downloads = [job.rule.name for job in jobs if job.rule.name.startswith("download")]
+    jobs = plan("all")
+    downloads = [job.rule for job in jobs if job.rule.startswith("download")]
     assert downloads == ["download_model"]
 
 
-def test_base_searches_exactly_only_for_twitters_saliency():
-    jobs = make_plan(load(ROOT / "studies/base.yaml")).needed("report")
+def test_base_searches_exactly_only_for_twitters_saliency(base):
+    jobs = base
     searching = [job for job in jobs if "search" in job.settings]
     exact = [job for job in searching if job.settings["search"] == "exact"]
     assert values(exact, "task") == {"twitter"} and len(exact) < len(searching)
     assert {name.partition("_a")[0] for name in values(exact, "attack")} == {"saliency"}
 
 
-def test_base_plans_each_detection_cell_of_the_paper():
-    jobs = make_plan(load(ROOT / "studies/base.yaml")).needed("report")
+def test_base_plans_each_detection_cell_of_the_paper(base):
+    jobs = base
     planned = {
-        (STAND_INS.get(own["task"], own["task"]), own["attack"], own["detector"])
-        for own in (job.wildcards for job in jobs if job.rule.name == "fit_detector")
+        (STAND_INS.get(own.task, own.task), own.attack, own.detector)
+        for own in (job.wildcards for job in jobs if job.rule == "fit_detector")
     }
     theirs = {
         (task, attack.partition("-")[0], detector)
@@ -196,18 +205,17 @@ def test_base_plans_each_detection_cell_of_the_paper():
 
 @pytest.mark.parametrize("tasks", [["cifar100"], ["cifar100", "cifar100_quantised"]])
 def test_images_are_previewed_only_at_budgets_that_the_config_gives(tasks):
-    jobs = make_plan(load(ROOT / "studies/base.yaml", {"tasks": tasks})).needed("report")
-    previews = {job.wildcards["task"]: job for job in jobs if job.rule.name == "preview_images"}
+    jobs = plan("report", ROOT / "studies/base.yaml", {"tasks": tasks})
+    previews = {job.wildcards.task: job for job in jobs if job.rule == "preview_images"}
     assert previews["cifar100"].settings["budgets"] == {"pixel_pgd": [12, 48]}
 
 
 def test_only_wordnets_texts_are_published_as_examples():
-    plan = make_plan(load("tasks: [glosses, imdb]"))
-    assert values(plan.needed("publish"), "task", "pick_examples") == {"glosses"}
+    assert values(plan("publish", "tasks: [glosses, imdb]"), "task", "pick_examples") == {"glosses"}
 
 
-def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
-    jobs = make_plan(load(ROOT / "studies/paper.yaml")).needed("report")
+def test_the_papers_study_has_each_attack_and_cuts_up_its_slow_detectors():
+    jobs = plan("report", ROOT / "studies/paper.yaml")
     attacks = {(job.wildcards.get("task"), job.wildcards.get("attack")) for job in jobs}
     for task in ("imdb", "twitter", "ag_news", "dbpedia"):
         assert {(task, "saliency"), (task, "saliency_avoiding")} <= attacks
@@ -218,13 +226,9 @@ def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
     names = list(map(repr, jobs))
     assert any(name.startswith("download_model timm--vgg16") for name in names)
     assert sum(name.startswith("train_peer imdb") for name in names) == 4
-    assert sum(name.startswith("measure_attacked imdb 0 wdr saliency") for name in names) == 32
-    assert {job.rule.name for job in jobs if job.rule.place == "model"} == {
-        *("train_victim", "train_peer", "train_vgg", "train_vgg_peer"),
-        *("learn_attack", "attack_shard", "learn_perturbation", "perturb_shard", "run_recipe"),
-        *("dump_clean", "dump_attacked", "measure_clean", "measure_attacked", "measure_perturbed"),
-        *("fit_on_mix", "evade_detector", "time_detector", "match_strength"),
-    }
+    assert sum(name.startswith("measure_attacked imdb 0 wdr saliency") for name in names) == 40
+    blocks = [job.wildcards.get("block", "") for job in jobs if job.wildcards.get("task") == "imdb"]
+    assert not [block for block in blocks if block.endswith("end")]
 
 
 @pytest.mark.parametrize(
@@ -233,8 +237,8 @@ def test_the_papers_study_has_each_attack_and_shards_its_slow_detectors():
 )
 def test_a_recipe_gets_only_the_environment_and_the_cache_that_it_needs(settings, environments):
     task = {"attacks": ["saliency", "textfooler"], "attack_settings": {"textfooler": settings}}
-    jobs = make_plan(load({"task_settings": {"glosses": task}})).needed("table3")
-    built = values(jobs, "name", "build_environment")
+    jobs = plan("table3", {"task_settings": {"glosses": task}})
+    built = values(jobs, "key", "build_environment")
     assert [name.partition("-")[0] for name in built] == environments
     assert {"run_recipe", "download_nltk_data"} <= rules(jobs)
     assert ("fill_recipe_cache" in rules(jobs)) == ("unchanged" in settings)
@@ -248,23 +252,24 @@ def published():
     return parts, Results(Summary.of(parts))
 
 
-def made_by(job, rows):
-    """Which rows of a part's estimates a job makes."""
-    attack, detector = (job.wildcards.get(name) for name in ("attack", "detector"))
+def made_by(file, rows):
+    """Which rows of a part's estimates a file holds."""
+    kind, *names = Path(file).with_suffix("").parts[5:]
+    attack, detector = [*names, None, None][:2]
     sizes = rows.metric.str.match("n_sigma|l2_|linf_")
     windows = rows.metric.str.startswith("window")
     harmless = rows.metric == "harmless_flagged"
     cell = (rows.attack == attack) & (rows.fitted_on == "") & ~(sizes | windows | harmless)
     return {
-        "evaluate_victim": rows.attack == "",
-        "evaluate_attack": cell & (rows.protocol == ""),
-        "fit_detector": cell & (rows.detector == detector),
-        "evaluate_evasions": cell & (rows.detector == detector),
-        "evaluate_transfer": rows.fitted_on != "",
-        "evaluate_sizes": sizes,
-        "sweep_windows": windows,
-        "flag_harmless": harmless & (rows.detector == detector),
-    }.get(job.rule.name, np.zeros(len(rows), bool))
+        "victim": rows.attack == "",
+        "impact": cell & (rows.protocol == ""),
+        "detection": cell & (rows.detector == detector),
+        "evasion": cell & (rows.detector == detector),
+        "transfer": rows.fitted_on != "",
+        "sizes": sizes,
+        "windows": windows,
+        "harmless": harmless & (rows.detector == attack),
+    }.get(kind, np.zeros(len(rows), bool))
 
 
 @pytest.mark.parametrize("name", [name for name in TABLES if name != "validity"])
@@ -274,41 +279,45 @@ def test_a_table_from_the_estimates_that_it_names_equals_that_from_all(
     parts, whole = published
     cut = []
     for part in parts:
-        rows, run = part.estimates, Run(workstation.config, part.about["task"], 0)
+        rows, run = part.estimates, Job(workstation.config, part.about["task"], 0)
         kept = rows.metric.str.endswith("_size") | (rows.metric == "classes")
-        for job in views.TABLES[name](run):
-            kept |= made_by(job, rows)
+        for file in views.TABLES[name](run):
+            kept |= made_by(file, rows)
         cut.append(replace(part, estimates=rows[kept], curves=part.curves[:0]))
     expected = TABLES[name].fill(whole)
     assert expected.rows
     assert TABLES[name].fill(Results(Summary.of(cut))).markdown() == expected.markdown()
 
 
+def definitions(overlay="{}"):
+    jobs = plan("report table4", "tasks: [glosses]", overlay)
+    return [(job, (repr(job), list(job.input), dict(job.params.items()))) for job in jobs]
+
+
+@pytest.fixture(scope="module")
+def unchanged():
+    return [definition for _, definition in definitions()]
+
+
 @pytest.fixture
-def rerun(tmp_path, monkeypatch):
+def rerun(unchanged, tmp_path, monkeypatch):
     """Gives the jobs that an overlay, or an edit to a copy of the code, makes stale."""
     package = shutil.copytree(
         ROOT / "src/residue", tmp_path / "residue", ignore=shutil.ignore_patterns("__pycache__")
     )
     monkeypatch.setattr(fingerprint, "PACKAGE", package)
 
-    def describe(overlay):
-        fingerprint.fingerprint.cache_clear()
-        jobs = make_plan(load("tasks: [glosses]", overlay)).needed("report", "table4")
-        return {
-            job: (repr(job), job.settings, fingerprint.code_of(job, script_of(job))) for job in jobs
-        }
-
     def stale(file=None, added="", overlay="{}"):
-        before = list(describe("{}").values())
         if file:
             (package / file).write_text((package / file).read_text() + added)
-        after = describe(overlay)
-        changed = {repr(job) for job, own in after.items() if own not in before}
-        return [job for job in after if changed & {repr(job), *map(repr, behind(job.files))}]
+        jobs, made_again = [], set()
+        for job, definition in definitions(overlay):
+            if definition not in unchanged or made_again & set(job.input):
+                jobs.append(job)
+                made_again |= set(job.output)
+        return jobs
 
-    yield stale
-    fingerprint.fingerprint.cache_clear()
+    return stale
 
 
 VICTIM_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
@@ -324,7 +333,7 @@ VICTIM_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
     ],
 )
 def test_what_changes_no_result_reruns_no_job_before_the_views(rerun, change):
-    assert {job.rule.stage for job in rerun(*change)} <= {"Report"}
+    assert {job.file for job in rerun(*change)} <= {"report"}
 
 
 @pytest.mark.parametrize(
@@ -337,7 +346,7 @@ def test_what_changes_no_result_reruns_no_job_before_the_views(rerun, change):
 def test_a_change_to_a_detector_reruns_no_training_and_no_plain_attack(rerun, change):
     jobs = rerun(*change)
     assert not rules(jobs) & VICTIM_RULES
-    assert values(jobs, "attack", "attack_shard", "perturb_shard") == {"saliency_avoiding"}
+    assert values(jobs, "attack", "attack_texts", "perturb_inputs") == {"saliency_avoiding"}
     assert {"residue"} <= values(jobs, "detector") <= {"residue", "residue_converged"}
     assert "draw_table" in rules(jobs)
 
@@ -347,7 +356,7 @@ def test_the_code_that_all_detectors_share_reruns_each_but_no_plain_attack(rerun
     jobs = rerun(file, "MORE = 1\n")
     assert len(values(jobs, "detector")) == 5
     assert not rules(jobs) & VICTIM_RULES
-    assert values(jobs, "attack", "attack_shard", "perturb_shard") == {"saliency_avoiding"}
+    assert values(jobs, "attack", "attack_texts", "perturb_inputs") == {"saliency_avoiding"}
 
 
 @pytest.mark.parametrize(
@@ -356,7 +365,7 @@ def test_the_code_that_all_detectors_share_reruns_each_but_no_plain_attack(rerun
 def test_a_change_to_how_detectors_are_judged_reruns_no_attack(rerun, change):
     jobs = rerun(*change)
     assert "fit_detector" in rules(jobs)
-    assert not [job for job in jobs if job.rule.place == "model"]
+    assert not {job.file for job in jobs} & {"train", "attack", "embed"}
 
 
 @pytest.mark.parametrize(
@@ -369,9 +378,9 @@ def test_a_change_to_how_detectors_are_judged_reruns_no_attack(rerun, change):
 )
 def test_a_change_to_an_attack_reruns_what_depends_on_it(rerun, change):
     jobs = rerun(*change)
-    assert "attack_shard glosses 0 saliency train 0" in map(repr, jobs)
+    assert "attack_texts glosses 0 saliency train 0-600" in map(repr, jobs)
     assert {"fit_detector", "evaluate_attack", "report"} <= rules(jobs)
-    assert not rules(jobs) & {*VICTIM_RULES, "perturb_shard"}
+    assert not rules(jobs) & {*VICTIM_RULES, "perturb_inputs"}
 
 
 def test_the_pages_template_reruns_only_the_report(rerun):
@@ -394,16 +403,10 @@ def test_a_users_file_is_followed_into_its_own_modules_and_packages(tmp_path, mo
         (tmp_path / name).write_text(code)
 
     def hashed():
-        return fingerprint.fingerprint.__wrapped__(tmp_path / "script.py", "own/detector.py")
+        fingerprint._read.cache_clear()
+        return fingerprint.fingerprint.__wrapped__("own/detector.py", tmp_path / "script.py")
 
     for name, code in files.items():
         before = hashed()
         (tmp_path / name).write_text(f"{code}\nMORE = 1")
         assert (hashed() == before) == (name == "tools/unused.py"), name
-
-
-def test_the_docs_count_the_jobs_of_each_target():
-    page, plan, stated = (ROOT / "docs/workflow.md").read_text(), make_plan(load()), {}
-    for names, counts in re.findall(r"^\| (`.*?`) \|.*\| ([\d, ]+) \|$", page, re.M):
-        stated |= zip(re.findall(r"\w+", names), cycle(map(int, counts.split(","))))
-    assert stated == {name: len(plan.needed(name)) for name in [*plan.views, "report"]}

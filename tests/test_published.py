@@ -8,9 +8,9 @@ from in_process import load
 from made_up_study import PUBLISHED_PART as PART
 from project import ROOT
 
-from residue.study.plan.graph import Run
-from residue.study.plan.targets import _part_config
-from residue.study.provenance import first_conflict
+from residue.study.conflicts import first_conflict
+from residue.study.needs.job import Job
+from residue.study.needs.report import part_config
 from residue.study.report import paper
 from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
@@ -41,7 +41,7 @@ def test_the_published_parts_of_base_are_what_their_config_files_ask_for(folder)
     task, seed = about["task"], about["seed"]
     overlay = ROOT / f"studies/base_published/{task}_{seed}.yaml"
     config = load(ROOT / "studies/base.yaml", overlay)
-    asked = about | {"config": _part_config(Run(config, task, seed))}
+    asked = about | {"config": part_config(Job(config, task, seed))}
     assert (config.tasks, config.seeds) == ([task], [seed])
     ran = about["config"]["task_settings"][task]["attacks"]
     assert first_conflict(about, asked) is None

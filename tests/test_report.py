@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from residue.detectors.features import Pairs
 from residue.study.config import is_adaptive, is_avoiding
 from residue.study.evaluation.estimates import Estimate
-from residue.study.plan.selection import compared_budgets, detected_budgets, detectors_for
+from residue.study.needs.selection import compared_budgets, detected_budgets, detectors_for
 from residue.study.report import page, paper
 from residue.study.report.examples import pick_examples
 from residue.study.report.figures import FIGURES

@@ -71,9 +71,9 @@ def test_the_own_detector_counts_unseen_words_by_its_own_setting(run):
     def words(text):
         return {word for word in text.split() if len(word) >= 4}
 
-    known = words(" ".join(pd.read_parquet(run / "clean/task/train-0.parquet").text))
-    attacked = pd.read_parquet(run / "attacks/typos/test-0.parquet").query("budget == 3")
-    scores = pd.read_parquet(run / "detection/typos/unseen_words/scores.parquet")
+    known = words(" ".join(pd.read_parquet(run / "clean/task/train-0-end.parquet").text))
+    attacked = pd.read_parquet(run / "attacks/typos/test-0-end.parquet").query("budget == 3")
+    scores = pd.read_parquet(run / "scores/typos/unseen_words.parquet")
     scores = scores.query("budget == 3 and fit == 'paper' and attacked").set_index("id").score
     assert scores[attacked.id].tolist() == [len(words(text) - known) for text in attacked.text]
 
@@ -91,7 +91,7 @@ def test_the_adaptive_attackers_successes_fool_the_victim_and_pass_the_detector(
 
     victim = TextVictim.load(run / "victim", "cpu")
     detector = DeepResidue.load(run / "mix/fitted/deep_residue")
-    clean = pd.read_parquet(run / "clean/task/test-0.parquet").set_index("id")
+    clean = pd.read_parquet(run / "clean/task/test-0-end.parquet").set_index("id")
     scores = sorted(one.score for one in detector.read(victim, clean.text.tolist()))
     passed = found.dropna(subset="text")
     for name, one in zip(passed.id, detector.read(victim, passed.text.tolist()), strict=True):
@@ -109,7 +109,10 @@ def test_harmless_swaps_are_counted_for_each_detector(study, run):
 
 
 def test_the_own_detectors_file_is_code_of_its_own_jobs_alone(study):
-    jobs = study.plan.needed("leaderboard")
-    using = [job for job in jobs if "my_detector.py:UnseenWords" in job.classes]
-    assert {"fit_detector", "evade_detector"} <= {job.rule.name for job in using}
-    assert {job.wildcards["detector"] for job in using} == {"unseen_words", "unseen_words_mixed"}
+    file = study.folder / "my_detector.py"
+    before = file.read_text()
+    file.write_text(before + "MORE = 1\n")
+    jobs = [job for job in study.planned("leaderboard") if job.rule != "draw_table"]
+    file.write_text(before)
+    assert {"fit_detector", "evade_detector"} <= {job.rule for job in jobs}
+    assert {job.wildcards.detector for job in jobs} == {"unseen_words", "unseen_words_mixed"}

@@ -10,6 +10,7 @@ from tiny_recipes import save_masked_model, save_word_lists, textattack_environm
 
 from residue.attacks.textattack.launch import WORKER
 from residue.study.datasets.samples import sample_inputs
+from residue.study.fingerprint import fingerprint
 from residue.study.jobs.dumping import read_dump
 
 pytestmark = pytest.mark.textattack
@@ -17,8 +18,15 @@ pytestmark = pytest.mark.textattack
 WORK = "results/tiny/work/moods"
 
 
-def shard(attack, name="test-1"):
-    return f"{WORK}/seed-0/attacks/{attack}/{name}.parquet"
+def block(attack):
+    return (
+        f"{WORK}/seed-0/{'logged' if attack == 'theirs' else 'recipes'}/{attack}/test-4-8.parquet"
+    )
+
+
+def record(study, attack):
+    file = block(attack).replace("/work/", "/records/work/") + ".json"
+    return json.loads((study.folder / file).read_text())["job"]
 
 
 @pytest.fixture(scope="module")
@@ -43,42 +51,37 @@ def study(tmp_path_factory):
         "dataset": {"name": "moods", "classes": CLASSES},
         "victim": {"model": str(save_classifier(folder / "model")), "max_tokens": 64},
         "training": {"epochs": 1},
-        "sample": {"test": 8, "shards": 2},
+        "sample": {"test": 8, "block": 4},
         "attacks": ["saliency", *settings],
         "attack_settings": settings,
     }
     overlay = {"study": "tiny", "tasks": ["moods"], "data_dir": "data", "device": "cpu"}
     study = Study(folder, {**overlay, "task_settings": {"moods": task}})
-    jobs = {repr(job): job for job in study.plan.needed("report")}
-    names = "dump_attacked moods 0 typos test 1", "shard_log moods 0 theirs test 1"
-    return study.build(*map(jobs.get, names), jobs["dump_attacked moods 0 bae test 1"])
+    dumps = [block(name).replace("parquet", "safetensors") for name in ("typos", "bae")]
+    return study.build(*dumps, block("theirs"))
 
 
-def test_a_recipe_attacks_its_shard_and_reports_from_its_own_environment(study):
+def test_a_recipe_attacks_its_block_and_reports_from_its_own_environment(study):
     sample = sample_inputs(pd.read_parquet(study.folder / WORK / "inputs.parquet"), "test", 8)
-    assert pd.read_parquet(study.folder / shard("typos")).id.tolist() == sample.id[1::2].tolist()
-    record = study.folder / WORK / "seed-0/records/run_recipe/typos-test-1.json"
-    assert json.loads(record.read_text())["job"]["packages"]["textattack"] == "0.3.11"
-    assert len(read_dump(study.folder / shard("typos").replace("parquet", "safetensors"))) == 4
+    assert pd.read_parquet(study.folder / block("typos")).id.tolist() == sample.id[4:].tolist()
+    assert record(study, "typos")["packages"]["textattack"] == "0.3.11"
+    assert len(read_dump(study.folder / block("typos").replace("parquet", "safetensors"))) == 4
 
 
 def test_a_recipe_on_our_engine_makes_the_same_files(study):
-    ours, theirs = (pd.read_parquet(study.folder / shard(name)) for name in ("bae", "typos"))
+    ours, theirs = (pd.read_parquet(study.folder / block(name)) for name in ("bae", "typos"))
     pd.testing.assert_frame_equal(ours[["id", "budget"]], theirs[["id", "budget"]])
-    record = study.folder / WORK / "seed-0/records/run_recipe/bae-test-1.json"
-    assert "packages" not in json.loads(record.read_text())["job"]
+    assert "packages" not in record(study, "bae")
 
 
-def test_a_logs_shard_holds_the_attacks_of_its_own_scored_originals(study):
+def test_a_logs_block_holds_the_attacks_of_its_own_scored_originals(study):
     inputs = pd.read_parquet(study.folder / WORK / "imported/theirs/inputs.parquet")
-    expected = sample_inputs(inputs, "test", 8)[1::2]
-    records = pd.read_parquet(study.folder / shard("theirs"))
+    expected = sample_inputs(inputs, "test", 8)[4:]
+    records = pd.read_parquet(study.folder / block("theirs"))
     assert records.id.tolist() == expected.id.tolist()
     assert records.text.tolist() == (expected.text + " today").tolist()
 
 
 def test_the_workers_code_counts_as_that_of_its_attacks(study):
-    job = next(
-        job for job in study.plan.needed("report") if "run_recipe moods 0 typos" in repr(job)
-    )
-    assert f"{WORKER}:work" in job.classes
+    job = next(job for job in study.ran if repr(job).startswith("run_recipe moods 0 typos"))
+    assert job.settings["classes_code"]["worker"] == fingerprint(WORKER)

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from contextlib import contextmanager
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -76,12 +77,12 @@ def test_metrics_have_the_documented_columns_and_a_unique_key(project):
 def test_metrics_match_a_recount_from_the_saved_files(project):
     run = project.results / "work/moods/seed-0"
     clean, attacked = (
-        features(run / name / "test-0") for name in ("clean/task", "attacks/saliency")
+        features(run / name) for name in ("clean/task/test-0-end", "attacks/saliency/test-0-60")
     )
     pairs = Pairs.match(clean, attacked[attacked.rows.budget.to_numpy() == 3])
     right = clean.outputs.logits.argmax(1) == clean.rows.label
     fooled = right & (pairs.attacked.outputs.logits.argmax(1) != clean.rows.label)
-    scores = pd.read_parquet(run / "detection/saliency/residue/scores.parquet")
+    scores = pd.read_parquet(run / "scores/saliency/residue.parquet")
     scores = scores[
         (scores.budget == 3) & (scores.fit == "paper") & scores.id.isin(clean.ids[fooled])
     ]
@@ -107,8 +108,8 @@ def test_metrics_match_a_recount_from_the_saved_files(project):
 
 def test_no_edit_of_the_avoiding_attack_is_flagged(project):
     run = project.results / RUN
-    detector = load_at(Residue(), run / "detection/saliency/residue/fitted", 3)
-    attacked = features(run / "attacks/saliency_avoiding/test-0")
+    detector = load_at(Residue(), run / "defences/saliency/residue", 3)
+    attacked = features(run / "attacks/saliency_avoiding/test-0-60")
     changed = attacked.rows.changed.to_numpy()
     assert changed.any()
     assert (detector.score(attacked)[changed] < detector.state["threshold"] + 1e-3).all()
@@ -121,7 +122,7 @@ def test_provenance_and_timings_say_how_the_results_came_about(project):
     assert len(part["data"]["sha256"]["train"]) == 64
     assert part["environments"][0]["software"]["packages"]["numpy"] == np.__version__
     assert part["environments"][0]["hardware"]["cores"] >= 1
-    stages = {"train_victim", "attack_shard", "dump_clean", "measure_attacked", "fit_detector"}
+    stages = {"train_victim", "attack_texts", "dump_clean", "measure_attacked", "fit_detector"}
     assert stages <= set(part["seconds"]) == set(pd.read_csv(project.results / "timings.csv").stage)
 
 
@@ -131,7 +132,7 @@ def test_each_table_says_how_the_study_differs(project):
 
 
 def test_long_jobs_log_their_progress(project):
-    log = project.results / "logs/moods/seed-0/attack_shard/saliency-test-0.log"
+    log = project.results / "logs/moods/seed-0/attack_texts/saliency-test-0-60.log"
     assert "texts attacked: 60/60" in log.read_text()
 
 
@@ -172,19 +173,30 @@ def replaced(file, content, seconds):
         os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
 
 
-@pytest.fixture
-def digests(project, tmp_path):
-    """Planning notes each change, so its notes are put back too."""
-    folders = {"shared": project.folder / "resources/digests", "own": project.results / "digests"}
-    for name, folder in folders.items():
-        shutil.copytree(folder, tmp_path / name)
-    yield
-    for name, folder in folders.items():
-        shutil.copytree(tmp_path / name, folder, dirs_exist_ok=True)
+def written(project):
+    """Each file and its time, but for Snakemake's own and Python's."""
+    files = (file for file in project.folder.rglob("*") if file.is_file())
+    theirs = {".snakemake", "__pycache__"}
+    return {file: file.stat().st_mtime_ns for file in files if not theirs & set(file.parts)}
+
+
+def test_planning_writes_nothing_and_so_costs_no_work(project):
+    before = written(project)
+    other = "task_settings={moods: {training: {epochs: 9}}}"
+    assert ("train_victim", "0", "moods") in project.planned("table2", config=[other])
+    assert written(project) == before
+    assert "Nothing to be done" in project.snakemake(flags=["-n", "--rerun-triggers", "mtime"])
+
+
+def test_a_study_that_has_moved_is_still_finished(project, tmp_path):
+    """Its data and its model stay where they were, at their absolute paths."""
+    moved = copy(project)
+    moved.folder = shutil.copytree(project.folder, tmp_path / "far/down", symlinks=True)
+    assert "Nothing to be done" in moved.snakemake(flags=["-n"])
 
 
 def test_an_edit_reruns_its_jobs_and_a_comment_does_not_even_without_snakemakes_notes(
-    project, digests, tmp_path
+    project, tmp_path
 ):
     notes = shutil.move(project.folder / ".snakemake/metadata", tmp_path)
     with (
@@ -201,10 +213,10 @@ def test_an_edit_reruns_its_jobs_and_a_comment_does_not_even_without_snakemakes_
     ("name", "flags", "first"),
     [
         ("data/moods/test.parquet", [], "prepare_inputs"),
-        ("model/model.safetensors", ["--rerun-triggers", "mtime"], "copy_model"),
+        ("model/model.safetensors", ["--rerun-triggers", "mtime"], "prepare_inputs"),
     ],
 )
-def test_new_content_with_an_old_time_is_a_change(project, digests, name, flags, first):
+def test_new_content_with_an_old_time_is_a_change(project, name, flags, first):
     file = project.folder / name
     with replaced(file, file.read_bytes()[:-1] + b"?", -1e6):
         output = project.snakemake("table2", flags=["--dry-run", *flags])
@@ -212,7 +224,7 @@ def test_new_content_with_an_old_time_is_a_change(project, digests, name, flags,
     assert "rule train_victim:" in output
 
 
-def test_the_same_content_with_a_new_time_is_no_change_and_nor_is_a_note(project, digests):
+def test_the_same_content_with_a_new_time_is_no_change_and_nor_is_a_note(project):
     (note := project.folder / "model/README.md").write_text("A note.")
     with replaced(project.folder / "data/moods/train.parquet", None, 1e6):
         output = project.snakemake(followed=True)
@@ -221,28 +233,24 @@ def test_the_same_content_with_a_new_time_is_no_change_and_nor_is_a_note(project
     assert "The report is results/tiny/report.html" in output
 
 
-def test_an_unbroken_run_in_other_shards_gives_the_same_results(project, tmp_path):
+def test_an_unbroken_run_in_other_blocks_gives_the_same_results(project, tmp_path):
     assert "resuming from" in (project.results / "logs/moods/seed-0/train_victim.log").read_text()
     assert not (project.results / RUN / "victim.checkpoint").exists()
     overlay = tiny_study(tmp_path) | {"checkpoint_minutes": 5}
-    overlay["task_settings"]["moods"]["sample"]["shards"] = 2
+    overlay["task_settings"]["moods"]["sample"]["block"] = 25
     again = Study(tmp_path, overlay).build("report")
 
     def both(name):
         return [(study.results / name).read_bytes() for study in (project, again)]
 
     assert len(set(both(f"{RUN}/victim/model.safetensors"))) == 1
-    for name in ("attacks/saliency", "clean/task"):
-        one, two = (
-            pd.concat(
-                map(pd.read_parquet, sorted((study.results / RUN / name).glob("test-*.parquet")))
-            )
-            for study in (project, again)
+    one, two = (
+        pd.concat(
+            map(pd.read_parquet, sorted(study.results.glob(f"{RUN}/*/saliency/test-*.parquet")))
         )
-        assert sorted(zip(one.id, one.text, strict=True)) == sorted(
-            zip(two.id, two.text, strict=True)
-        )
-    assert one.id.tolist() == two.id.tolist()
+        for study in (project, again)
+    )
+    assert one[["id", "text"]].values.tolist() == two[["id", "text"]].values.tolist()
     pd.testing.assert_frame_equal(again.metrics(), project.metrics(), atol=2e-3)
 
 

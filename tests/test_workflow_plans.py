@@ -2,16 +2,15 @@
 
 import re
 import socket
+import subprocess
+import sys
 
 import pytest
-from in_process import load
 from project import Project
-
-from residue.study.plan.targets import make_plan
 
 pytestmark = pytest.mark.workflow
 
-ONLY, ONLY_FLAG = "tasks: [twitter, cifar100]", "tasks=[twitter,cifar100]"
+IMPORTED = ["study=imported", "tasks=[digits]"]
 
 
 @pytest.fixture(scope="module")
@@ -28,19 +27,40 @@ def project(tmp_path_factory):
 )
 def test_a_wrong_setting_stops_everything_with_one_line(project, setting, message):
     output = project.snakemake(config=[setting], check=False, env={"CUDA_VISIBLE_DEVICES": "0"})
-    snakemakes_own = ("Using workflow specific profile", "Config file ")
+    snakemakes_own = "Using workflow specific profile"
     (line,) = [line for line in output.splitlines() if not line.startswith(snakemakes_own)]
     assert line.startswith(f"Error: {message}")
 
 
-@pytest.mark.parametrize("targets", [["table4"], ["table1", "table7", "figure2"], []])
-def test_snakemake_runs_the_jobs_that_the_plan_has_for_a_target(project, targets):
-    plan = make_plan(load(project.folder / "studies/workstation.yaml", ONLY))
-    planned = project.planned(*targets, study="studies/workstation.yaml", config=[ONLY_FLAG])
-    expected = plan.needed(*targets or plan.default_targets)
-    assert {job for job in planned if job[0] not in targets} == {
-        (job.rule.name, *sorted(job.wildcards.values())) for job in expected
-    }
+def test_the_rules_are_the_same_for_every_config_and_each_says_what_it_does(project):
+    def listed(study):
+        output = project.snakemake(flags=["--list-rules"], study=study)
+        return re.findall(r"^(\w+)( \(.)?", output[output.index("\nadopt_victim") :], re.M)
+
+    assert (rules := listed("study.yaml")) == listed("studies/paper.yaml")
+    assert len(rules) > 60 and all(described for _, described in rules)
+
+
+def test_another_workflow_imports_this_one_as_a_module(project, tmp_path):
+    (tmp_path / "Snakefile").write_text(f"""
+module residue:
+    snakefile: "{project.folder}/Snakefile"
+    config: {{"study": "imported", "tasks": ["digits"]}}
+
+use rule * from residue as residue_*
+
+rule mine:
+    input: rules.residue_table1.input
+    output: "mine.md"
+    shell: "cp {{input[0]}} {{output}}"
+""")
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--", "mine"]
+    subprocess.run(**project.command() | {"args": command, "cwd": tmp_path}, check=True)
+    assert "| Digits |" in (tmp_path / "mine.md").read_text()
+    assert (tmp_path / "results/imported/work/digits/inputs.parquet").exists()
+
+    project.snakemake(flags=["--directory", str(tmp_path), "--report", "own.html"], config=IMPORTED)
+    assert "table1.csv" in (tmp_path / "own.html").read_text()
 
 
 def test_a_host_that_refuses_gives_each_download_a_message_that_names_data_dir(project):
@@ -82,21 +102,26 @@ def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):
     assert len(list(tmp_path.glob("resources/environments/textattack-*/lib/*/*/tabulate"))) == 1
 
 
-def requests(project, **options):
+def requests(project, *flags, **options):
     """The resources of each planned rule."""
-    output = project.snakemake(flags=["--dry-run"], **options)
+    output = project.snakemake(flags=["--dry-run", *flags], **options)
     return dict(
         re.findall(r"^(?:local)?rule (\w+):\n(?:    .*\n)*?    resources: (.*)", output, re.M)
     )
 
 
 def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
-    cluster = "cluster={account: 123, cpu: {partition: short}, gpu: {partition: cards}}"
-    asked = requests(project, config=[cluster])
+    gpu = "{partition: cards, type: a100, constraint: big, qos: long}"
+    cluster = f"cluster={{account: 123, cpu: {{partition: short}}, gpu: {gpu}}}"
+    asked = requests(project, "--set-resources", "dump_head:mem_mb=77", config=[cluster])
     on_gpu = {rule for rule in asked if "gpu=1" in asked[rule]}
-    plan = make_plan(load())
-    rules = {job.rule for job in plan.needed(*plan.default_targets)}
-    assert on_gpu == {rule.name for rule in rules if rule.place == "model"}
+    assert on_gpu == {
+        *("train_victim", "train_vgg", "dump_clean"),
+        *("attack_texts", "perturb_inputs", "learn_attack", "match_strength"),
+    }
+    for only_there in ("gpu_model=a100", "constraint=big", "qos=long"):
+        assert {rule for rule in asked if only_there in asked[rule]} == on_gpu
+    assert [rule for rule in asked if "mem_mb=77," in asked[rule]] == ["dump_head"]
     assert {rule for rule in asked if "slurm_partition=cards" in asked[rule]} == on_gpu
     assert "slurm_account=123, slurm_partition=short" in asked["fit_detector"]
     on_cpu = requests(project, config=["device=cpu"])

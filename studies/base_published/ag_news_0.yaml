@@ -7,6 +7,5 @@ task_settings:
     sample: {train: 280, test: 300, tuning: 60}
     attacks: [saliency, saliency_avoiding, saliency_constrained, embedding_pgd]
     attack_samples:
-      saliency_avoiding: {test: 60, shards: 1}
-      saliency_constrained: {train: 200, test: 250, shards: 1}
-      embedding_pgd: {shards: 1}
+      saliency_avoiding: {test: 60}
+      saliency_constrained: {train: 200, test: 250}

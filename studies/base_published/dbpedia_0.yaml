@@ -9,5 +9,5 @@ task_settings:
     attack_settings:
       embedding_pgd: {calibration_inputs: 8}
     attack_samples:
-      saliency_avoiding: {test: 60, shards: 1}
-      embedding_pgd: {train: 40, test: 60, shards: 1}
+      saliency_avoiding: {test: 60}
+      embedding_pgd: {train: 40, test: 60}

@@ -10,8 +10,8 @@ task_settings:
       saliency: {budgets: [5, 25]}
       embedding_pgd: {calibration_inputs: 4}
     attack_samples:
-      saliency_avoiding: {test: 40, shards: 1}
-      concatenation: {train: 50, test: 50, shards: 1}
-      textfooler: {train: 20, test: 20, shards: 1}
-      bae: {train: 20, test: 24, shards: 1}
-      embedding_pgd: {train: 24, test: 24, shards: 1}
+      saliency_avoiding: {test: 40}
+      concatenation: {train: 50, test: 50}
+      textfooler: {train: 20, test: 20}
+      bae: {train: 20, test: 24}
+      embedding_pgd: {train: 24, test: 24}

@@ -66,7 +66,7 @@ def test_retries_ask_for_more_and_the_training_goes_on_from_its_checkpoint(study
 def test_only_the_jobs_that_run_a_model_get_a_gpu_and_two_run_at_once(study):
     _, submitted = study
     with_gpu = [job for job in submitted if "gpu" in job.get("TresPerJob", "")]
-    rules = {"train_victim", "attack_shard", "dump_clean"}
+    rules = {"train_victim", "attack_texts", "dump_clean"}
     assert {job["rule"] for job in with_gpu} == rules
     for job in submitted:
         assert job["Partition"] == ("cards" if job["rule"] in rules else "plain")

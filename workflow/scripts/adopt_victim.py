@@ -9,6 +9,6 @@ with running(snakemake) as job:
     import_transformers()
     from residue.victims.training.adopting import adopt
 
-    victim, classes = job.settings["victim"], DESCRIPTION.read(job.input["description"])["classes"]
+    own, classes = job.settings, DESCRIPTION.read(job.input["description"])["classes"]
     folder = Path(job.input["pretrained"])
-    adopt(folder, victim["model"], classes, victim["max_tokens"], job.output["victim"])
+    adopt(folder, own["model"], classes, own["max_tokens"], job.output["victim"])

@@ -4,4 +4,4 @@ from residue.study.jobs.parts import shown_results
 from residue.study.report.figures import FIGURES
 
 with running(snakemake) as job:
-    FIGURES[job.wildcards["name"]].write(shown_results(job.settings["parts"]), job.output["png"])
+    FIGURES[job.wildcards["view"]].write(shown_results(job), job.output["png"])

@@ -7,14 +7,14 @@ from residue.attacks.search.adaptive import EVASIONS, Defence, evade
 from residue.study.evaluation import fitting
 from residue.study.evaluation.protocols import adaptive_threshold
 from residue.study.jobs.attacking import how_searched, tools
-from residue.study.jobs.dumps import Dumps, read_all
+from residue.study.jobs.dumps import measured_clean, read_all
 from residue.study.jobs.measuring import instruments_of
 
 with running(snakemake) as job:
     attack, instruments = job.build("attack"), instruments_of(job)
     evasions = EVASIONS.schema.empty_table().to_pandas()
     if fitted := fitting.load_at(job.build("detector"), job.input["fitted"], attack.budgets[-1]):
-        clean, own = Dumps(job).clean, tools(job)
+        clean, own = measured_clean(job), tools(job)
         scores = fitted.score(clean)
         defence = Defence(
             lambda texts, outputs: fitted.screen(texts, instruments, outputs),
@@ -22,8 +22,9 @@ with running(snakemake) as job:
             float(np.median(scores)),
             fitted.linear(),
         )
-        plain = read_all(RECORDS, job.input["scored_examples"])
-        right = clean.rows[clean.correct & clean.rows.id.isin(plain.id)][: job.settings["texts"]]
+        plain = read_all(RECORDS, job.input["plain"])
+        first = clean[np.arange(len(clean))[: job.settings["texts"]]]
+        right = first.rows[first.correct & first.rows.id.isin(plain.id)]
         evasions = evade(attack, make_examples(right), plain, own, defence, job.settings["weights"])
         job.record.update(inputs=len(right), **how_searched(attack, defence.facing(own, 0)))
     EVASIONS.write(job.output["evasions"], evasions)

@@ -7,14 +7,14 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import ESTIMATES, Estimate, tabulate
 from residue.study.evaluation.impact import impact
 from residue.study.evaluation.refitting import refitted_auroc
-from residue.study.jobs.attacking import learned
+from residue.study.jobs.attacking import LEARNED
 from residue.study.jobs.dumps import Trials
 
 with running(snakemake) as job:
     own, trials, boot = job.settings, Trials(job), Bootstrap(job.settings["resamples"])
     estimates, attack = [], job.wildcards["attack"]
     # Each seed has its own epsilons. So the budget here only numbers the rates, from the lowest.
-    for number, epsilon in enumerate(learned(job)["epsilons"], 1):
+    for number, epsilon in enumerate(LEARNED.read(job.input["learned"])["epsilons"], 1):
         trial = trials.at(epsilon)
         sides = (pairs[pairs.successful] for pairs in (trial.fitting, trial.scored))
         auroc = refitted_auroc(job.build("detector"), *sides, job.seed, boot, own["refits"])

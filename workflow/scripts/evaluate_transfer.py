@@ -27,7 +27,7 @@ with running(snakemake) as job:
     origins = own["origins"]
     texts = {origin: job.input[f"texts_{attack}"] for attack, origin in origins.items()}
     openings = {
-        origin: set(map(opening, read_all(INPUTS, files).text))
+        origin: set(map(opening, read_all(INPUTS, files[::2]).text))
         for origin, files in texts.items()
         if len(texts) > 1
     }

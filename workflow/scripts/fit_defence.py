@@ -10,7 +10,7 @@ from residue.study.jobs.dumps import Dumps, read_clean
 with running(snakemake) as job:
     budget, fit = (
         job.settings["budget"],
-        fitting.Fit(job.build("detector"), job.input.get("mix_fit")),
+        fitting.Fit(job.build("detector"), job.one("mix_fit")),
     )
     pairs = Dumps(job, "fitting").pairs(budget)
     data = FittingData(pairs[pairs.successful], read_clean(job.input["clean_train"]), job.seed)

@@ -15,7 +15,7 @@ from residue.study.jobs.dumps import Trials
 
 with running(snakemake) as job:
     own, trials, boot = job.settings, Trials(job), Bootstrap(job.settings["resamples"])
-    fit, scores, estimates = fitting.Fit(job.build("detector"), job.input.get("mix_fit")), [], []
+    fit, scores, estimates = fitting.Fit(job.build("detector"), job.one("mix_fit")), [], []
 
     def judge(budget: float | None, trial: Trial, refit: int, some: Bootstrap) -> list[Estimate]:
         # Only the paper's detector is scored again elsewhere, where its refits are needed too.

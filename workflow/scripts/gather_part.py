@@ -1,6 +1,7 @@
 from job import running
 
-from residue.study.jobs.parts import PartFiles
+from residue.study.jobs.parts import gather
 
 with running(snakemake) as job:
-    PartFiles(**job.settings["part"]).gather().write(job.output["provenance"].parent)
+    files = [job.input["inputs"], job.input["description"], *job.input["shown"]]
+    gather(job.settings["config"], files, job.records).write(job.output["provenance"].parent)

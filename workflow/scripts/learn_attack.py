@@ -1,16 +1,16 @@
 from job import running
 
 from residue.attacks.base import make_examples
-from residue.study.jobs.attacking import (
-    LEARNED,
-    avoided_flags,
-    how_searched,
-    tools,
-    training_sample,
-)
+from residue.study.jobs.attacking import LEARNED, avoided_flags, how_searched, tools
+from residue.study.jobs.samples import training_sample
 
 with running(snakemake) as job:
-    attack, examples, own = job.build("attack"), make_examples(training_sample(job)), tools(job)
-    found = attack.learn(examples, own, avoided_flags(job))
+    attack, rows = job.build("attack"), training_sample(job)
+    if attack.source == "perturbation":
+        victim = job.load_victim()
+        found = attack.learn(victim, victim.inputs_of(rows), rows.label.to_numpy())
+        job.record.update(precision=victim.search_precision)
+    else:
+        found = attack.learn(make_examples(rows), own := tools(job), avoided_flags(job))
+        job.record.update(how_searched(attack, own))
     LEARNED.write(job.output["learned"], found)
-    job.record.update(how_searched(attack, own))

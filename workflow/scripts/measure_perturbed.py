@@ -4,17 +4,14 @@ from job import running
 from residue.attacks.tensor.perturbing import perturb
 from residue.study.jobs.attacking import learned
 from residue.study.jobs.dumps import MEASURES
-from residue.study.jobs.measuring import instruments_of, measured_originals, measuring_detector
+from residue.study.jobs.measuring import instruments_of, measuring_detector
+from residue.study.jobs.samples import own_sample
 
 # A perturbed text can take more than a megabyte.
 INPUTS_AT_ONCE = 512
 
 with running(snakemake) as job:
-    detector, instruments, rows = (
-        measuring_detector(job),
-        instruments_of(job),
-        measured_originals(job),
-    )
+    detector, instruments, rows = measuring_detector(job), instruments_of(job), own_sample(job)
     attack, victim, known, measured = job.build("attack"), job.load_victim(), learned(job), []
     for budget in job.settings["budgets"]:
         for start in range(0, len(rows), INPUTS_AT_ONCE):

@@ -18,10 +18,11 @@ with running(snakemake) as job:
     classes = ["grade"] if own["grades"] else splits.name_classes(train, test, names)
 
     inputs = splits.make_splits(train, test, splits.SplitSettings(**own["splits"]))
-    room = own["victim"]["max_tokens"] - own["victim"]["spare_tokens"]
-    inputs["text"] = splits.cut_texts(inputs.text.tolist(), load_tokenizer(pretrained), room)
+    inputs["text"] = splits.cut_texts(
+        inputs.text.tolist(), load_tokenizer(pretrained), own["tokens"]
+    )
     check_fitting_sample(inputs)
     splits.INPUTS.write(job.output["inputs"], inputs)
-    model = {"name": own["victim"]["model"], **read_source(pretrained)}
+    model = {"name": own["model"], **read_source(pretrained)}
     about = {"classes": classes, "data": data, "model": model}
     splits.DESCRIPTION.write(job.output["description"], about)

@@ -5,5 +5,4 @@ from job import running
 from residue.text.wordnet import prepare_wordnet
 
 with running(snakemake) as job:
-    source = job.input.get("source")
-    prepare_wordnet(job.output["wordnet"], Path(source[0]).parent if source else None)
+    prepare_wordnet(job.output["wordnet"], Path(source) if (source := job.one("source")) else None)

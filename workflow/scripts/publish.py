@@ -2,9 +2,11 @@ from pathlib import Path
 
 from job import running
 
+from residue.study.conflicts import published_folder
 from residue.study.report.examples import SHOWN
 from residue.study.report.publishing import publish
 
 with running(snakemake) as job:
     examples = list(map(SHOWN.read, job.input.get("examples", [])))
-    publish(list(map(Path, job.settings["parts"])), Path(job.settings["published"]), examples)
+    parts = dict.fromkeys(Path(file).parent for file in job.input.get("parts", []))
+    publish(list(parts), published_folder(Path(job.records.root)), examples)

@@ -6,6 +6,6 @@ from residue.study.report.results import Results
 
 with running(snakemake) as job:
     previews, examples = (
-        list(map(SHOWN.read, job.input[role])) for role in ("previews", "examples")
+        list(map(SHOWN.read, job.input.get(role, []))) for role in ("previews", "examples")
     )
     write_page(Results.read(job.output["page"].parent), job.output["page"], previews, examples)

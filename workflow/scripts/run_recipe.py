@@ -4,10 +4,11 @@ from residue.attacks.base import make_examples
 from residue.attacks.records import RECORDS
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe
-from residue.study.jobs.attacking import how_searched, own_sample, tools
+from residue.study.jobs.attacking import how_searched, tools
+from residue.study.jobs.samples import own_sample
 
 with running(snakemake) as job:
-    recipe, files = job.build("attack"), Files.among(job.input)
+    recipe, files = job.build("attack"), Files.among({**job.input, "cache": job.one("cache")})
     examples = make_examples(own_sample(job))
     if recipe.needs_textattack:
         records, details = run_recipe(

@@ -11,7 +11,7 @@ with running(snakemake) as job, training(job) as (rows, shared):
         pixels(rows),
         rows.label.to_numpy(),
         classes=len(DESCRIPTION.read(job.input["description"])["classes"]),
-        weights=job.input.get("weights"),
+        weights=job.one("weights"),
         network=ImageSettings(**job.settings["vgg"]),
         **shared,
     )

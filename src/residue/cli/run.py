@@ -30,7 +30,7 @@ def run(context: typer.Context) -> None:
             'as in pip install ".[study]"'
         )
 
+    from residue.cli.running.launcher import launch
     from residue.study.home import find_workflow
-    from residue.study.launcher import launch
 
     launch(context.args, find_workflow())

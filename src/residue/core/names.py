@@ -1,6 +1,5 @@
 """Models and files, as a config names them."""
 
-import os
 from pathlib import Path
 
 
@@ -14,5 +13,5 @@ def short_name(model: str) -> str:
 
 
 def canonical_path(path: str | Path) -> Path:
-    """Relative to the working folder: Snakemake takes another spelling for another file."""
-    return Path(os.path.relpath(Path(path).expanduser()))
+    """One spelling, which does not depend on where the working folder is."""
+    return Path(path).expanduser()

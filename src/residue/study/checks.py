@@ -25,7 +25,7 @@ from residue.study.config import (
     is_matched,
     plain_name,
 )
-from residue.study.plan.selection import (
+from residue.study.needs.selection import (
     detectors_for,
     evaded_detectors,
     fits_on_mix,
@@ -199,10 +199,16 @@ def _dataset_faults(at: str, task: Task, data_dir: Path | None) -> Faults:
         yield f"{at}.grades", "makes this a regression, so it cannot have classes too"
     if dataset.grades and dataset.grades[0] >= dataset.grades[1]:
         yield f"{at}.grades", "must be the lowest grade, then the highest"
+    if dataset.source != "files" and dataset.test_share:
+        yield f"{at}.test_share", "is read only with source: files"
+    if dataset.source == "files" and not dataset.train:
+        yield f"{at}.train", "must name your file"
+    if dataset.source == "files" and bool(dataset.test) == bool(dataset.test_share):
+        yield f"{at}.test", "must name your test file, or else test_share must split the one file"
     for split, file in (("train", dataset.train), ("test", dataset.test)):
         if dataset.source == "files":
-            if not (file and file.is_file()):
-                yield f"{at}.{split}", f"{file} is not a file" if file else "must name your file"
+            if file and not file.is_file():
+                yield f"{at}.{split}", f"{file} is not a file"
         elif file:
             yield f"{at}.{split}", "is read only with source: files"
         elif data_dir and dataset.source not in ("wordnet", "digits"):
@@ -253,7 +259,7 @@ def _attack_faults(at: str, task: Task) -> Faults:
         if unknown := set(task.costly_budgets.get(name, [])) - set(attack.all_budgets):
             yield f"{at}.costly_budgets.{name}", f"{min(unknown):g} is not among its budgets"
     for name, own in task.attack_samples.items():
-        if other := own.model_fields_set - {"train", "test", "shards"}:
+        if other := own.model_fields_set - {"train", "test", "block", "shards"}:
             yield f"{at}.attack_samples.{name}.{min(other)}", "can be set only for the whole task"
 
 

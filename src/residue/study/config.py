@@ -62,6 +62,7 @@ class Dataset(Settings):
     url: str | None = None
     train: UserPath | None = None
     test: UserPath | None = None
+    test_share: float | None = Field(None, gt=0, lt=1)
     text_column: str | None = None
     image_column: str | None = None
     label_column: str | None = None
@@ -85,6 +86,7 @@ class Sample(Settings):
     test: PositiveInt | None = None
     clean_train: PositiveInt | None = None
     tuning: PositiveInt | None = None
+    block: PositiveInt = 250
     shards: PositiveInt = 1
 
 
@@ -182,13 +184,19 @@ class JobSize(Settings):
     partition: str | None = None
     memory_gb: PositiveFloat = 16
     minutes: PositiveInt = 240
+    constraint: str | None = None
+    qos: str | None = None
+
+
+class GpuJobSize(JobSize):
+    type: str | None = None
 
 
 class Cluster(Settings):
     # An account's name is often a number.
     account: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     cpu: JobSize = JobSize()
-    gpu: JobSize = JobSize()
+    gpu: GpuJobSize = GpuJobSize()
 
 
 class Config(Settings):

@@ -6,56 +6,70 @@ re-run costs hours. Nothing is imported to compute it.
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from residue.study.plan.graph import Job
+from residue.study.home import find_workflow
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 CONTEXT = "residue.study.jobs.context"  # Every script is handed one.
 
 # These cannot change what a job computes.
 IGNORED = {"residue.core.errors", "residue.core.progress", "residue.study.machine"}
-
-
-def code_of(job: Job, script: Path) -> str:
-    modules = (name.rpartition(":")[0] for name in job.classes)
-    return fingerprint(script, CONTEXT, *modules) if job.rule.follows_code else ""
+IGNORED |= {"residue.study.records"}
 
 
 @cache
-def fingerprint(script: Path, *modules: str) -> str:
-    """Hash `script`, `modules`, and every file of this package or of the user's that they import.
+def script_code(name: str) -> str:
+    """The name of one of the workflow's scripts, and its hash."""
+    return f"{name} {fingerprint(CONTEXT, script=find_workflow() / f'workflow/scripts/{name}.py')}"
+
+
+def with_code(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the hash of each attack, detector or engine that they name as `module:Class`."""
+    entries = {role: own.get("entry") for role, own in settings.items() if isinstance(own, dict)}
+    modules = {
+        role: one.rpartition(":")[0] for role, one in entries.items() if isinstance(one, str)
+    }
+    return {**settings, "classes_code": {role: fingerprint(one) for role, one in modules.items()}}
+
+
+@cache
+def fingerprint(module: str, script: Path | None = None) -> str:
+    """Hash `module`, `script`, and every file of this package or of the user's that they import.
 
     A module is a dotted name, or the path of a user's file. What such a file imports is looked for
     beside it, and in the working folder. A template beside a module, of the same name, counts too.
     """
     codes: dict[Path, str] = {}
-    pending = [script]
-    for name in modules:
-        pending += [Path(name)] if name.endswith(".py") else _files(name, Path())
+    pending = [Path(module).resolve()] if module.endswith(".py") else list(_files(module, Path()))
+    pending += [script] if script else []
     while pending:
-        if (path := pending.pop().resolve()) not in codes:
-            codes[path], imported = _parse(path.read_bytes())
-            if (template := path.with_suffix(".html")).is_file():
-                codes[path] += template.read_text(encoding="utf-8")
-            is_ours = path == script.resolve() or path.is_relative_to(PACKAGE.resolve())
-            for name in imported:
-                folders = [path.parent] if is_ours else [path.parent, Path()]
-                pending += [file for folder in folders for file in _files(name, folder, is_ours)]
+        if (path := pending.pop()) not in codes:
+            codes[path], imported = _read(path, path == script or path.is_relative_to(PACKAGE))
+            pending += imported
     return hashlib.sha256(repr(sorted(codes.values())).encode()).hexdigest()[:16]
 
 
-def _files(name: str, folder: Path, only_ours: bool = False) -> Iterator[Path]:
+@cache
+def _read(path: Path, is_ours: bool) -> tuple[str, list[Path]]:
+    """A file's code, and the files that it imports."""
+    code, names = _parse(path.read_bytes())
+    if (template := path.with_suffix(".html")).is_file():
+        code += template.read_text(encoding="utf-8")
+    folders = [path.parent] if is_ours else [path.parent, Path()]
+    ours = [name for name in names if name.startswith("residue.") or not is_ours]
+    return code, [file for name in ours for folder in folders for file in _files(name, folder)]
+
+
+def _files(name: str, folder: Path) -> Iterator[Path]:
     """Those that importing `name` runs: each package's `__init__.py` on the way, and the module."""
     parts = name.lstrip(".").split(".")
-    if parts[0] == "residue":
-        folder = PACKAGE.parent
-    elif only_ours:
-        return
     for _ in range(len(name) - len(name.lstrip(".")) - 1):  # As in `from .. import other`.
         folder = folder / ".."
+    folder = PACKAGE.parent if parts[0] == "residue" else folder.resolve()
     for count in range(1, len(parts) + 1):
         if ".".join(parts[:count]) in IGNORED:
             return

@@ -7,6 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from residue.core.storage import JsonFormat
+
+PROVENANCE = JsonFormat("provenance", 1)
 TIMING_COLUMNS = [
     *("task", "seed", "stage", "attack", "detector", "split", "shard", "member"),
     *("inputs", "precision", "threads", "seconds", "peak_memory_mb"),
@@ -59,49 +62,6 @@ def _first_of_each(groups: Iterable[dict[str, Any]]) -> dict[str, Any]:
     for group in groups:
         merged |= {name: group[name] for name in group if name not in merged}
     return merged
-
-
-def first_conflict(one: dict[str, Any], other: dict[str, Any]) -> str | None:
-    """The first key in which two parts differ, if that keeps them from standing in one study.
-
-    Parts may run different attacks and detectors, but those that both run must be the same.
-    """
-    first, second = _defining(one), _defining(other)
-    return next((key for key in first if key in second and first[key] != second[key]), None)
-
-
-def _defining(part: dict[str, Any]) -> dict[str, Any]:
-    config, at = part["config"], f"task_settings.{part['task']}"
-    task = config["task_settings"][part["task"]]
-    return {
-        **{key: config[key] for key in ("score_on", "window")},
-        **{f"detector_settings.{name}": own for name, own in config["detector_settings"].items()},
-        **{f"validity.{key}": value for key, value in config.get("validity", {}).items()},
-        **{
-            f"{at}.attack_settings.{name}.{key}": value
-            for name, own in task["attack_settings"].items()
-            for key, value in own.items()
-        },
-        **{f"{at}.{key}": task[key] for key in ("splits", "vgg", "main_attack", "main_budget")},
-        **{
-            f"{at}.{group}.{key}": value
-            for group in ("victim", "training", "mix", "adaptive")
-            for key, value in (task.get(group) or {}).items()
-            if key != "detectors"
-        },
-        f"search on {part['task']}": config.get("search", "exact"),
-        f"{at}.search_exactly": task.get("search_exactly", []),
-        f"{at}.sample": {**task["sample"], "shards": None},
-        **{
-            f"{at}.attack_samples.{name}": {
-                **task["attack_samples"].get(name, task["sample"]),
-                "shards": None,
-            }
-            for name in task["attacks"]
-        },
-        f"revision of {part['task']}'s model": part["model"].get("revision"),
-        f"{at}.dataset": (part["data"]["sha256"], task["dataset"]["grades"]),
-    }
 
 
 def _summary(part: dict[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,12 @@ class SplitSettings(Settings):
     test_size: PositiveInt | None = None
     dev_limit: NonNegativeInt = 1000
 
+    def most(self, split: str) -> int | None:
+        """The most inputs that a split can have, if these keys limit it."""
+        dev = min(self.train_size // 10, self.dev_limit) if self.train_size else self.dev_limit
+        train = self.train_size and self.train_size - dev
+        return {"train": train, "dev": dev, "test": self.test_size}[split]
+
 
 def write_dataset(folder: Path, splits: Mapping[str, pd.DataFrame]) -> None:
     """As a folder of `data_dir` holds one: plain Parquet files of `text` and `label`."""
@@ -114,12 +120,20 @@ def make_splits(train: pd.DataFrame, test: pd.DataFrame, settings: SplitSettings
 
     The order depends on the ids alone. So the first n of a split are a uniform sample, a larger
     sample holds every smaller one, and all seeds share their inputs, as the bootstrap needs.
+    Every test input is kept, so that a larger `test_size` trains and fits nothing again.
     """
     train = _shuffled(train, "train").iloc[: settings.train_size]
-    test = _shuffled(test, "test").iloc[: settings.test_size]
+    test = _shuffled(test, "test")
     dev_size = min(len(train) // 10, settings.dev_limit)
     parts = [train.iloc[dev_size:], train.iloc[:dev_size].assign(split="dev"), test]
     return pd.concat(parts, ignore_index=True)
+
+
+def hold_out(rows: pd.DataFrame, share: float) -> dict[str, pd.DataFrame]:
+    """Split one table by a hash of its texts, so that no text is on both sides."""
+    texts = sorted(set(rows.text), key=lambda text: keyed_integer("hold out", text))
+    is_held = rows.text.isin(texts[: max(1, round(share * len(texts)))])
+    return {"train": rows[~is_held], "test": rows[is_held]}
 
 
 def _shuffled(rows: pd.DataFrame, split: str) -> pd.DataFrame:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from residue.core.storage import JsonFormat
 from residue.detectors.base import Detector
 from residue.detectors.instruments import Instruments
 
+COST = JsonFormat("a detector's cost", 1)
 TIMED_TEXTS, TEXTS_TOGETHER = 128, 16
 # A slow detector stops after the fewest rounds, and is far from any close call.
 FEWEST_ROUNDS, MOST_ROUNDS, ENOUGH_SECONDS = 3, 15, 15

@@ -3,31 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from residue.attacks.base import EngineAttack, Flags, Tools
 from residue.core.registry import resolve
 from residue.core.storage import JsonFormat
-from residue.study.datasets.samples import sample_inputs
-from residue.study.datasets.splits import INPUTS
 from residue.study.jobs.context import Context
+from residue.study.jobs.samples import training_sample
 from residue.text.wordnet import WordNet
 
 LEARNED = JsonFormat("what an attack learned", 1)
 
 
-def own_sample(job: Context, split: str = "") -> pd.DataFrame:
-    """The inputs of this shard."""
-    inputs, split = INPUTS.read(job.input["inputs"]), split or job.wildcards["split"]
-    return sample_inputs(inputs, split, job.settings["size"]).iloc[job.own_rows]
-
-
-def training_sample(job: Context) -> pd.DataFrame:
-    return sample_inputs(INPUTS.read(job.input["inputs"]), "train")
-
-
 def learned(job: Context, name: str = "learned") -> dict[str, Any]:
-    return LEARNED.read(job.input[name]) if name in job.input else {}
+    return LEARNED.read(file) if (file := job.one(name)) else {}
 
 
 def tools(job: Context) -> Tools:

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from residue.core.registry import resolve
-from residue.core.storage import JsonFormat
+from residue.study.datasets.samples import rows_of
+from residue.study.records import Records
 from residue.victims.importing import import_transformers
-
-RECORD = JsonFormat("a job's record", 1)
 
 
 @dataclass(frozen=True)
 class Context:
-    """Its `input`, `output` and `settings` have the names that the plan gives them."""
+    """Its `input`, `output` and `settings` have the names that its rule gives them."""
 
-    input: Mapping[str, Any]  # A path, or a list of paths.
+    input: Mapping[str, Any]  # A path, or a list of paths. An empty list is left out.
     output: Mapping[str, Path]
     wildcards: Mapping[str, str]
     settings: Mapping[str, Any]
     config: Mapping[str, Any]  # Only for keys that are no reason to run again, such as `device`.
+    records: Records  # Those of earlier jobs.
     record: dict[str, Any] = field(default_factory=dict)  # It joins the job's times.
 
     @property
@@ -28,9 +28,13 @@ class Context:
         return int(self.wildcards["seed"])
 
     @property
-    def own_rows(self) -> slice:
-        """This shard's share, taken by turns."""
-        return slice(int(self.wildcards["shard"]), None, self.settings["shards"])
+    def rows(self) -> slice:
+        """Those of a sample that are this job's block."""
+        return rows_of(self.wildcards["block"])
+
+    def one(self, name: str) -> str | None:
+        """An input that a job may lack, which its rule gives as a list of one or none."""
+        return self.input.get(name, [None])[0]
 
     def build(self, name: str) -> Any:
         """The attack or detector that a setting describes."""

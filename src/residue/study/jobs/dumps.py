@@ -1,4 +1,4 @@
-"""Read the dumps that `plan.attacks.pairs` and `plan.attacks.trial` name as a job's inputs."""
+"""Read the dumps that `needs.attack.pairs` names as a job's inputs."""
 
 from collections.abc import Iterable, Sequence
 
@@ -26,10 +26,14 @@ def read_all(form: TableFormat, files: Iterable[str], without: Sequence[str] = (
 
 
 def read_clean(files: Sequence[str]) -> Features:
-    """From each shard's table, and then each shard's dump."""
-    shards = len(files) // 2
-    tables, dumps = map(INPUTS.read, files[:shards]), map(read_dump, files[shards:])
+    """From each block's table and dump."""
+    tables, dumps = map(INPUTS.read, files[::2]), map(read_dump, files[1::2])
     return Features.join(list(map(Features, tables, dumps)))
+
+
+def measured_clean(job: Context, role: str = "scored") -> Features:
+    clean, files = read_clean(job.input[f"{role}_clean"]), job.input.get(f"{role}_clean_measures")
+    return clean.with_measures(read_all(MEASURES, files)) if files else clean
 
 
 class Dumps:
@@ -37,20 +41,17 @@ class Dumps:
 
     def __init__(self, job: Context, role: str = "scored") -> None:
         given = job.input
-        self.shards = list(zip(given[f"{role}_examples"], given[f"{role}_features"], strict=True))
-        self.clean = read_clean(given[f"{role}_clean"])
-        self.measures = None
-        if "clean_measures" in given:
-            self.clean = self.clean.with_measures(read_all(MEASURES, given["clean_measures"]))
-            self.measures = read_all(MEASURES, given["attack_measures"])
+        self.tables, self.dumps = given[f"{role}_attacked"][::2], given[f"{role}_attacked"][1::2]
+        self.clean, files = measured_clean(job, role), given.get(f"{role}_attacked_measures")
+        self.measures = read_all(MEASURES, files) if files else None
 
     def pairs(self, budget: float | None, edits: bool = False) -> Pairs:
         """An attack's edits stay on disk, unless they are asked for."""
-        shards = (
+        blocks = (
             Features(RECORDS.read(table, [] if edits else ["edits"]), read_dump(dump))
-            for table, dump in self.shards
+            for table, dump in zip(self.tables, self.dumps, strict=True)
         )
-        attacked = Features.join([shard[at_budget(shard.rows, budget)] for shard in shards])
+        attacked = Features.join([block[at_budget(block.rows, budget)] for block in blocks])
         if self.measures is not None:
             attacked = attacked.with_measures(self.measures[at_budget(self.measures, budget)])
         return Pairs.match(self.clean, attacked)

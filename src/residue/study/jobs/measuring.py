@@ -1,20 +1,21 @@
 """What the scripts in which a detector runs a model share."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from residue.attacks.records import RECORDS
 from residue.detectors.base import CannotFit, MeasuredDetector
 from residue.detectors.instruments import Instruments
 from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation.fitting import load_mix_fit
-from residue.study.jobs.attacking import training_sample
 from residue.study.jobs.context import Context
-from residue.study.jobs.dumps import read_all
+from residue.study.jobs.dumps import MEASURES
+from residue.study.jobs.samples import training_sample
 
 
 def instruments_of(job: Context) -> Instruments:
@@ -52,16 +53,21 @@ def _load_victim(job: Context, folder: str | Path, device: str, precision: str) 
 
 def measuring_detector(job: Context) -> MeasuredDetector:
     detector = job.build("detector")
-    if "mix_fit" in job.input:
+    if folder := job.one("mix_fit"):
         with suppress(CannotFit):  # The job that scores it says why.
-            detector = load_mix_fit(detector, job.input["mix_fit"])
+            detector = load_mix_fit(detector, folder)
     return detector
 
 
-def measured_originals(job: Context) -> pd.DataFrame:
-    """This shard's share of the clean inputs that are measured, or of those that were attacked."""
-    fitting = read_all(INPUTS, job.input["fitting"]).iloc[: job.settings["tuning"]]
-    rows = pd.concat([fitting, read_all(INPUTS, job.input["scored"])], ignore_index=True)
-    if files := job.input.get("attacked"):
-        rows = rows[rows.id.isin(read_all(RECORDS, files, without=["text", "edits"]).id)]
-    return rows.iloc[job.own_rows]
+def measure_texts(job: Context, rows: pd.DataFrame) -> None:
+    """Write the detector's measures of these clean or attacked inputs."""
+    # A log's originals have ids of their own, and were not trained on.
+    trained = INPUTS.read(job.input["inputs"]).query("split == 'train'").set_index("id").text
+    seen = rows[rows.id.isin(trained.index)]
+    sources = dict(zip(seen.text, trained[seen.id], strict=True))
+    instruments = replace(instruments_of(job), sources=sources)
+
+    inputs = job.engine.inputs_of(rows)
+    values = list(measuring_detector(job).measure(inputs, instruments)) if inputs else []
+    MEASURES.write(job.output["measures"], rows.assign(values=np.fromiter(values, object)))
+    job.record.update(inputs=len(inputs))

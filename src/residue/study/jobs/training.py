@@ -23,7 +23,7 @@ def training(job: Context) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
     # Not a declared output, which Snakemake would delete when the job fails.
     checkpoint = Checkpoint(
         Path(f"{job.output['victim']}.checkpoint"),
-        job.input.values(),
+        [*filter(None, [job.one("weights"), job.input.get("pretrained")]), job.input["inputs"]],
         (seed, job.settings),
         float(job.config["checkpoint_minutes"]),
     )

@@ -8,13 +8,10 @@ from typing import Any
 import pandas as pd
 
 from residue.core.atomic import write_text
-from residue.core.storage import JsonFormat
 from residue.study.claims.catalogue import compare_claims
 from residue.study.claims.evidence import Evidence
 from residue.study.evaluation.estimates import CURVE_COLUMNS, CURVES, ESTIMATES, summarise
-from residue.study.provenance import describe_study, tabulate_timings
-
-PROVENANCE = JsonFormat("provenance", 1)
+from residue.study.provenance import PROVENANCE, describe_study, tabulate_timings
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Any
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
-from residue.study.provenance import first_conflict, without_paths
+from residue.study.conflicts import check_publishing, part_folder, part_folders
+from residue.study.provenance import without_paths
 from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.page import write_page
@@ -23,21 +24,13 @@ def publish(
 
     `examples` must be of WordNet's texts. A study that has none borrows another published study's.
     """
-    new = {}
-    for folder in folders:
-        part, place = Part.read(folder), published / "parts" / folder.parent.name / folder.name
-        new[place] = replace(part, about=without_paths(part.about))
-    kept = {place: Part.read(place) for place in _parts_in(published)}
-    for place, old in kept.items():
-        for part in new.values():
-            key = first_conflict(old.about, part.about)
-            # A part may be replaced by any other, except that dev never displaces test.
-            displaced = [one.about["config"]["score_on"] for one in (old, part)] == ["test", "dev"]
-            if key and (place not in new or displaced):
-                raise ResidueError(
-                    f"{place} was made with another {key}: "
-                    "delete that part, or publish under another study's name"
-                )
+    own = list(map(Part.read, folders))
+    check_publishing([part.about for part in own], published)
+    new = {
+        part_folder(published, part.about): replace(part, about=without_paths(part.about))
+        for part in own
+    }
+    kept = {place: Part.read(place) for place in part_folders(published)}
     if not (parts := kept | new):
         raise ResidueError(f"{published} holds no published part: run the target publish first")
     for place, part in new.items():
@@ -68,7 +61,3 @@ def _examples_for(published: Path) -> list[dict[str, Any]]:
         return list(map(SHOWN.read, own))
     others = sorted(published.parent.glob("*/examples/*.json"))
     return [SHOWN.read(file) | {"lender": file.parts[-3]} for file in others[:1]]
-
-
-def _parts_in(published: Path) -> list[Path]:
-    return sorted(file.parent for file in published.glob("parts/*/seed-*/provenance.json"))

@@ -1,0 +1,1 @@
+"""`residue run`: start Snakemake, and show a person how the run goes."""

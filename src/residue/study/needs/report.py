@@ -1,0 +1,95 @@
+"""What the tables, the figures, the report and publishing are made from."""
+
+from residue.core.names import short_name
+from residue.study.config import Config
+from residue.study.needs import pca, selection, views
+from residue.study.needs.job import Job, Settings
+from residue.study.report.figures import FIGURES
+from residue.study.report.tables import TABLES
+
+PART_FILES = ("estimates.parquet", "curves.parquet", "provenance.json")
+
+
+def shown(job: Job) -> list[str]:
+    """The results that a view shows, with the inputs of each task that they are of."""
+    shows, files = (views.TABLES | views.FIGURES)[job.view], []
+    for run in job.runs:
+        if (own := shows(run)) or job.view in views.OF_EVERY_TASK:
+            files += [f"{run.task_folder}/inputs.parquet", f"{run.task_folder}/inputs.json", *own]
+    return list(dict.fromkeys(files))
+
+
+def view(job: Job) -> Settings:
+    caption = (TABLES[job.view] if job.view in TABLES else FIGURES[job.view]).caption
+    return {"configs": list(map(part_config, job.runs)), "caption": caption}
+
+
+def view_files(name: str) -> list[str]:
+    if name in TABLES:
+        return [f"<study>/tables/{name}.{kind}" for kind in ("md", "csv", "tex")]
+    return [f"<study>/figures/{name}.{kind}" for kind in ("pdf", "png") if name in FIGURES]
+
+
+def default_files(job: Job) -> list[str]:
+    """The report and every view, but `validity`, with its downloads, only if a task asks for it."""
+    is_asked = any(task.measure_validity for task in job.config.task_settings.values())
+    names = [name for name in (*TABLES, *FIGURES) if is_asked or name != "validity"]
+    return [*(file for name in names for file in view_files(name)), "<study>/report.html"]
+
+
+def describe(config: Config) -> str:
+    seeds = f"{len(config.seeds)} seed{'s' * (len(config.seeds) > 1)}"
+    lines = [f"The study {config.study}, with {seeds}, scored on {config.score_on} data:"]
+    for task in config.task_settings.values():
+        model = short_name(task.victim.model) if task.victim else "VGG-16"
+        lines.append(f"  {task.title}: {model}, against {', '.join(task.attacks)}")
+    idle = selection.idle_detectors(config)
+    lines.append(f"  Detectors: {', '.join(one for one in config.detectors if one not in idle)}")
+    if idle:
+        lines.append(f"  Kept for tasks that are not in this run: {', '.join(idle)}")
+    return "\n".join(lines)
+
+
+def part(job: Job) -> Settings:
+    return {"config": part_config(job)}
+
+
+def part_config(run: Job) -> Settings:
+    """The resolved config, cut down to one task and seed, and to the samples that it attacks."""
+    task, config = run.task, run.config
+    attacked = selection.attacks_run(config, run.name)
+    samples = {name: task.sample_of(name) for name in task.attack_samples if name in attacked}
+    own = {run.name: task.model_copy(update={"attack_samples": samples})}
+    cut = config.model_copy(update={"tasks": [run.name], "seeds": [run.seed], "task_settings": own})
+    # These change no result, and an account's name is not for publishing.
+    return cut.model_dump(mode="json", exclude={"cluster", "checkpoint_minutes"})
+
+
+def parts(job: Job) -> list[str]:
+    folders = (f"<study>/parts/{run.name}/seed-{run.seed}" for run in job.runs)
+    return [f"{folder}/{name}" for folder in folders for name in PART_FILES]
+
+
+def previews(job: Job) -> list[str]:
+    return [f"{run.run}/previews.json" for run in _of_first_seed(job) if run.task.vgg]
+
+
+def examples(job: Job) -> list[str]:
+    return _examples(_of_first_seed(job))
+
+
+def free_examples(job: Job) -> list[str]:
+    """Of all the datasets, only WordNet's terms let anyone show its texts."""
+    return _examples([run for run in _of_first_seed(job) if run.task.dataset.source == "wordnet"])
+
+
+def example_cell(job: Job) -> Settings:
+    return {"cell": pca.main_cell(job)["cell"]}
+
+
+def _examples(runs: list[Job]) -> list[str]:
+    return [f"{run.run}/examples.json" for run in runs if run.main.kind.source != "perturbation"]
+
+
+def _of_first_seed(job: Job) -> list[Job]:
+    return [run for run in job.runs if run.seed == job.config.seeds[0]]

@@ -1,0 +1,145 @@
+"""Finished work adds up, and publishing loses none of it."""
+
+import shutil
+from collections import Counter
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from in_process import Study
+from project import tiny_study
+from tiny import make_rows
+
+from residue.study.datasets.samples import blocks, overlapping, rows_of
+from residue.study.datasets.splits import hold_out
+
+DETECTOR = """
+import numpy as np
+from residue.extend import Detector
+
+class Length(Detector):
+    needs = ("text",)
+
+    def score(self, inputs):
+        return SIGN * np.array([len(text) for text in inputs.texts], float)
+"""
+
+
+def of_task(setting):
+    return f"task_settings: {{moods: {{{setting}}}}}"
+
+
+def sized(train, test, **sample):
+    own = {"train": train, "test": test, "clean_train": 80, "tuning": 20, "block": 20, **sample}
+    return {"task_settings": {"moods": {"sample": own, "splits": {"test_size": test}}}}
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    (folder / "length.py").write_text(DETECTOR.replace("SIGN", "1"))
+    overlay = tiny_study(folder) | {"detectors": ["residue", "fgws", "length"], "refits": 0}
+    overlay["detector_settings"] = {"length": {"kind": "length.py:Length"}}
+    overlay["task_settings"]["moods"] |= {"attack_samples": {}, "attacks": ["saliency"]}
+    return Study(folder, overlay, sized(40, 30)).build("table4")
+
+
+@pytest.fixture
+def study(small, tmp_path):
+    """A copy of the small study, under further settings. It has no notes of Snakemake's."""
+    folder = shutil.copytree(small.folder, tmp_path / "copy")
+    return lambda *overlays: Study(folder, small.overlay, *overlays)
+
+
+def attacked(jobs):
+    return sorted(job.output.examples.rpartition("/")[2] for job in jobs if job.file == "attack")
+
+
+@given(st.none() | st.integers(1, 99), st.integers(1, 30), st.integers(1, 4), st.integers(0, 120))
+def test_blocks_hold_each_row_of_the_sample_once_and_in_order(size, block, count, rows):
+    names, table = blocks(size, block, count), list(range(rows))
+    assert [row for name in names for row in table[rows_of(name)]] == table[:size]
+    assert all(overlapping(names, name) == [name] for name in names)
+    assert set(names[:-1]) <= set(blocks(500, block, 1))
+
+
+def test_more_test_texts_attack_only_those_and_refit_nothing(study):
+    jobs = study(sized(40, 60)).planned("table4")
+    assert attacked(jobs) == ["test-20-40.parquet", "test-40-60.parquet"]
+    assert {job.wildcards.get("split") for job in jobs} == {"test", None}
+    assert not {"train_victim", "fit_detector"} & {job.rule for job in jobs}
+
+
+def test_more_training_texts_attack_only_those(study):
+    jobs = study(sized(60, 30)).planned("table4")
+    assert attacked(jobs) == ["train-40-60.parquet"]
+    assert Counter(job.file for job in jobs).keys() == {"attack", "detect", "report"}
+
+
+@pytest.mark.parametrize("overlay", [sized(40, 20), sized(40, 30, shards=3)])
+def test_a_smaller_sample_or_other_shards_attack_nothing(study, overlay):
+    assert not attacked(study(overlay).planned("table4"))
+
+
+def test_a_grown_study_has_the_numbers_of_one_that_was_that_large_from_the_start(study, tmp_path):
+    grown = study(sized(60, 50)).build("results/tiny/metrics.csv")
+    shutil.copy(grown.folder / "length.py", tmp_path)
+    fresh = Study(tmp_path, grown.overlay).build("results/tiny/metrics.csv")
+    assert len(attacked(grown.ran)) == 3 and len(attacked(fresh.ran)) == 6
+    pd.testing.assert_frame_equal(grown.metrics(), fresh.metrics(), check_exact=True)
+    assert grown.metrics().query("metric == 'test_size'").value.item() == 50
+
+
+def test_blocks_past_the_end_of_the_data_change_nothing(study):
+    whole = study(sized(40, 60)).build("table4")
+    table = (whole.results / "tables/table4.csv").read_text()
+    assert attacked(study(sized(40, 80)).build("table4").ran) == ["test-60-80.parquet"]
+    assert (whole.results / "tables/table4.csv").read_text() == table
+
+
+def test_another_setting_is_seen_without_snakemakes_notes_unless_only_times_count(study):
+    assert not study().planned("table4")
+    other = study(of_task("training: {epochs: 9}"))
+    assert other.planned("table4")[0].rule == "train_victim"
+    assert not other.planned("table4", triggers=["mtime"])
+
+
+def test_publishing_refuses_before_any_job_to_lose_rows_or_to_pool_other_code(study):
+    first = study().build("publish")
+    metrics = first.folder / "results/published/tiny/metrics.csv"
+    before = metrics.read_bytes()
+    fewer = {
+        "fit_detector saliency length": "detectors: [residue, fgws]",
+        "saliency at the budget 1": of_task("attack_settings: {saliency: {budgets: [3]}}"),
+        "evaluate_transfer": of_task("transfer: false"),
+    }
+    for lost, overlay in fewer.items():
+        with pytest.raises(SystemExit, match=f"seed-0 has results that this run lacks .{lost}"):
+            study(overlay).planned("publish")
+
+    assert study("seeds: [1]").planned("publish")
+    (first.folder / "length.py").write_text(DETECTOR.replace("SIGN", "-1"))
+    with pytest.raises(SystemExit, match=r"seed-0 was made with another .* code of .* length"):
+        study("seeds: [1]").planned("publish")
+    with pytest.raises(SystemExit, match=r"seed \d and .* differ in the .* code of .* length"):
+        study("seeds: [0, 1]").planned("publish", triggers=["mtime"])
+    assert study("seeds: [0, 1]").planned("publish")
+    assert metrics.read_bytes() == before
+
+
+def test_one_file_is_split_by_a_share_with_no_text_on_both_sides(small, tmp_path):
+    rows = make_rows(200).drop_duplicates("text")[:100]
+    sides = hold_out(pd.concat([rows, rows[:30]]), 0.2)
+    assert sides["test"].text.nunique() == 20 and len(pd.concat(sides)) == 130
+    assert not set(sides["train"].text) & set(sides["test"].text)
+
+    rows.to_csv(tmp_path / "all.csv", index=False)
+    task = small.overlay["task_settings"]["moods"]
+    dataset = {"name": "mine", "source": "files", "train": "all.csv", "test_share": 0.2}
+    overlay = {"tasks": ["mine"], "task_settings": {"mine": {"victim": task["victim"]}}}
+    own = Study(tmp_path, overlay, {"task_settings": {"mine": {"dataset": dataset}}}).build(
+        "table1"
+    )
+    inputs = pd.read_parquet(own.results / "work/mine/inputs.parquet")
+    assert Counter(inputs.split) == {"train": 72, "dev": 8, "test": 20}

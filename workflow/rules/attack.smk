@@ -1,0 +1,140 @@
+# Attacks. One job attacks one block of a split at every budget: each N, the most words to change, or
+# each epsilon. A search to N words passes through every smaller N, so one search serves them all.
+#
+# Each job writes `examples`, with a row for each input and budget. One that holds the victim also
+# dumps its embeddings of those rows, as `features`. embed.smk dumps the others.
+
+
+rule attack_texts:
+    """The discrete attacks: edit up to N words of each text, so that the victim errs.
+
+    An attack named NAME_avoiding also reads the residue detector that was fitted on NAME.
+    """
+    input:
+        unpack(ask(attack.aids)),
+        inputs="<task>/inputs.parquet",
+        victim="<run>/victim",
+        learned=ask(attack.learned),
+    output:
+        examples="<run>/attacks/{attack}/{split}-{block}.parquet",
+        features="<run>/attacks/{attack}/{split}-{block}.safetensors",
+    log:
+        "<run_logs>/attack_texts/{attack}-{split}-{block}.log",
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(attack.search),
+        code=code("attack_texts"),
+    script:
+        "../scripts/attack_texts.py"
+
+
+rule perturb_inputs:
+    """Attacks on a tensor: continuous PGD on token embeddings or pixels, and swaps of pixels."""
+    input:
+        inputs="<task>/inputs.parquet",
+        victim="<run>/victim",
+        learned=ask(attack.learned),
+    output:
+        examples="<run>/perturbations/{attack}/{split}-{block}.parquet",
+        features="<run>/perturbations/{attack}/{split}-{block}.safetensors",
+    log:
+        "<run_logs>/perturb_inputs/{attack}-{split}-{block}.log",
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(attack.search),
+        code=code("perturb_inputs"),
+    script:
+        "../scripts/perturb_inputs.py"
+
+
+rule learn_attack:
+    """What an attack must first find on training inputs: a universal phrase, or PGD's step."""
+    input:
+        unpack(ask(attack.aids)),
+        inputs="<task>/inputs.parquet",
+        victim="<run>/victim",
+    output:
+        learned="<run>/learned/{attack}.json",
+    log:
+        "<run_logs>/learn_attack/{attack}.log",
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(attack.search),
+        code=code("learn_attack"),
+    script:
+        "../scripts/learn_attack.py"
+
+
+rule match_strength:
+    """For NAME_matched: the epsilons at which PGD fools as many as the discrete attack does."""
+    input:
+        unpack(ask(attack.discrete_pairs)),
+        victim="<run>/victim",
+        clean_train=ask(embed.clean_train),
+    output:
+        learned="<run>/matched/{attack}.json",
+    log:
+        "<run_logs>/match_strength/{attack}.log",
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(attack.matching),
+        code=code("match_strength"),
+    script:
+        "../scripts/match_strength.py"
+
+
+rule run_recipe:
+    """One of TextAttack's recipes."""
+    input:
+        unpack(ask(download.recipe_files)),
+        inputs="<task>/inputs.parquet",
+        victim="<run>/victim",
+        cache=ask(download.recipe_cache),
+    output:
+        examples="<run>/recipes/{attack}/{split}-{block}.parquet",
+    log:
+        "<run_logs>/run_recipe/{attack}-{split}-{block}.log",
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(attack.search),
+        code=code("run_recipe"),
+    script:
+        "../scripts/run_recipe.py"
+
+
+rule cut_log:
+    """One block of the attacks in an imported log."""
+    input:
+        inputs="<task>/imported/{attack}/inputs.parquet",
+        examples="<task>/imported/{attack}/examples.parquet",
+    output:
+        examples="<run>/logged/{attack}/{split}-{block}.parquet",
+    log:
+        "<run_logs>/cut_log/{attack}-{split}-{block}.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        code=code("cut_log"),
+    script:
+        "../scripts/cut_log.py"
