@@ -27,6 +27,7 @@ SCHEMA = pa.schema(
         ("suffix", pa.string()),
         ("id", pa.string()),
         ("attacked", pa.bool_()),
+        ("successful", pa.bool_()),  # Whether this input's attack is, in the rows of both.
         ("score", pa.float64()),
         # Where there could be no fit, one row has the reason here, and no id or score.
         ("note", pa.string()),
@@ -109,8 +110,9 @@ class Scorer:
             return
         for attacked, inputs in ((False, self.clean), (True, pairs.attacked)):
             for suffix, own in scores[attacked].items():
-                columns = {"id": inputs.ids, "score": own[0].copy()}
-                yield pd.DataFrame(columns).assign(suffix=suffix, attacked=attacked)
+                rows = pd.DataFrame({"id": inputs.ids, "score": own[0].copy()})
+                successful = rows.id.isin(pairs.originals.ids[pairs.successful])
+                yield rows.assign(suffix=suffix, attacked=attacked, successful=successful)
 
     def _judge(self, protocol: str, scores: Scores | CannotFit, pairs: Pairs) -> Iterator[Estimate]:
         if isinstance(scores, CannotFit):

@@ -9,14 +9,13 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from residue.core.atomic import write_text
-from residue.core.storage import VERSION_KEY, JsonFormat
+from residue.core.storage import VERSION_KEY
 from residue.study.claims.catalogue import compare_claims
 from residue.study.claims.evidence import Evidence
 from residue.study.evaluation.estimates import CURVE_COLUMNS, CURVES, ESTIMATES, summarise
-from residue.study.provenance import describe_study, tabulate_timings
+from residue.study.provenance import PROVENANCE, describe_study, tabulate_timings
 from residue.study.report import earlier
 
-PROVENANCE = JsonFormat("provenance", 1)
 EARLIER = "earlier_statistics"  # In the provenance of a part that has them.
 
 
