@@ -11,10 +11,12 @@ keep-going: true
 latency-wait: 60
 # The Snakefile's cap on GPUs counts one machine's cards, and must not hold back the cluster's.
 set-resource-scopes: {gpu: local}
-# By itself the plugin waits for ever on a job that was cancelled or pre-empted: see bin/sacct.
+# By itself the plugin waits for ever on a job that was cancelled or pre-empted: see wrapper.
 slurm-status-command: sacct
+# Every Slurm command goes through wrapper, here and in the jobs, which inherit these two variables.
 __use_yte__: true
 __definitions__:
   - import os
   - from residue.study.home import find_workflow
   - os.environ["PATH"] = f"{find_workflow()}/profiles/slurm/bin:{os.environ['PATH']}"
+  - os.environ["RESIDUE_SLURM_CONF"] = os.environ.get("SLURM_CONF", "")
