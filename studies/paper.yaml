@@ -4,6 +4,8 @@
 study: paper
 search: exact
 refits: 20
+# Twice the longest job of each kind: see docs/performance.md.
+cluster: {cpu: {minutes: 500}, gpu: {minutes: 500}}
 # With L-Bus, put l_bus in place of nict_jle.
 tasks: [imdb, twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 

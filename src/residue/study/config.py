@@ -189,7 +189,8 @@ class JobSize(Settings):
 
 
 class GpuJobSize(JobSize):
-    type: str | None = None
+    # Snakemake's plugin would refuse any other character, but only when it submits the job.
+    type: str | None = Field(None, pattern=r"^\w+$")
 
 
 class Cluster(Settings):
