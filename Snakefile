@@ -1,5 +1,18 @@
-# The study, from downloads to the report. Each file of workflow/rules/ is one stage, and they are
-# included in the order in which the data flows. common.smk explains what all rules share.
+# The study, from downloads to the report. Each file of workflow/rules/ is one stage, and common.smk
+# explains what they share. These files lead from one stage to the next:
+#
+#   download.smk  <resources>/datasets/ and models/          read by prepare_inputs
+#   data.smk      <task>/inputs.parquet                      read by training and by every attack
+#   train.smk     <run>/victim                               read by every attack and dump
+#   attack.smk    <run>/attacks/ and perturbations/          the attacked side of each pair
+#   embed.smk     <run>/clean/                               the other side, and the PCA's inputs
+#   detect.smk    <run>/fits/, then estimates/detection/     from pairs of train, then of test
+#   pca.smk       <run>/curves/ and analyses/                from the same pairs
+#   images.smk    the same files as data.smk and train.smk, for two tasks on images
+#   evaluate.smk  <run>/estimates/ and analyses/
+#   report.smk    <study>/tables/, figures/ and metrics.csv  from estimates, analyses and curves
+#
+# The data flows down that list, except to the attacks that know of a fitted detector.
 
 import sys
 from pathlib import Path

@@ -1,14 +1,21 @@
 # Attacks. One job attacks one block of a split at every budget: each N, the most words to change, or
 # each epsilon. A search to N words passes through every smaller N, so one search serves them all.
 #
-# Each job writes `examples`, with a row for each input and budget. One that holds the victim also
-# dumps its embeddings of those rows, as `features`. embed.smk dumps the others.
+# Each job writes `examples`, with a row for each input and budget. attack_texts and perturb_inputs
+# also dump the embeddings of those rows, as `features`. For run_recipe and cut_log, embed.smk does.
+#
+# An attack NAME has up to three other forms:
+#
+#     NAME_avoiding  Table 5's: it discards each edit that the fitted residue detector flags
+#     NAME_adaptive  it searches against a detector's score, in evade_detector of detect.smk
+#     NAME_matched   PGD, at the epsilons at which it fools as many as the discrete attack
 
 
 rule attack_texts:
     """The discrete attacks: edit up to N words of each text, so that the victim errs.
 
-    An attack named NAME_avoiding also reads the residue detector that was fitted on NAME.
+    Its aids are WordNet, any models that it consults, and for NAME_avoiding the detector in
+    <run>/defences/NAME/residue.
     """
     input:
         unpack(ask(attack.aids)),

@@ -14,6 +14,19 @@
 #     split             train, on which detectors are fitted, or the scored one: test or dev
 #     block             a range of a split's inputs, such as 250-500. A larger sample adds blocks.
 #     origin            of clean inputs: task, or log-<attack> for those of a log of attacks
+#     member            the number of a victim's peer in an ensemble
+#     key               a download's name, with a hash of its source and revision
+#
+# An attack's budget, N or epsilon, is no wildcard. It is the column `budget` of the attack's files.
+#
+# The words in the names of needs:
+#
+#     pairs    inputs and their attacks: the blocks of <run>/clean/, and those of the attack. They
+#              include failed attacks, and each protocol then keeps its own (docs/method.md).
+#              `fitting` pairs are of the split train, and `scored` pairs of the scored one.
+#     set      pairs, with the files of <run>/measures/ if the detector runs a model
+#     main     the task's `main_attack`. At its `main_budget`, it is the `cell` that Table 4 and
+#              Figures 1 and 2 show. Any other attack's headline budget is its largest.
 
 import re
 
@@ -44,6 +57,7 @@ def ask(need):
 
 
 def timeless(files):
+    """Mark those whose time says nothing: pinned downloads, and the files of the user's."""
     if isinstance(files, dict):
         return {name: timeless(own) for name, own in files.items()}
     if isinstance(files, list):

@@ -13,7 +13,7 @@ rule prepare_inputs:
     log:
         "<task_logs>/prepare_inputs.log",
     wildcard_constraints:
-        task=tasks(lambda task: task.victim),
+        task=tasks(lambda task: task.is_text),
     conda:
         ENV
     resources:

@@ -24,7 +24,7 @@ rule fit_detector:
 
 
 rule score_detector:
-    """Tables 4 and 7: score test inputs and their attacks, and judge how well that parts them."""
+    """Tables 4 and 7: score test inputs and their attacks, and see how well they separate."""
     input:
         unpack(ask(detect.scored_set)),
         fits="<run>/fits/{attack}/{detector}",

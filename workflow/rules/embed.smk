@@ -24,7 +24,7 @@ rule dump_clean:
         "../scripts/dump_clean.py"
 
 
-rule dump_attacked:
+rule dump_external:
     """The embeddings of attacks that came from TextAttack or from a log.
 
     Our own attacks dump theirs as they finish, since they have the victim loaded.
@@ -35,7 +35,7 @@ rule dump_attacked:
     output:
         features="<run>/{source}/{attack}/{split}-{block}.safetensors",
     log:
-        "<run_logs>/dump_attacked/{source}-{attack}-{split}-{block}.log",
+        "<run_logs>/dump_external/{source}-{attack}-{split}-{block}.log",
     wildcard_constraints:
         source="recipes|logged",
     conda:
@@ -45,9 +45,9 @@ rule dump_attacked:
         **MODEL_JOB,
     params:
         settings=settings(embed.dumping),
-        code=code("dump_attacked"),
+        code=code("dump_external"),
     script:
-        "../scripts/dump_attacked.py"
+        "../scripts/dump_external.py"
 
 
 rule dump_head:

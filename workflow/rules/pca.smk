@@ -1,5 +1,5 @@
-# Where the residue lies. Each rule here finds the principal components of the embeddings of clean
-# training texts, and projects attacks onto them.
+# Where the residue lies. Each rule here projects attacks onto the principal components of the clean
+# training texts' embeddings. No file holds those: each rule computes them from `clean_train`.
 
 
 rule trace_residue:
@@ -25,7 +25,7 @@ rule trace_residue:
 rule sweep_windows:
     """Figure 2: keep one window of components at a time.
 
-    In each, measure the victim's accuracy and fit the residue detector.
+    In each, measure the victim's accuracy and fit a residue detector of its own.
     """
     input:
         unpack(ask(pca.main_fitting_pairs)),

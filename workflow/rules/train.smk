@@ -13,7 +13,7 @@ rule train_victim:
     log:
         "<run_logs>/train_victim.log",
     wildcard_constraints:
-        task=tasks(lambda task: task.victim and not task.victim.fine_tuned),
+        task=tasks(lambda task: task.is_text and not task.victim.fine_tuned),
     conda:
         ENV
     threads: MODEL_THREADS

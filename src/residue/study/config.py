@@ -164,6 +164,10 @@ class Task(Settings):
         return whole.model_copy(update={**own.model_dump(exclude_unset=True), **sizes})
 
     @property
+    def is_text(self) -> bool:
+        return self.victim is not None
+
+    @property
     def plain_attacks(self) -> list[str]:
         return [name for name in self.attacks if name == plain_name(name)]
 
