@@ -86,6 +86,11 @@ rule all:
         default_files,
 
 
+try:
+    stored.check(STUDY, FOLDER)
+except ResidueError as error:
+    sys.exit(f"Error: {error}")
+
 # `residue run` follows the run by what comes with this line.
 logger.info(describe(STUDY), extra={"folder": FOLDER, "rules": list(workflow.rules)})
 

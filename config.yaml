@@ -6,6 +6,11 @@ tasks: [glosses, digits, digits_quantised]  # Which of task_settings to run.
 seeds: [0]  # Each has its own victim, attacks and detectors. Tables show their mean.
 score_on: test  # Or dev, which the victim never sees either. Make every choice on dev.
 
+# A published study, or a study's results. Its victims, attacks and results are taken where they fit
+# this config, and only the rest is run. See docs/building-on.md.
+start_from: null
+run_again: nothing  # Of what start_from has: detectors, or attacks and with them the detectors.
+
 data_dir: null  # A folder of <name>/{train,test}.parquet to read in place of downloads.
 # It may also hold the word lists that docs/textattack.md names.
 wordnet_dir: null  # A folder with WordNet's data.noun and the rest, in place of the installed 3.0.
@@ -132,6 +137,9 @@ task_settings:
       max_tokens: 128  # The longest input that it reads. By default 512.
       spare_tokens: 16  # Long texts are cut this much shorter still, for appended words.
       fine_tuned: false  # true takes the model as it is, and ignores `training`.
+      # After training, each matrix's difference from the pretrained one is cut to this rank, so that
+      # the victim can be published in a few megabytes. null, the default, cuts nothing.
+      rank: 16
     training:  # With AdamW. The defaults are the paper's: 1e-5, 8, 2, constant.
       learning_rate: 1.0e-4
       batch_size: 32

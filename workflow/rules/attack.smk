@@ -3,6 +3,7 @@
 #
 # Each job writes `examples`, with a row for each input and budget. attack_texts and perturb_inputs
 # also dump the embeddings of those rows, as `features`. For run_recipe and cut_log, embed.smk does.
+# With `start_from`, a job attacks only those of its inputs that have no `stored` attack.
 #
 # An attack NAME has up to three other forms:
 #
@@ -22,6 +23,7 @@ rule attack_texts:
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         learned=ask(attack.learned),
+        stored=ask(stored.attacks),
     output:
         examples="<run>/attacks/{attack}/{split}-{block}.parquet",
         features="<run>/attacks/{attack}/{split}-{block}.safetensors",
@@ -45,6 +47,7 @@ rule perturb_inputs:
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         learned=ask(attack.learned),
+        stored=ask(stored.attacks),
     output:
         examples="<run>/perturbations/{attack}/{split}-{block}.parquet",
         features="<run>/perturbations/{attack}/{split}-{block}.safetensors",
@@ -113,6 +116,7 @@ rule run_recipe:
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         cache=ask(download.recipe_cache),
+        stored=ask(stored.attacks),
     output:
         examples="<run>/recipes/{attack}/{split}-{block}.parquet",
     log:

@@ -38,10 +38,10 @@ from residue.study.needs import (
     detect,
     download,
     embed,
-    estimates,
     evaluate,
     images,
     pca,
+    stored,
     train,
 )
 from residue.study.fingerprint import script_code, with_code

@@ -7,8 +7,10 @@ rule prepare_inputs:
     input:
         unpack(ask(data.dataset)),
         pretrained=ask(data.pretrained),
+        stored=ask(stored.keys),
     output:
         inputs="<task>/inputs.parquet",
+        texts="<task>/texts.parquet",
         description="<task>/inputs.json",
     log:
         "<task_logs>/prepare_inputs.log",

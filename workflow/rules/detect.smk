@@ -54,6 +54,7 @@ rule measure_clean:
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         originals=ask(embed.rows),
+        stored=ask(stored.measures),
         mix_fit=ask(detect.mix_fit),
     output:
         measures="<run>/measures/{detector}/clean/{origin}/{split}-{block}.parquet",
@@ -79,6 +80,7 @@ rule measure_attacked:
         victim="<run>/victim",
         originals=ask(detect.originals),
         attacked=ask(detect.attacked_block),
+        stored=ask(stored.measures),
         mix_fit=ask(detect.mix_fit),
     output:
         measures="<run>/measures/{detector}/attacks/{attack}/{split}-{block}.parquet",

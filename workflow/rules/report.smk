@@ -53,7 +53,7 @@ rule gather_part:
     input:
         inputs="<task>/inputs.parquet",
         description="<task>/inputs.json",
-        shown=ask(estimates.everything),
+        results=ask(needs.report.results),
     output:
         estimates="<study>/parts/{task}/seed-{seed}/estimates.parquet",
         curves="<study>/parts/{task}/seed-{seed}/curves.parquet",
@@ -132,6 +132,26 @@ rule report:
         "../scripts/report.py"
 
 
+rule pack_run:
+    """What others need to start from one task and seed: its victim, its edits and its scores."""
+    input:
+        unpack(ask(needs.report.victims_files)),
+        results=ask(needs.report.results),
+    output:
+        packed=directory("<run>/packed"),
+    log:
+        "<run_logs>/pack_run.log",
+    conda:
+        ENV
+    resources:
+        **CPU_JOB,
+    params:
+        settings=settings(needs.report.part),
+        code=code("pack_run"),
+    script:
+        "../scripts/pack_run.py"
+
+
 rule publish:
     """Copy the parts to results/published/, and draw everything there from all of its parts.
 
@@ -139,6 +159,7 @@ rule publish:
     """
     input:
         parts=ask(needs.report.parts),
+        packs=ask(needs.report.packs),
         examples=ask(needs.report.free_examples),
     log:
         "<study>/logs/publish.log",

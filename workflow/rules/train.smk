@@ -13,7 +13,7 @@ rule train_victim:
     log:
         "<run_logs>/train_victim.log",
     wildcard_constraints:
-        task=tasks(lambda task: task.is_text and not task.victim.fine_tuned),
+        task=tasks(lambda task: task.is_text and not (task.victim.fine_tuned or task.victim.rank)),
     conda:
         ENV
     threads: MODEL_THREADS
@@ -32,6 +32,40 @@ use rule train_victim as train_peer with:
         victim=directory("<run>/peers/{member}"),
     log:
         "<run_logs>/train_peer/{member}.log",
+    wildcard_constraints:
+        task=tasks(lambda task: task.is_text),
+
+
+# The same where the config gives a rank, to which cut_victim then cuts it.
+use rule train_victim as train_uncut with:
+    output:
+        victim=directory("<run>/uncut"),
+    log:
+        "<run_logs>/train_uncut.log",
+    wildcard_constraints:
+        task=tasks(lambda task: task.is_text),
+
+
+rule cut_victim:
+    """Cut the difference from the pretrained model to a low rank, so that it can be published."""
+    input:
+        uncut="<run>/uncut",
+        pretrained=ask(data.pretrained),
+    output:
+        victim=directory("<run>/victim"),
+    log:
+        "<run_logs>/cut_victim.log",
+    wildcard_constraints:
+        task=tasks(lambda task: task.is_text and task.victim.rank),
+    conda:
+        ENV
+    resources:
+        **CPU_JOB,
+    params:
+        settings=settings(train.cutting),
+        code=code("cut_victim"),
+    script:
+        "../scripts/cut_victim.py"
 
 
 rule adopt_victim:
@@ -54,3 +88,31 @@ rule adopt_victim:
         code=code("adopt_victim"),
     script:
         "../scripts/adopt_victim.py"
+
+
+rule take_victim:
+    """Take the victim that the folder `start_from` has, if it gives its stored answers here."""
+    input:
+        unpack(ask(stored.victim)),
+        inputs="<task>/inputs.parquet",
+        description="<task>/inputs.json",
+    output:
+        victim=directory("<run>/victim"),
+    log:
+        "<run_logs>/take_victim.log",
+    wildcard_constraints:
+        task=tasks(lambda task: STUDY.start_from),
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(stored.taking_victim),
+        code=code("take_victim"),
+    script:
+        "../scripts/take_victim.py"
+
+
+# Where the stored victim does not exist, take_victim lacks an input, and gives way.
+ruleorder: take_victim > cut_victim > adopt_victim > train_victim > train_vgg

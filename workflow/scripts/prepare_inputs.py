@@ -5,6 +5,7 @@ from job import running
 from residue.core.storage import read_source
 from residue.study.datasets import splits
 from residue.study.datasets.samples import check_fitting_sample
+from residue.study.stored.texts import KEYS, in_stored_order, text_key
 from residue.victims.importing import import_transformers
 
 with running(snakemake) as job:
@@ -17,7 +18,13 @@ with running(snakemake) as job:
     names = data.pop("classes", own["classes"])
     classes = ["grade"] if own["grades"] else splits.name_classes(train, test, names)
 
-    inputs = splits.make_splits(train, test, splits.SplitSettings(**own["splits"]))
+    # A stored study has chosen its training texts already, perhaps from another copy of the data.
+    stored = job.one("stored")
+    chosen = splits.SplitSettings(**own["splits"] | ({"train_size": None} if stored else {}))
+    inputs = splits.make_splits(train, test, chosen)
+    if stored:
+        inputs, data["lacking"] = in_stored_order(inputs, stored)
+    KEYS.write(job.output["texts"], inputs.assign(key=inputs.text.map(text_key)))
     inputs["text"] = splits.cut_texts(
         inputs.text.tolist(), load_tokenizer(pretrained), own["tokens"]
     )

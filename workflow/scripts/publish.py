@@ -9,4 +9,5 @@ from residue.study.report.publishing import publish
 with running(snakemake) as job:
     examples = list(map(SHOWN.read, job.input.get("examples", [])))
     parts = dict.fromkeys(Path(file).parent for file in job.input.get("parts", []))
-    publish(list(parts), published_folder(Path(job.records.root)), examples)
+    packs = list(map(Path, job.input.get("packs", [])))
+    publish(list(parts), published_folder(Path(job.records.root)), examples, packs)

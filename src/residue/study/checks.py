@@ -39,6 +39,8 @@ Faults = Iterator[tuple[str, str]]  # A key, and what is wrong with it.
 def load_config(raw: Mapping[str, Any]) -> Config:
     """The config with every default filled in, and with only the tasks that run."""
     config = _validate(Config, _with_nulls(raw), ())
+    if config.start_from and PAPERS_DETECTOR not in config.detectors:  # Its rows are stored.
+        config = config.model_copy(update={"detectors": [PAPERS_DETECTOR, *config.detectors]})
     for name in config.tasks:
         if name not in config.task_settings:
             known = ", ".join(config.task_settings)
@@ -142,6 +144,11 @@ def _resolve(
 def _study_faults(config: Config) -> Faults:
     if config.study.lower() == "published":
         yield "study", "the name 'published' is kept for results/published"
+    if (folder := config.start_from) and not [
+        *folder.glob("parts/*/seed-*"),
+        *folder.glob("work/*"),
+    ]:
+        yield "start_from", f"{folder} is neither a published study nor a study's results"
     if config.data_dir and not config.data_dir.is_dir():
         yield "data_dir", f"{config.data_dir} is not a folder"
     if config.wordnet_dir and not (config.wordnet_dir / "data.noun").is_file():
@@ -173,6 +180,11 @@ def _victim_faults(at: str, task: Task) -> Faults:
     if task.victim:
         if task.victim.spare_tokens > task.victim.max_tokens // 2:
             yield f"{at}.victim.spare_tokens", "is more than half of max_tokens"
+        if task.victim.rank and task.victim.fine_tuned:
+            yield (
+                f"{at}.victim.rank",
+                "cuts a difference from the pretrained model, and this is none",
+            )
         if task.dataset.source == "digits":
             yield f"{at}.dataset.source", "digits are images, and this task's victim reads texts"
         yield from _model_faults(f"{at}.victim.model", task.victim.model)

@@ -79,6 +79,7 @@ class VictimSettings(Settings):
     max_tokens: int = Field(512, ge=8)
     spare_tokens: NonNegativeInt = 16
     fine_tuned: bool = False
+    rank: PositiveInt | None = None
 
 
 class Sample(Settings):
@@ -209,6 +210,8 @@ class Config(Settings):
     tasks: Choices[Name]
     seeds: Choices[Annotated[NonNegativeInt, Field(lt=2**32)]] = Field([0])
     score_on: Literal["test", "dev"] = "test"
+    start_from: UserPath | None = None
+    run_again: Literal["nothing", "detectors", "attacks"] = "nothing"
     data_dir: UserPath | None = None
     wordnet_dir: UserPath | None = None
     model_revisions: dict[str, str] = Field({})

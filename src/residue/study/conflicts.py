@@ -52,59 +52,78 @@ def _scored(part: dict[str, Any]) -> str:
 
 
 def first_conflict(one: dict[str, Any], other: dict[str, Any]) -> str | None:
-    """The first key in which two parts differ, if that keeps them from standing in one study.
+    return next(iter(differing_keys(one, other)), None)
+
+
+def differing_keys(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    """Those that keep two parts from standing in one study.
 
     Parts may run different attacks and detectors, but those that both run must be the same.
     """
     first, second = _defining(one), _defining(other)
-    return next((key for key in first if key in second and first[key] != second[key]), None)
+    return [key for key in first if key in second and first[key] != second[key]]
 
 
 def _defining(part: dict[str, Any]) -> dict[str, Any]:
-    config, at = part["config"], f"task_settings.{part['task']}"
-    task, data, model = config["task_settings"][part["task"]], part.get("data"), part.get("model")
-    return {
-        **{key: config[key] for key in ("score_on", "window")},
-        **{f"detector_settings.{name}": own for name, own in config["detector_settings"].items()},
+    """A key that an earlier release lacked is left out, or has the value that it then stood for."""
+    config, name = part["config"], part["task"]
+    task, at = config["task_settings"][name], f"task_settings.{name}"
+    groups = {
+        key: task.get(key) or {} for key in ("splits", "training", "mix", "adaptive", "sample")
+    }
+    groups["victim"] = {"rank": None} | (task["victim"] or {})
+    groups |= {f"attack_settings.{one}": own for one, own in task["attack_settings"].items()}
+    for attack in task["attacks"]:
+        sample = task["attack_samples"].get(attack, task["sample"])
+        groups[f"attack_samples.{attack}"] = {split: sample[split] for split in ("train", "test")}
+    exact = task.get("search_exactly", [])
+    found = {
+        **{
+            key: config[key]
+            for key in ("score_on", "window", "resamples", "refits")
+            if key in config
+        },
+        **{f"detector_settings.{one}": own for one, own in config["detector_settings"].items()},
         **{f"validity.{key}": value for key, value in config.get("validity", {}).items()},
         **{
-            f"{at}.attack_settings.{name}.{key}": value
-            for name, own in task["attack_settings"].items()
-            for key, value in own.items()
-        },
-        **{f"{at}.{key}": task[key] for key in ("splits", "vgg", "main_attack", "main_budget")},
-        **{
             f"{at}.{group}.{key}": value
-            for group in ("victim", "training", "mix", "adaptive")
-            for key, value in (task.get(group) or {}).items()
-            if key != "detectors"
+            for group, own in groups.items()
+            for key, value in own.items()
+            if key not in ("detectors", "block", "shards")
         },
-        f"search on {part['task']}": config.get("search", "exact"),
-        f"{at}.search_exactly": task.get("search_exactly", []),
-        f"{at}.sample": {**task["sample"], "block": None, "shards": None},
         **{
-            f"{at}.attack_samples.{name}": {
-                **task["attack_samples"].get(name, task["sample"]),
-                "block": None,
-                "shards": None,
-            }
-            for name in task["attacks"]
+            f"{at}.{key}": task[key]
+            for key in ("vgg", "main_attack", "main_budget", "matching_inputs")
+            if key in task
+        },
+        **{
+            f"{at}.attack_settings.{one}.search": "exact"
+            if one in exact
+            else config.get("search", "exact")
+            for one in task["attack_settings"]
         },
         f"{at}.dataset.grades": task["dataset"]["grades"],
-        **({f"revision of {part['task']}'s model": model.get("revision")} if model else {}),
-        **({f"{at}.dataset": data["sha256"]} if data else {}),
-        **_code(part),
+        **config.get("own_code", {}),
     }
+    if model := part.get("model"):
+        found[f"revision of {name}'s model"] = model.get("revision")
+    if data := part.get("data"):
+        found[f"{at}.dataset"] = data["sha256"]
+    return found | _code(part)
 
 
 def _code(part: dict[str, Any]) -> dict[str, set[str | None]]:
     """The hashes behind each kind of row. A detector must be the same on all tasks."""
     hashes = defaultdict(set)
-    for job in part["jobs"]:
+    for job in part.get("jobs", []):
         hashes[f"version of the code of {_name(job)} on {part['task']}"].add(job.get("code"))
         if job["stage"] in ("fit_detector", "score_detector"):
             hashes[f"version of the code of {job['stage']} {job['detector']}"].add(job.get("code"))
     return hashes
+
+
+def makes_rows(job: dict[str, Any]) -> bool:
+    return job["stage"].startswith(MAKING_ROWS)
 
 
 def _name(job: dict[str, Any]) -> str:
@@ -114,7 +133,7 @@ def _name(job: dict[str, Any]) -> str:
 def _rows(part: dict[str, Any]) -> set[str]:
     """Names for all that a part has rows of."""
     task = part["config"]["task_settings"][part["task"]]
-    names = {_name(job) for job in part["jobs"] if job["stage"].startswith(MAKING_ROWS)}
+    names = {_name(job) for job in part["jobs"] if makes_rows(job)}
     for attack in task["attacks"]:
         budgets = task["attack_settings"].get(attack, {}).get("budgets", [])
         names |= {f"{attack} at the budget {budget:g}" for budget in budgets}

@@ -11,7 +11,9 @@ from snakemake.settings.enums import RerunTrigger
 from residue.core.errors import ResidueError
 from residue.study.conflicts import check_publishing, published_folder
 from residue.study.datasets.splits import describe_files
+from residue.study.provenance import with_stored
 from residue.study.records import Records, stage_of
+from residue.study.stored.source import Source
 
 _update_needrun = DAG.update_needrun
 
@@ -26,6 +28,8 @@ async def _checked(dag: Any, create_inventory: bool = False) -> None:
         return await _update_needrun(dag, create_inventory)
     ours = [job for job in dag.jobs if job.rule.params.get("code")]
     try:
+        for folder in {Records.beside(job.log[0]).root for job in ours}:
+            _check_layout(Path(folder))
         for job in ours:
             if job.output and Path(job.output[0]).exists():
                 _give_reasons(dag, job)
@@ -34,6 +38,15 @@ async def _checked(dag: Any, create_inventory: bool = False) -> None:
             _check_publishing(dag, ours)
     except ResidueError as error:
         sys.exit(f"Error: {error}")
+
+
+def _check_layout(folder: Path) -> None:
+    """An earlier release kept its records among the work, and a run would write over that work."""
+    if any(folder.glob("work/*/seed-*/records")):
+        raise ResidueError(
+            f"{folder} was made by an earlier release. To keep its victims and attacks, rename it "
+            f"to {folder}-old, and add start_from: {folder}-old to its config. Or else delete it"
+        )
 
 
 def _give_reasons(dag: Any, job: Any) -> None:
@@ -66,7 +79,7 @@ def _check_publishing(dag: Any, jobs: list[Any]) -> None:
             {**own, "stage": (stage := stage_of(job.params.code)), "code": code}
         )
         if stage == "gather_part":
-            parts.append({**own, "config": job.params.settings["config"]})
+            parts.append({**own, **job.params.settings})
             published = published_folder(Path(records.root))
         if stage.startswith("prepare_") and "task" in own:
             files = {split: job.input[split] for split in ("train", "test")}
@@ -76,5 +89,8 @@ def _check_publishing(dag: Any, jobs: list[Any]) -> None:
         task, seed = part["task"], part["seed"]
         own_jobs = [*made[task, None], *made[task, seed]]
         part |= {"seed": int(seed), "data": data.get(task), "jobs": own_jobs}
+        if taken := part["taken"]:
+            source = Source(Path(part["config"]["start_from"]), part["config"])
+            part |= with_stored(part, source.about or {}, taken, source.jobs_behind(taken))
     if parts:
         check_publishing(parts, published)

@@ -38,9 +38,35 @@ def describe_part(
     }
 
 
+def with_stored(
+    part: dict[str, Any], stored: dict[str, Any], taken: list[str], jobs: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """A part that also has these results of a stored one, and the jobs that made them."""
+    environments = list(part.get("environments", []))
+    environments += [one for one in stored["environments"] if one not in environments]
+    places = list(map(environments.index, stored["environments"]))
+    jobs = [{**job, "environment": places[job["environment"]]} for job in jobs]
+    config, names = (
+        _joined([part["config"], stored["config"]]),
+        {*"/".join(taken).replace(".", "/").split("/")},
+    )
+    own = part["config"]["detectors"]
+    config["detectors"] = [one for one in config["detectors"] if one in own or one in names]
+    return part | {
+        "config": config,
+        "results": [*taken, *part.get("results", [])],
+        "environments": environments,
+        "jobs": [*(job for job in jobs if job not in part["jobs"]), *part["jobs"]],
+    }
+
+
 def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The first part of each task speaks for it, except of attacks that only later ones ran."""
-    configs = [part["config"] for part in parts]
+    config = _joined([part["config"] for part in parts])
+    return {"config": config, "parts": [_summary(part) for part in parts]}
+
+
+def _joined(configs: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The first config of each task speaks for it, except of attacks that only later ones have."""
     config = dict(configs[0])
     for key in ("tasks", "seeds", "detectors"):
         config[key] = list(dict.fromkeys(item for one in configs for item in one[key]))
@@ -54,7 +80,7 @@ def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
         }
         merged["attacks"] = list(dict.fromkeys(one for task in tasks for one in task["attacks"]))
         config["task_settings"][name] = first | merged
-    return {"config": config, "parts": [_summary(part) for part in parts]}
+    return config | {"own_code": _first_of_each(one.get("own_code", {}) for one in configs)}
 
 
 def _first_of_each(groups: Iterable[dict[str, Any]]) -> dict[str, Any]:

@@ -30,6 +30,9 @@ class Records:
     def path(self, output: str | Path) -> Path:
         return Path(self.root, "records", f"{Path(output).relative_to(self.root)}.json")
 
+    def owns(self, path: str) -> bool:
+        return path.startswith(f"{self.root}/")
+
     def read(self, output: str | Path) -> dict[str, Any] | None:
         with suppress(FileNotFoundError):
             return RECORD.read(self.path(output))
@@ -38,14 +41,14 @@ class Records:
     def definition(self, inputs: Iterable[str], params: Mapping[str, Any]) -> dict[str, Any]:
         """What a job is made from. The user's files count by their content, wherever they lie."""
         inputs, own = list(dict.fromkeys(map(str, inputs))), f"{self.root}/"
-        users = [one for one in inputs if Path(one).is_absolute() and not one.startswith(own)]
+        users = [one for one in inputs if Path(one).is_absolute() and not self.owns(one)]
         settings = dict(params.get("settings", {}))
         classes = settings.pop("classes_code", {})
         return {
             "inputs": [one.removeprefix(own) for one in inputs if one not in users],
             "contents": list(map(_content, users)),
-            "settings": _short_hash(settings),
-            "code": _short_hash([params.get("code"), classes]),
+            "settings": short_hash(settings),
+            "code": short_hash([params.get("code"), classes]),
         }
 
     def behind(self, outputs: Iterable[str]) -> list[dict[str, Any]]:
@@ -54,7 +57,7 @@ class Records:
         seen, found = set(pending), {}
         while pending:
             if record := self.read(Path(self.root, pending.pop())):
-                found[record["outputs"][0]] = record
+                found[record["job"]["output"]] = record
                 pending += (new := set(record["definition"]["inputs"]) - seen)
                 seen |= new
         return [found[name] for name in sorted(found)]
@@ -65,12 +68,12 @@ def stage_of(code: str) -> str:
     return code.split()[0]
 
 
-def _short_hash(value: Any) -> str:
+def short_hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _content(path: str) -> str:
-    return _short_hash([_digest(file, file.stat().st_ctime_ns) for file in _files(Path(path))])
+    return short_hash([_digest(file, file.stat().st_ctime_ns) for file in _files(Path(path))])
 
 
 def _files(path: Path) -> Iterator[Path]:

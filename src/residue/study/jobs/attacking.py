@@ -1,13 +1,18 @@
 """What the scripts that run an attack share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from residue.attacks.base import EngineAttack, Flags, Tools
+import pandas as pd
+
+from residue.attacks.base import EngineAttack, Example, Flags, Tools, make_examples
+from residue.attacks.records import RECORDS
 from residue.core.registry import resolve
 from residue.core.storage import JsonFormat
 from residue.study.jobs.context import Context
-from residue.study.jobs.samples import training_sample
+from residue.study.jobs.samples import own_sample, training_sample
+from residue.study.stored.attacks import in_order, stored_attacks
 from residue.text.wordnet import WordNet
 
 LEARNED = JsonFormat("what an attack learned", 1)
@@ -36,6 +41,16 @@ def tools(job: Context) -> Tools:
         search=job.settings["search"],
         guide=_avoided(job, "load_guide"),
     )
+
+
+def attack_block(job: Context, attack: Callable[[list[Example]], pd.DataFrame]) -> pd.DataFrame:
+    """The records of this job's texts: those that are stored, and new ones of the others."""
+    rows = own_sample(job)
+    found = [stored_attacks(job.input.get("stored", []), rows, job.build("attack").all_budgets)]
+    if len(left := rows[~rows.id.isin(found[0].id)]):
+        found.append(attack(make_examples(left)))
+    job.record.update(inputs=len(left))
+    return in_order(pd.concat([one[RECORDS.columns] for one in found]), rows)
 
 
 def avoided_flags(job: Context) -> Flags | None:

@@ -14,7 +14,7 @@ from residue.detectors.instruments import Instruments
 from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation.fitting import load_mix_fit
 from residue.study.jobs.context import Context
-from residue.study.jobs.dumps import MEASURES
+from residue.study.jobs.dumps import MEASURES, read_all
 from residue.study.jobs.samples import training_sample
 
 
@@ -60,7 +60,12 @@ def measuring_detector(job: Context) -> MeasuredDetector:
 
 
 def measure_texts(job: Context, rows: pd.DataFrame) -> None:
-    """Write the detector's measures of these clean or attacked inputs."""
+    """Write the detector's measures of these clean or attacked inputs, stored or new."""
+    key, rows = ["id", "budget"], rows.astype({"budget": float})
+    known = read_all(MEASURES, files) if (files := job.input.get("stored")) else rows[:0]
+    known = rows[key].merge(known.reindex(columns=MEASURES.columns), on=key).drop_duplicates(key)
+    rows = rows[~pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(known[key]))]
+
     # A log's originals have ids of their own, and were not trained on.
     trained = INPUTS.read(job.input["inputs"]).query("split == 'train'").set_index("id").text
     seen = rows[rows.id.isin(trained.index)]
@@ -69,5 +74,6 @@ def measure_texts(job: Context, rows: pd.DataFrame) -> None:
 
     inputs = job.engine.inputs_of(rows)
     values = list(measuring_detector(job).measure(inputs, instruments)) if inputs else []
-    MEASURES.write(job.output["measures"], rows.assign(values=np.fromiter(values, object)))
+    measured = rows[key].assign(values=np.fromiter(values, object))
+    MEASURES.write(job.output["measures"], pd.concat([known, measured]))
     job.record.update(inputs=len(inputs))

@@ -38,14 +38,14 @@ def recorded(snakemake: Any) -> Iterator[Context]:
         "stage": stage_of(params.get("code", snakemake.rule)),
         **job.wildcards,
         **({"shard": job.rows.start} if "block" in job.wildcards else {}),
+        "output": next((str(one.relative_to(records.root)) for one in job.output.values()), None),
         "code": definition["code"],
         "seconds": seconds,
         "threads": snakemake.threads,
         "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
         **job.record,
     }
-    outputs = [str(output.relative_to(records.root)) for output in job.output.values()]
-    record = {"job": cost, "outputs": outputs, "definition": definition, "software": software}
+    record = {"job": cost, "definition": definition, "finished": time.time(), "software": software}
     for output in job.output.values():
         RECORD.write(records.path(output), record | {"hardware": describe_hardware()})
 

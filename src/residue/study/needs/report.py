@@ -2,8 +2,9 @@
 
 from residue.core.names import short_name
 from residue.study.config import Config
-from residue.study.needs import pca, selection, views
-from residue.study.needs.job import Job, Settings
+from residue.study.needs import data, embed, estimates, pca, selection, stored, views
+from residue.study.needs.job import Files, Job, Settings
+from residue.study.needs.part import part_config
 from residue.study.report.figures import FIGURES
 from residue.study.report.tables import TABLES
 
@@ -15,13 +16,14 @@ def shown(job: Job) -> list[str]:
     shows, files = (views.TABLES | views.FIGURES)[job.view], []
     for run in job.runs:
         if (own := shows(run)) or job.view in views.OF_EVERY_TASK:
-            files += [f"{run.task_folder}/inputs.parquet", f"{run.task_folder}/inputs.json", *own]
+            files += [f"{run.task_folder}/inputs.parquet", f"{run.task_folder}/inputs.json"]
+            files += stored.untaken(run, own)
     return list(dict.fromkeys(files))
 
 
 def view(job: Job) -> Settings:
     caption = (TABLES[job.view] if job.view in TABLES else FIGURES[job.view]).caption
-    return {"configs": list(map(part_config, job.runs)), "caption": caption}
+    return {"parts": list(map(part, job.runs)), "caption": caption}
 
 
 def view_files(name: str) -> list[str]:
@@ -50,19 +52,28 @@ def describe(config: Config) -> str:
     return "\n".join(lines)
 
 
-def part(job: Job) -> Settings:
-    return {"config": part_config(job)}
+def results(run: Job) -> list[str]:
+    return stored.untaken(run, estimates.everything(run))
 
 
-def part_config(run: Job) -> Settings:
-    """The resolved config, cut down to one task and seed, and to the samples that it attacks."""
-    task, config = run.task, run.config
-    attacked = selection.attacks_run(config, run.name)
-    samples = {name: task.sample_of(name) for name in task.attack_samples if name in attacked}
-    own = {run.name: task.model_copy(update={"attack_samples": samples})}
-    cut = config.model_copy(update={"tasks": [run.name], "seeds": [run.seed], "task_settings": own})
-    # These change no result, and an account's name is not for publishing.
-    return cut.model_dump(mode="json", exclude={"cluster", "checkpoint_minutes"})
+def part(run: Job) -> Settings:
+    return {"config": part_config(run), "taken": stored.taken(run)}
+
+
+def victims_files(run: Job) -> Files:
+    """A text victim is published. One for images is too large, and is trained again."""
+    if not run.task.victim:
+        return {}
+    return {
+        "victim": f"{run.run}/victim",
+        "texts": f"{run.task_folder}/texts.parquet",
+        "pretrained": data.pretrained(run),
+        "clean": embed.clean_scored(run),
+    }
+
+
+def packs(job: Job) -> list[str]:
+    return [f"{run.run}/packed" for run in job.runs]
 
 
 def parts(job: Job) -> list[str]:

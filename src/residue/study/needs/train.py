@@ -14,6 +14,10 @@ def adoption(job: Job) -> Settings:
     return {"model": data.model_name(job), "max_tokens": data.victim(job).max_tokens}
 
 
+def cutting(job: Job) -> Settings:
+    return {"model": data.model_name(job), "rank": data.victim(job).rank}
+
+
 def engine(job: Job) -> Settings:
     """The class that runs the victim on the task's inputs."""
     kind = "image:ImageVictim" if job.task.vgg else "text:TextVictim"

@@ -73,6 +73,7 @@ def _task_line(results: Results, task: str, shown: Collection[Searched | None]) 
     parts = [part for part in results.provenance["parts"] if part["task"] == task]
     train = int(results.get(task, "train_size").value or 0)
     usual, others = _samples(results, task, shown, parts[0]["score_on"])
+    rank = (settings["victim"] or {}).get("rank")
     inputs = "images" if results.is_images(task) else "texts"
     tokens = (settings["victim"] or {}).get("max_tokens", paper.MAX_TOKENS)
     cut = f" of at most {tokens} tokens" if tokens != paper.MAX_TOKENS else ""
@@ -84,8 +85,15 @@ def _task_line(results: Results, task: str, shown: Collection[Searched | None]) 
         f"with {len(parts)} seed{'s' * (len(parts) > 1)}. "
         f"{usual.capitalize()} {inputs} were attacked{others}.{_searches(results, task, shown)}"
     )
+    if rank:
+        line += f" The victim's difference from the pretrained model is cut to rank {rank}."
     if any(part["data"]["sha256"]["train"].startswith(PARTIAL_COPIES) for part in parts):
         line += " The texts come from a partial copy, whose training texts are no uniform sample."
+    if lacking := max(part["data"].get("lacking", 0) for part in parts):
+        line += (
+            f" This copy of the data lacks {lacking:,} of the texts of the study that it starts "
+            "from, so its own rows and the stored ones may rest on different texts."
+        )
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."
     if not (theirs := paper.reported(task)):

@@ -1,12 +1,18 @@
 """Every detector on each text task's main attack: what it catches, costs and withstands."""
 
-from residue.study.config import ADAPTIVE
+from collections.abc import Sequence
+from functools import partial
+
+from residue.study.config import ADAPTIVE, PAPERS_DETECTOR
 from residue.study.evaluation.estimates import cell_name
 from residue.study.report.layout import BUT_MIXES, INTERVALS, Layout, Rows
 from residue.study.report.results import COSTS, Results
+from residue.study.report.table import Table
+
+LEAD = "auroc_minus_"
 
 
-def _ranked(results: Results, task: str) -> Rows:
+def _ranked(results: Results, task: str, newcomers: Sequence[str] = ()) -> Rows:
     if results.is_images(task):
         return
     settings, cell = results.settings(task), results.main_cell(task)
@@ -32,6 +38,7 @@ def _ranked(results: Results, task: str) -> Rows:
         costs = results.costs.get((task, detector), [None] * len(COSTS))
         yield [
             *(detector, aurocs[detector], aurocs[detector].n),
+            *(ranked.get(task, LEAD + one, cell, detector, "paper") for one in newcomers),
             *(strict, usual, usual.n),
             *(cost and round(float(cost), 2) for cost in costs),
             *(harmless, harmless.n),
@@ -39,7 +46,18 @@ def _ranked(results: Results, task: str) -> Rows:
         ]
 
 
-LEADERBOARD = Layout(
+class _Leaderboard(Layout):
+    """With a further column for each detector that is new beside stored ones."""
+
+    def fill(self, results: Results) -> Table:
+        metrics = set(results.metrics.metric) - {LEAD + PAPERS_DETECTOR}
+        new = [name for name in results.config["detectors"] if LEAD + name in metrics]
+        columns = [*self.columns[:3], *(f"AUROC minus {name}" for name in new), *self.columns[3:]]
+        caption = self.caption + " Each difference is taken within the same resamples." * bool(new)
+        return Layout(self.title, caption, columns, partial(_ranked, newcomers=new)).fill(results)
+
+
+LEADERBOARD = _Leaderboard(
     "Leaderboard: Every detector on the main attack",
     "Best AUROC first. Look for a detector that also catches much at few false alarms, costs "
     "little, leaves harmless swaps alone and keeps the adaptive attacker's success low. Caught is "

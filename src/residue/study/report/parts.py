@@ -1,11 +1,12 @@
 """A part holds the results of one task and seed. Parts are what is summed up, and published."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from residue.core.atomic import write_text
@@ -35,8 +36,12 @@ class Part:
         return Part(about | {EARLIER: {"has_refits": has_refits}}, *earlier.mend(about, *tables))
 
     def write(self, folder: Path) -> None:
-        ESTIMATES.write(folder / "estimates.parquet", self.estimates)
-        CURVES.write(folder / "curves.parquet", self.curves)
+        """Each row names the `file` of a run that it came from, for `start_from` to go by."""
+        for name, form in {"estimates": ESTIMATES, "curves": CURVES}.items():
+            named = replace(form, schema=form.schema.append(pa.field("file", pa.string())))
+            named.write(
+                folder / f"{name}.parquet", getattr(self, name).reindex(columns=named.columns)
+            )
         PROVENANCE.write(folder / "provenance.json", self.about)
 
 

@@ -1,7 +1,9 @@
 """Copy a run's parts to the published folder, and draw everything there again from all parts."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,18 @@ from residue.study.report.page import write_page
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
+from residue.study.stored.formats import HASHES, HASHES_FILE, seal
 
 
 def publish(
-    folders: Sequence[Path], published: Path, examples: Sequence[dict[str, Any]] = ()
+    folders: Sequence[Path],
+    published: Path,
+    examples: Sequence[dict[str, Any]] = (),
+    packs: Sequence[Path] = (),
 ) -> None:
     """Parts of other tasks and seeds stay as they are. Nothing is written unless all agree.
 
+    Each of `packs` has what its part stores for others to start from.
     `examples` must be of WordNet's texts. A study that has none borrows another published study's.
     """
     made = list(map(Part.read, folders))
@@ -33,9 +40,14 @@ def publish(
     kept = {place: Part.read(place) for place in part_folders(published)}
     if not (parts := kept | new):
         raise ResidueError(f"{published} holds no published part: run the target publish first")
-    for place, part in new.items():
+    for (place, part), pack in zip_longest(new.items(), packs):
         with atomic(place) as temporary:
             part.write(temporary)
+            if pack:
+                shutil.copytree(
+                    pack, temporary, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True
+                )
+                seal(temporary, HASHES.read(pack / HASHES_FILE)["pretrained"])
     for own in examples:
         SHOWN.write(published / f"examples/{own['task']}.json", own)
     _draw(Summary.of([parts[place] for place in sorted(parts)]), published)

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from job import running
+
+from residue.core.atomic import atomic
+from residue.core.errors import ResidueError
+from residue.study.datasets.splits import DESCRIPTION, INPUTS
+from residue.study.jobs.dumping import read_dump
+from residue.study.stored import formats
+from residue.study.stored.victim import check_answers, check_same_training, copy_victim
+
+with running(snakemake) as job, atomic(job.output["victim"]) as folder:
+    given, engine = job.input, job.engine
+    stored, inputs = Path(given["stored"]), INPUTS.read(given["inputs"])
+    if "stored_inputs" in given:
+        check_same_training(inputs, given["stored_inputs"])
+        models = (DESCRIPTION.read(given[name]) for name in ("description", "stored_description"))
+        is_same_model = len({one["model"].get("revision") for one in models}) == 1
+    else:
+        hashes = formats.pretrained_hashes(Path(given["pretrained"]))
+        is_same_model = hashes == formats.HASHES.read(given["hashes"])["pretrained"]
+    if not is_same_model:
+        raise ResidueError(f"{stored} was fine-tuned from other weights than this config's model")
+
+    if (stored / "adapter_config.json").exists():
+        from residue.victims.training.low_rank import ADAPTER, restore
+
+        restore(stored, Path(given["pretrained"]), job.settings["max_tokens"], folder)
+        copy_victim(stored, folder / ADAPTER)
+    else:
+        copy_victim(stored, folder)
+
+    if file := given.get("answers"):
+        if file.endswith(".parquet"):
+            answers = formats.ANSWERS.read(file)
+        else:
+            rows = INPUTS.read(Path(file).with_suffix(".parquet"))
+            answers = rows.assign(logits=list(read_dump(file).logits))
+        victim = engine.load(folder, job.config["device"], job.settings["precision"])
+        check_answers(victim, inputs, answers, str(stored))
