@@ -7,7 +7,7 @@ from pathlib import Path
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import min_version, update_config
 
-from residue.core.cards import check_precision
+from residue.core.gpus import check_precision
 from residue.core.errors import ResidueError
 from residue.study.checks import load_config
 from residue.study.planning import check_every_plan

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from residue.attacks.textattack import downloads
 from residue.attacks.textattack.files import Files
 from residue.core.hub import download_model
 from residue.core.names import short_name
 from residue.study.datasets.samples import sample_inputs
 from residue.study.datasets.splits import INPUTS
-from residue.tables.files import read_labelled
-from residue.tables.source import FileOptions
+from residue.text import word_lists as downloads
 from residue.text.wordnet import prepare_wordnet
-from residue.victims.text import TextVictim
+from residue.user_files.files import read_labelled
+from residue.user_files.source import FileOptions
+from residue.victims.text.victim import TextVictim
 
 BENCH = Path("results/bench")
 TWITTER, IMDB = BENCH / "work/twitter", BENCH / "work/imdb"

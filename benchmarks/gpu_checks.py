@@ -19,20 +19,20 @@ from sklearn.datasets import load_digits
 
 from residue import Guard
 from residue.attacks.base import words_to_edit
+from residue.attacks.pgd import EmbeddingPGD, PixelPGDSign
 from residue.attacks.tensor.perturbing import run_perturbation
-from residue.attacks.tensor.pgd import EmbeddingPGD, PixelPGDSign
 from residue.cli.app import app
 from residue.core.devices import choose_device
 from residue.study.datasets.glosses import CLASSES, make_glosses
 from residue.text.edits import Question, substitute
 from residue.text.wordnet import WordNet
-from residue.victims.embedded import EmbeddedVictim
-from residue.victims.image import ImageVictim
+from residue.victims.image.vgg import Vgg
+from residue.victims.image.victim import ImageVictim
+from residue.victims.text.embedded import EmbeddedVictim
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.images import train_vgg
 from residue.victims.training.settings import ImageSettings, TrainingSettings
 from residue.victims.training.text import fine_tune
-from residue.victims.vgg import Vgg
 
 TOKENIZER = "google-bert/bert-base-uncased"
 ATTACKS = list(product(("saliency", "pwws", "neighbours"), ("exact", "screened")))

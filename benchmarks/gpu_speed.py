@@ -21,12 +21,12 @@ import transformers
 from torch.profiler import ProfilerActivity, profile
 
 from residue.attacks.base import Example, Tools
-from residue.attacks.search.own_texts import choose_attack
+from residue.attacks.own_texts import choose_attack
 from residue.attacks.search.runner import run_attack
 from residue.core.devices import choose_device
 from residue.study.datasets.glosses import make_glosses
 from residue.text.wordnet import WordNet
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 from residue.victims.training import images, optimising, text
 from residue.victims.training.settings import ImageSettings, TrainingSettings
 

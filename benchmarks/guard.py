@@ -18,9 +18,9 @@ from guard_cases import DECORATIONS, TRICKS, by_lot, fillers, half
 from sklearn.metrics import roc_auc_score
 
 from residue import Guard, Verdict
+from residue.attacks.adaptive import Defence, evade
 from residue.attacks.base import Example, Tools
 from residue.attacks.registry import ATTACKS
-from residue.attacks.search.adaptive import Defence, evade
 from residue.attacks.search.runner import run_attack
 from residue.stats.shares import share
 from residue.text.wordnet import WordNet

@@ -13,11 +13,11 @@ from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
 from residue.attacks.textattack.files import Files
 from residue.cli import app as cli
-from residue.tables.spreadsheet import write_csv
 from residue.text.wordnet import WordNet
-from residue.victims import own_model
-from residue.victims.quickest import quickest
-from residue.victims.text import TextVictim
+from residue.user_files.spreadsheet import write_csv
+from residue.victims.own import model as own_model
+from residue.victims.text.precision import quickest
+from residue.victims.text.victim import TextVictim
 
 
 def through_the_library(asked: dict) -> dict:

@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from residue.attacks.base import Example, Tools, make_examples
+from residue.attacks.own_texts import choose_attack
 from residue.attacks.records import RECORDS
-from residue.attacks.search.own_texts import choose_attack
 from residue.attacks.search.runner import run_attack
 from residue.core.atomic import write_text
 from residue.stats.bootstrap import Bootstrap
@@ -27,7 +27,7 @@ from residue.stats.intervals import interval
 from residue.stats.roc import Weighted, roc_metrics
 from residue.study.datasets.splits import INPUTS
 from residue.text.wordnet import WordNet
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 SEARCHES = ("exact", "screened")
 NO_LIMIT = 1000

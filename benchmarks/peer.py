@@ -16,7 +16,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 from residue.attacks.registry import ATTACKS
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.jobs import build_attack
-from residue.attacks.textattack.wrapper import EngineWrapper, load_saved_tokenizer
+from residue.attacks.textattack.wrapper import VictimWrapper, load_saved_tokenizer
 from residue.core.devices import choose_device, gradient_precision
 
 
@@ -31,7 +31,7 @@ class Tuned(HuggingFaceModelWrapper):
 
 def build(asked: dict, device: torch.device, precision: str) -> Attack:
     if asked["attack"] != "pwws":  # As a study runs it with `engine: textattack`.
-        victim = EngineWrapper.load(asked["victim"], str(device), precision)
+        victim = VictimWrapper.load(asked["victim"], str(device), precision)
         return build_attack(ATTACKS[asked["attack"]](), victim, Files.among(asked["files"]))
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         asked["victim"], dtype=getattr(torch, precision)

@@ -12,7 +12,7 @@ from residue import Guard
 from residue.cli.app import main
 from residue.detectors.instruments import Instruments
 from residue.text.wordnet import WordNet, prepare_wordnet
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 # Tiny models gain nothing from threads, and lose much when the machine is busy.
 torch.set_num_threads(1)

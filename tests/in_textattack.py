@@ -13,10 +13,10 @@ def refuse_network(event, arguments):
 
 
 def logits(folder, texts):
-    from residue.attacks.textattack.wrapper import EngineWrapper
+    from residue.attacks.textattack.wrapper import VictimWrapper
 
-    victim = EngineWrapper.load(folder, "cpu", "float32")
-    return [victim.engine.outputs(texts).logits.tolist(), victim(texts).tolist()]
+    victim = VictimWrapper.load(folder, "cpu", "float32")
+    return [victim.victim.outputs(texts).logits.tolist(), victim(texts).tolist()]
 
 
 def masked_inputs(victim, language_model, text, places, window):
@@ -25,9 +25,9 @@ def masked_inputs(victim, language_model, text, places, window):
     from textattack.transformations import WordSwapMaskedLM
 
     from residue.attacks.textattack.builders import build_bae
-    from residue.attacks.textattack.wrapper import EngineWrapper
+    from residue.attacks.textattack.wrapper import VictimWrapper
 
-    ours = build_bae(EngineWrapper.load(victim, "cpu", "float32"), Path(language_model), window)
+    ours = build_bae(VictimWrapper.load(victim, "cpu", "float32"), Path(language_model), window)
     model, tokenizer = ours.transformation._language_model, ours.transformation._lm_tokenizer
     stock = WordSwapMaskedLM("bae", model, tokenizer, max_length=64, min_confidence=0.0)
     seen = []

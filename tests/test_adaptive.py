@@ -3,14 +3,14 @@ import pytest
 import torch
 from tiny import make_rows
 
+from residue.attacks.adaptive import Defence, evade
 from residue.attacks.base import Example, Proposal, Reply, Tools
-from residue.attacks.search.adaptive import Defence, evade
-from residue.attacks.search.neighbours import Neighbours
-from residue.attacks.search.pwws import PWWS
+from residue.attacks.neighbours import Neighbours
+from residue.attacks.pwws import PWWS
+from residue.attacks.saliency import Saliency
 from residue.attacks.search.runner import run_attack
-from residue.attacks.search.saliency import Saliency
 from residue.victims.outputs import Outputs
-from residue.victims.vocabulary import Vocabulary
+from residue.victims.text.vocabulary import Vocabulary
 
 ATTACK = Saliency(budgets=[1, 2, 3])
 

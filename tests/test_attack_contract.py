@@ -13,7 +13,7 @@ from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
 from residue.extend import EngineAttack, Proposal, find_words, substitute
 from residue.text.edits import Edit
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 NAMES = [name for name in ATTACKS.entries if ATTACKS[name].source == "engine"]
 # These two edit few texts, by design, and test_restricted_attacks.py has them.

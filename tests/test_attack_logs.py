@@ -7,9 +7,9 @@ from tiny import CLASSES, make_rows
 
 from residue.core.errors import ResidueError
 from residue.study.datasets.attack_logs import import_log, read_log, remove_marks
-from residue.tables.source import FileOptions, Source
 from residue.text.diffs import find_edits
 from residue.text.edits import Edit, apply_edits
+from residue.user_files.source import FileOptions, Source
 
 NEWER = ["original_text", "perturbed_text", "original_score", "perturbed_score"]
 NEWER += [

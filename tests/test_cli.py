@@ -14,12 +14,12 @@ from scipy.stats import binomtest
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
 
 from residue.attacks.base import Attack, EngineAttack, Proposal
+from residue.attacks.own_texts import Result, summarise
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.appending import append
-from residue.attacks.search.own_texts import Result, summarise
 from residue.stats.shares import share
-from residue.tables.spreadsheet import defuse
-from residue.victims.text import TextVictim
+from residue.user_files.spreadsheet import defuse
+from residue.victims.text.victim import TextVictim
 
 COLUMNS = "text,label,adversarial_text,prediction,adversarial_prediction,edits,queries"
 
@@ -178,7 +178,7 @@ def test_the_interval_is_wilsons():
 )
 def test_faults_are_found_before_the_model_loads(attack, monkeypatch, more, message):
     monkeypatch.setitem(ATTACKS.entries, "foreign", f"{__name__}:Foreign")
-    monkeypatch.delattr("residue.victims.own_model.OwnModel.load")
+    monkeypatch.delattr("residue.victims.own.model.OwnModel.load")
     assert_refused(attack(*more.split()), message)
 
 

@@ -9,10 +9,10 @@ import torch
 from tiny import make_rows
 
 from residue.attacks.base import Example, Tools
-from residue.attacks.search.concatenation import Concatenation
-from residue.attacks.search.random_synonyms import RandomSynonyms
+from residue.attacks.concatenation import Concatenation
+from residue.attacks.random_synonyms import RandomSynonyms
 from residue.attacks.search.runner import run_attack
-from residue.attacks.search.universal import UniversalConcatenation
+from residue.attacks.universal_concatenation import UniversalConcatenation
 
 EXAMPLES = [Example(str(row.Index), row.text, row.label) for row in make_rows(6).itertuples()]
 

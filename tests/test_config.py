@@ -234,7 +234,7 @@ def test_a_setting_that_a_task_does_not_use_is_no_fault(overlay):
 
 def test_a_users_class_imports_what_lies_beside_it_and_must_edit_texts(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
-    (tmp_path / "beside_it.py").write_text("from residue.attacks.tensor.pgd import EmbeddingPGD")
+    (tmp_path / "beside_it.py").write_text("from residue.attacks.pgd import EmbeddingPGD")
     (tmp_path / "own.py").write_text("from beside_it import EmbeddingPGD")
     kind = f"{tmp_path}/own.py:EmbeddingPGD"
     own = f"attacks: [saliency, own], attack_settings: {{own: {{kind: '{kind}'}}}}"

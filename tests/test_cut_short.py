@@ -15,12 +15,12 @@ from residue.core.fetching import fetch
 from residue.core.hub import download_model
 from residue.core.storage import ArrayFormat, JsonFormat, TableFormat
 from residue.study.datasets.splits import write_dataset
-from residue.tables.spreadsheet import write_csv
 from residue.text.wordnet import prepare_wordnet
+from residue.user_files.spreadsheet import write_csv
+from residue.victims.image.vgg import Vgg
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.settings import TrainingSettings
 from residue.victims.training.text import fine_tune
-from residue.victims.vgg import Vgg
 
 NOISE = np.random.default_rng(0).random(4000)
 TABLE = pd.DataFrame({"noise": NOISE})

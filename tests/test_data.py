@@ -19,7 +19,7 @@ from residue.study.datasets.splits import (
     name_classes,
     read_dataset,
 )
-from residue.tables.source import FileOptions
+from residue.user_files.source import FileOptions
 
 TOKENIZER = make_tokenizer()
 

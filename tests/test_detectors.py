@@ -28,8 +28,8 @@ from residue.detectors.max_softmax import MaxSoftmax
 from residue.detectors.residue import Residue
 from residue.detectors.residue_converged import ResidueConverged
 from residue.detectors.uncertainty import Uncertainty, uncertainties
-from residue.victims.language_model import mean_surprisal
-from residue.victims.text import TextVictim
+from residue.victims.text.language_model import mean_surprisal
+from residue.victims.text.victim import TextVictim
 
 
 def fitted(detector, pairs=None, clean=None):

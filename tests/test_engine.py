@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, make_tokenizer, save_classifier
 
 from residue.core.errors import ResidueError
-from residue.victims.architectures import known_anatomy
 from residue.victims.batching import batch_by_length, runs
-from residue.victims.dropout import dropping
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
-from residue.victims.quickest import quickest
-from residue.victims.text import TextVictim
+from residue.victims.text.architectures import known_anatomy
+from residue.victims.text.dropout import dropping
+from residue.victims.text.precision import quickest
+from residue.victims.text.victim import TextVictim
 from residue.victims.training.settings import TrainingSettings
 from residue.victims.training.text import fine_tune
 
@@ -75,9 +75,9 @@ def test_the_quickest_precision_is_chosen_unless_it_distorts_the_model(
     victim = TextVictim.load(save_classifier(tmp_path, "bert", spread=0.1), "cpu", "float32")
     if not victim.has_int8:
         pytest.skip("int8 needs AVX2")
-    monkeypatch.setattr("residue.victims.quickest.has_bfloat16", lambda _: bfloat16)
-    monkeypatch.setattr("residue.victims.quickest.has_vnni", lambda: vnni)
-    monkeypatch.setattr("residue.victims.quickest.SHORT_TOKENS", short_tokens)
+    monkeypatch.setattr("residue.victims.text.precision.has_bfloat16", lambda _: bfloat16)
+    monkeypatch.setattr("residue.victims.text.precision.has_vnni", lambda: vnni)
+    monkeypatch.setattr("residue.victims.text.precision.SHORT_TOKENS", short_tokens)
     assert quickest(victim, TEXTS).search_precision == chosen
     assert quickest(victim, []) is victim
 
@@ -187,8 +187,8 @@ def test_long_texts_are_tokenised_a_few_at_a_time_to_the_same_results(victim, mo
         return call(tokenizer, texts, **options)
 
     monkeypatch.setattr(type(victim.tokenizer), "__call__", watched)
-    monkeypatch.setattr("residue.victims.tokens.CHARACTERS_TOKENISED_TOGETHER", 100)
-    monkeypatch.setattr("residue.victims.text.TOKENS_SORTED_TOGETHER", 50)
+    monkeypatch.setattr("residue.victims.text.tokens.CHARACTERS_TOKENISED_TOGETHER", 100)
+    monkeypatch.setattr("residue.victims.text.victim.TOKENS_SORTED_TOGETHER", 50)
     logits, *rest = results()
     np.testing.assert_allclose(logits, expected[0], atol=2e-4)
     assert rest == list(expected[1:])

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from residue.core.errors import ResidueError
-from residue.tables import formats, quoting, source
-from residue.tables.files import read_labelled
-from residue.tables.source import FileOptions
-from residue.tables.stream import read_texts, stream_texts
+from residue.user_files import formats, quoting, source
+from residue.user_files.files import read_labelled
+from residue.user_files.source import FileOptions
+from residue.user_files.stream import read_texts, stream_texts
 
 ROWS = [("A warm, fine film", "good"), ("NA", "bad"), ("007", "good"), ("two\nlines; café", "bad")]
 BODY = '"A warm, fine film",good\nNA,bad\n007,good\n"two\nlines; café",bad\n'

@@ -9,16 +9,16 @@ from pretend_gpu import undo_settings
 from tiny import save_classifier
 from transformers.integrations import hub_kernels
 
-from residue.core.cards import VISIBLE, check_precision, own_card, visible_cards
 from residue.core.devices import choose_device, has_bfloat16
 from residue.core.errors import ResidueError
-from residue.victims.loading import load_trained
+from residue.core.gpus import VISIBLE, check_precision, own_gpu, visible_gpus
+from residue.victims.loading.pretrained import load_trained
 
 JOB = """
 import os, sys, pathlib
-from residue.core.cards import own_card
+from residue.core.gpus import own_gpu
 print("waiting", flush=True)
-with own_card(pathlib.Path(sys.argv[1])):
+with own_gpu(pathlib.Path(sys.argv[1])):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
     sys.stdin.read()
 """
@@ -30,17 +30,17 @@ with own_card(pathlib.Path(sys.argv[1])):
 )
 def test_the_users_list_of_cards_is_read_as_cuda_reads_it(monkeypatch, listed, cards):
     monkeypatch.setenv(VISIBLE, listed)
-    assert visible_cards() == cards
+    assert visible_gpus() == cards
 
 
 def test_without_a_list_the_driver_names_the_cards(monkeypatch, tmp_path):
     monkeypatch.delenv(VISIBLE, raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert visible_cards() == []
+    assert visible_gpus() == []
     lines = [f"echo 'GPU {number}: NVIDIA A100 (UUID: GPU-{number}a-b)'" for number in range(2)]
     (tmp_path / "nvidia-smi").write_text("\n".join(["#!/bin/sh", *lines]))
     (tmp_path / "nvidia-smi").chmod(0o755)
-    assert visible_cards() == ["GPU-0a-b", "GPU-1a-b"]
+    assert visible_gpus() == ["GPU-0a-b", "GPU-1a-b"]
 
 
 def test_jobs_take_a_card_each_and_a_killed_one_frees_its_own(monkeypatch, tmp_path):
@@ -66,7 +66,7 @@ def test_jobs_take_a_card_each_and_a_killed_one_frees_its_own(monkeypatch, tmp_p
 def test_the_one_card_that_slurm_shows_is_not_locked(monkeypatch, tmp_path):
     """Every job on a node may know its own card as number 0."""
     monkeypatch.setenv(VISIBLE, "0")
-    with own_card(tmp_path / "locks"), own_card(tmp_path / "locks"):
+    with own_gpu(tmp_path / "locks"), own_gpu(tmp_path / "locks"):
         assert not (tmp_path / "locks").exists()
 
 

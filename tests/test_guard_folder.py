@@ -16,8 +16,8 @@ from residue import Guard, ResidueError
 from residue.detectors.deep_residue import DeepResidue
 from residue.guard import page, verdicts
 from residue.guard.folder import read_guard, save_guard
-from residue.tables.labels import Classes
-from residue.victims.text import TextVictim
+from residue.user_files.labels import Classes
+from residue.victims.text.victim import TextVictim
 
 FIRST_FORMAT = Path(__file__).with_name("stored") / "guard-1"
 STATE = "detector/state.safetensors"

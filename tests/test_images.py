@@ -12,11 +12,11 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.datasets.images import encode_png, make_digits, quantise, read_images
 from residue.study.datasets.samples import sample_inputs
 from residue.study.evaluation.impact import top5_accuracy
-from residue.victims.image import ImageVictim
-from residue.victims.pixels import pixels
+from residue.victims.image.pixels import pixels
+from residue.victims.image.vgg import Vgg
+from residue.victims.image.victim import ImageVictim
 from residue.victims.training.images import augment, train_vgg
 from residue.victims.training.settings import ImageSettings, TrainingSettings
-from residue.victims.vgg import Vgg
 
 IMAGES = np.random.default_rng(0).integers(256, size=(3, 3, 32, 32), dtype=np.uint8)
 

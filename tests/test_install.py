@@ -38,7 +38,7 @@ def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
                 for_study = module.startswith(
                     (
                         "residue.study.",
-                        "residue.victims.vgg",
+                        "residue.victims.image.vgg",
                         "residue.text.grammar",
                         "residue.text.inflection",
                     )

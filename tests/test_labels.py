@@ -6,9 +6,9 @@ import pytest
 
 from residue.core.errors import ResidueError
 from residue.study.datasets.own_files import import_files
-from residue.tables.files import Labelled, read_labelled
-from residue.tables.labels import count_classes, match_classes, match_sets, read_grades
-from residue.tables.source import FileOptions, Source
+from residue.user_files.files import Labelled, read_labelled
+from residue.user_files.labels import count_classes, match_classes, match_sets, read_grades
+from residue.user_files.source import FileOptions, Source
 
 MOODS = ["NEGATIVE", "NEUTRAL", "POSITIVE"]
 STARS = ["1", "2", "3"]

@@ -22,7 +22,7 @@ from residue.detectors.token_probe import Examples
 from residue.detectors.trees import fit_trees, tree_scores
 from residue.detectors.wdr import WDR
 from residue.text.edits import Edit, apply_edits, edited_spans
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 TEXTS = make_rows(5).text.tolist()
 

@@ -13,10 +13,10 @@ from tiny import CLASSES, make_rows, make_tokenizer, save_classifier
 
 from residue.core.errors import ResidueError
 from residue.core.hub import download_model
-from residue.victims.loading import load_tokenizer
-from residue.victims.own_model import OwnModel, locate_model
-from residue.victims.quickest import quickest
-from residue.victims.text import TextVictim
+from residue.victims.loading.pretrained import load_tokenizer
+from residue.victims.own.model import OwnModel, locate_model
+from residue.victims.text.precision import quickest
+from residue.victims.text.victim import TextVictim
 from residue.victims.training.settings import TrainingSettings
 from residue.victims.training.text import fine_tune
 

@@ -22,15 +22,15 @@ from residue.detectors.registry import DETECTORS
 from residue.guard.division import FEWEST_TO_FIT
 from residue.text.edits import Edit, Question
 from residue.victims import queued
-from residue.victims.embedded import EmbeddedVictim
-from residue.victims.fast import packed, screen
-from residue.victims.image import ImageVictim
-from residue.victims.text import TextVictim
+from residue.victims.image.vgg import Vgg
+from residue.victims.image.victim import ImageVictim
+from residue.victims.text.embedded import EmbeddedVictim
+from residue.victims.text.fast import packed, screen
+from residue.victims.text.victim import TextVictim
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.images import train_vgg
 from residue.victims.training.settings import ImageSettings, TrainingSettings
 from residue.victims.training.text import fine_tune
-from residue.victims.vgg import Vgg
 
 CARD = "cuda:1"
 ROWS = make_rows(4)

@@ -2,10 +2,10 @@ import pytest
 import torch
 
 from residue.attacks.base import Tools
-from residue.attacks.search.neighbours import Neighbours
+from residue.attacks.neighbours import Neighbours
 from residue.text.opposites import opposites_in
 from residue.text.words import Word
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 OPPOSED = {
     "antonyms": "good/bad rise/fall north/south buy/sell wet/dry",

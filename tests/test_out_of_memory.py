@@ -5,16 +5,16 @@ import pytest
 import torch
 from tiny import make_rows, save_language_model
 
+from residue.attacks.pgd import EmbeddingPGDSign, PixelPGDSign
 from residue.attacks.tensor.perturbing import perturb
-from residue.attacks.tensor.pgd import EmbeddingPGDSign, PixelPGDSign
 from residue.core.errors import ResidueError
-from residue.victims.embedded import EmbeddedVictim
-from residue.victims.image import ImageVictim
-from residue.victims.language_model import mean_surprisal
-from residue.victims.text import TextVictim
+from residue.victims.image.vgg import Vgg
+from residue.victims.image.victim import ImageVictim
+from residue.victims.text.embedded import EmbeddedVictim
+from residue.victims.text.language_model import mean_surprisal
+from residue.victims.text.victim import TextVictim
 from residue.victims.training.optimising import optimise
 from residue.victims.training.settings import TrainingSettings
-from residue.victims.vgg import Vgg
 
 ROWS = make_rows(24)
 TEXTS, LABELS = ROWS.text.tolist(), ROWS.label.to_numpy()
@@ -68,7 +68,7 @@ def test_perturbations_go_on(classifier_folder, kind):
             attack, inputs = PixelPGDSign(steps=1), list(torch.rand(8, 3, 32, 32).numpy() * 255)
         batches = perturb(attack, victim, inputs, LABELS, 0.01, {})
         changed = [one for _, _, batch in batches for one in batch]
-        victim.halving.parts = 1
+        victim.batch_parts.parts = 1
         return victim.outputs(changed).logits
 
     assert_unchanged_by_little_memory(compute)

@@ -16,7 +16,7 @@ from tiny import CLASSES, make_rows, save_classifier
 
 from residue import Guard, ResidueError
 from residue.victims.outputs import Outputs
-from residue.victims.own_model import class_names
+from residue.victims.own.model import class_names
 from residue.victims.surface import attack_loss
 
 LOGITS = np.array([[2.0, -1, 3], [-2, -1, -3]])

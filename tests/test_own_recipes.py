@@ -8,13 +8,13 @@ from tiny import AWKWARD_TEXTS, make_rows
 from tiny_recipes import ADVERB, as_predicted, save_files
 
 from residue.attacks.base import Tools
-from residue.attacks.recipes.target import PATIENCE
 from residue.attacks.records import RECORDS
 from residue.attacks.registry import ATTACKS
+from residue.attacks.search.constrained_draft import PATIENCE
 from residue.core.errors import ResidueError
 from residue.text.edits import Edit, apply_edits
-from residue.victims.companions import MaskedModel, SentenceEncoder
-from residue.victims.text import TextVictim
+from residue.victims.text.companions import MaskedModel, SentenceEncoder
+from residue.victims.text.victim import TextVictim
 
 NAMES = ["textfooler", "bae", "bae_insert"]
 SHORT = make_rows(10).text.tolist()

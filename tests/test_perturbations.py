@@ -8,15 +8,15 @@ import torch
 from tiny import AWKWARD_TEXTS, make_rows, save_classifier
 from torch.nn.functional import cross_entropy
 
+from residue.attacks.pgd import EmbeddingPGD, EmbeddingPGDSign, PixelPGD, PixelPGDSign
+from residue.attacks.pixel_substitution import PixelSubstitution
 from residue.attacks.registry import ATTACKS
 from residue.attacks.tensor.perturbing import perturb, run_perturbation
-from residue.attacks.tensor.pgd import EmbeddingPGD, EmbeddingPGDSign, PixelPGD, PixelPGDSign
-from residue.attacks.tensor.pixel_substitution import PixelSubstitution
-from residue.victims.embedded import EmbeddedVictim
-from residue.victims.halving import Halving
-from residue.victims.image import ImageVictim
+from residue.victims.batch_parts import BatchParts
+from residue.victims.image.vgg import Vgg
+from residue.victims.image.victim import ImageVictim
 from residue.victims.surface import Surface
-from residue.victims.vgg import Vgg
+from residue.victims.text.embedded import EmbeddedVictim
 
 NAMES = [name for name in ATTACKS.entries if ATTACKS[name].source == "perturbation"]
 TEXTS = [*make_rows(14).text, *AWKWARD_TEXTS.values()]
@@ -128,7 +128,9 @@ class Slopes:
     def surfaces(self, inputs):
         slopes, room = torch.tensor(inputs)[:, None], torch.full((len(inputs), 1), torch.inf)
         rows = range(len(inputs))
-        yield Surface(rows, -room, room, lambda part, moved: slopes[part] * moved, list, Halving())
+        yield Surface(
+            rows, -room, room, lambda part, moved: slopes[part] * moved, list, BatchParts()
+        )
 
 
 def test_the_raw_step_suits_all_inputs_though_the_first_few_are_unlike_the_rest():

@@ -326,7 +326,7 @@ VICTIM_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
 @pytest.mark.parametrize(
     "change",
     [
-        ("attacks/search/saliency.py", '\n# A comment.\n"""And a docstring."""\n'),
+        ("attacks/saliency.py", '\n# A comment.\n"""And a docstring."""\n'),
         ("__init__.py", '__version__ = "9.9"\n'),
         ("guard/guard.py", "MORE = 1\n"),
         (None, "", "{device: cpu, threads: 1}"),
@@ -371,7 +371,7 @@ def test_a_change_to_how_detectors_are_judged_reruns_no_attack(rerun, change):
 @pytest.mark.parametrize(
     "change",
     [
-        ("attacks/search/saliency.py", "MORE = 1\n"),
+        ("attacks/saliency.py", "MORE = 1\n"),
         ("attacks/search/__init__.py", "MORE = 1\n"),
         (None, "", "task_settings: {glosses: {attack_settings: {saliency: {synonyms: 5}}}}"),
     ],

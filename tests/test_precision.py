@@ -16,8 +16,8 @@ from residue.detectors.wdr import WDR
 from residue.study.datasets.splits import INPUTS
 from residue.study.jobs.context import Context
 from residue.study.jobs.measuring import instruments_of
-from residue.victims import quickest
-from residue.victims.fast.products import ThroughOneDnn
+from residue.victims.products import ThroughOneDnn
+from residue.victims.text import precision as quickest
 
 needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
 
@@ -89,7 +89,7 @@ def test_a_studys_detectors_take_bfloat16_where_they_can_and_never_int8(
     INPUTS.write(tmp_path / "inputs.parquet", rows)
     settings = {
         "detector": {"entry": "residue.detectors.fgws:FGWS", "settings": {}},
-        "victim": {"entry": "residue.victims.text:TextVictim"},
+        "victim": {"entry": "residue.victims.text.victim:TextVictim"},
         "precision": asked,
     }
     given = {"victim": classifier_folder, "inputs": tmp_path / "inputs.parquet", "wordnet": ""}

@@ -7,11 +7,11 @@ from tiny import AWKWARD_TEXTS, make_rows
 from tiny_recipes import save_stubborn
 
 from residue.attacks.base import Example, Tools
-from residue.attacks.search.neighbours import Neighbours
-from residue.attacks.search.pwws import PWWS
+from residue.attacks.neighbours import Neighbours
+from residue.attacks.pwws import PWWS
 from residue.attacks.search.runner import SEARCHES_AT_ONCE, run_attack
 from residue.text.words import FUNCTION_WORDS
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 BUDGETS = [1, 2, 6]
 

@@ -6,15 +6,15 @@ import torch
 from tiny import AWKWARD_TEXTS, make_rows, make_tokenizer, save_classifier
 
 from residue.attacks.base import Example, Tools
+from residue.attacks.pwws import PWWS
+from residue.attacks.saliency import Saliency
 from residue.attacks.search import runner
-from residue.attacks.search.pwws import PWWS
-from residue.attacks.search.saliency import Saliency
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
 from residue.victims.batching import batch_by_length
-from residue.victims.fast import screen
 from residue.victims.queued import Arriving, QueuedOutputs
-from residue.victims.text import TextVictim
+from residue.victims.text.fast import screen
+from residue.victims.text.victim import TextVictim
 
 TEXTS = [*make_rows(10).text, *AWKWARD_TEXTS.values()]
 
@@ -47,7 +47,7 @@ def test_the_searchs_tokens_do_not_depend_on_the_tokenizers_last_call(victim, si
 
 
 def test_a_search_waits_for_nothing_until_it_is_read(victim, waits, monkeypatch):
-    monkeypatch.setattr("residue.victims.text.TOKENS_SORTED_TOGETHER", 20)
+    monkeypatch.setattr("residue.victims.text.victim.TOKENS_SORTED_TOGETHER", 20)
     outputs = victim.search(TEXTS)
     assert not waits
     logits = outputs.logits

@@ -14,13 +14,13 @@ import pytest
 from pydantic import ValidationError
 
 from residue.attacks import textattack
-from residue.attacks.textattack.downloads import Download, download_neighbours, download_nltk_data
 from residue.attacks.textattack.environment import build_environment, environment_name
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe, variables
 from residue.attacks.textattack.recipes import BAE, BAEInsert, NamedRecipe, TextFooler
 from residue.attacks.textattack.worker import work
 from residue.core.errors import ResidueError
+from residue.text.word_lists import Download, download_neighbours, download_nltk_data
 
 
 @pytest.mark.parametrize("kind", [TextFooler, BAE, BAEInsert])

@@ -18,8 +18,8 @@ from tiny_recipes import (
 )
 
 from residue.attacks.base import Tools
+from residue.attacks.pwws import PWWS
 from residue.attacks.registry import ATTACKS
-from residue.attacks.search.pwws import PWWS
 from residue.attacks.search.runner import run_attack
 from residue.attacks.textattack import recipes as textattack
 from residue.attacks.textattack.environment import python_of
@@ -27,7 +27,7 @@ from residue.attacks.textattack.launch import run_recipe, variables
 from residue.text.diffs import find_edits
 from residue.text.edits import Edit, apply_edits
 from residue.text.words import FUNCTION_WORDS
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 pytestmark = pytest.mark.textattack
 

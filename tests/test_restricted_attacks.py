@@ -19,7 +19,7 @@ from residue.text.edits import Edit, apply_edits
 from residue.text.grammar import Grammar
 from residue.text.inflection import inflected_synonyms
 from residue.text.words import FUNCTION_WORDS
-from residue.victims.companions import SentenceEncoder
+from residue.victims.text.companions import SentenceEncoder
 
 TEXTS = [*AWKWARD_TEXTS.values(), *make_rows(24).text, "a auto", "the cars"]
 TAGS = {"cars": "NNS", "autos": "NNS", "automobiles": "NNS", "quickly": "RB", "movie": "RB"}

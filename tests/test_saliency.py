@@ -6,8 +6,8 @@ import torch
 from tiny import make_rows
 
 from residue.attacks.base import Example, Tools
+from residue.attacks.saliency import Saliency
 from residue.attacks.search.runner import run_attack
-from residue.attacks.search.saliency import Saliency
 
 EXAMPLES = [Example(str(row.Index), row.text, row.label) for row in make_rows(12).itertuples()]
 

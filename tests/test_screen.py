@@ -9,7 +9,7 @@ from tiny import AWKWARD_TEXTS, NOUNS, make_rows, make_tokenizer, save_classifie
 
 from residue.text.edits import Edit, Question, after_edits, apply_edits
 from residue.text.words import all_words
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 FAMILIES = ["bert", "distilbert", "electra", "roberta", "xlm-roberta"]
 
@@ -76,7 +76,7 @@ def test_estimates_depend_neither_on_the_batch_nor_on_the_other_candidates(victi
     texts = [*make_rows(6).text, *AWKWARD_TEXTS.values()]
     questions = [Question(text, 1, swaps(text[:60], ["car", "zxq", ""])) for text in texts]
     together = victim.screener.losses(questions)
-    monkeypatch.setattr("residue.victims.fast.screen.CANDIDATES", {"cpu": 2})
+    monkeypatch.setattr("residue.victims.text.fast.screen.CANDIDATES", {"cpu": 2})
     for question, found in zip(questions, together, strict=True):
         backwards = estimates(victim, question.text, 1, question.edits[::-1])
         np.testing.assert_allclose(found[1:, 0], backwards[:0:-1], atol=2e-3, rtol=1e-3)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from tiny import make_rows, save_classifier
 
+from residue.attacks.adaptive import Defence
 from residue.attacks.base import Example, Guide, Tools
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search import screened
-from residue.attacks.search.adaptive import Defence
 from residue.attacks.search.runner import run_attack
 from residue.text.edits import apply_edits
-from residue.victims.screening import Screener
-from residue.victims.text import TextVictim
+from residue.victims.text.screening import Screener
+from residue.victims.text.victim import TextVictim
 
 NAMES = [name for name in ATTACKS.entries if getattr(ATTACKS[name], "can_screen", False)]
 # These two edit few texts, by design, and test_restricted_attacks.py has them.

@@ -17,7 +17,7 @@ from residue.detectors.second_look.detector import SecondLook
 from residue.detectors.second_look.glancing import glance
 from residue.text.edits import Edit, apply_edits
 from residue.text.wordnet import WordNet
-from residue.victims.own_model import OwnModel
+from residue.victims.own.model import OwnModel
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from residue.study.analysis.pca import Components
 from residue.study.analysis.residue_plot import n_sigma
 from residue.study.analysis.sizes import word_errors
 from residue.text.edits import Edit
-from residue.victims.embedded import EmbeddedVictim
+from residue.victims.text.embedded import EmbeddedVictim
 
 
 @pytest.fixture(scope="module")

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from test_files import BODY, CLEAN, ROWS, SAME_AS_CLEAN, SUFFIXES, save
 
 from residue.core.errors import ResidueError
-from residue.tables import source
-from residue.tables.files import read_labelled
-from residue.tables.quoting import Dialect, split_rows
-from residue.tables.source import FileOptions, Source
-from residue.tables.spreadsheet import write_csv
-from residue.tables.stream import stream_texts
+from residue.user_files import source
+from residue.user_files.files import read_labelled
+from residue.user_files.quoting import Dialect, split_rows
+from residue.user_files.source import FileOptions, Source
+from residue.user_files.spreadsheet import write_csv
+from residue.user_files.stream import stream_texts
 
 LINES = [
     "Well, well, well",

@@ -80,7 +80,7 @@ def test_the_own_detector_counts_unseen_words_by_its_own_setting(run):
 
 def test_the_adaptive_attackers_successes_fool_the_victim_and_pass_the_detector(study, run):
     from residue.detectors.deep_residue import DeepResidue
-    from residue.victims.text import TextVictim
+    from residue.victims.text.victim import TextVictim
 
     found = pd.read_parquet(run / "evasions/typos_adaptive/deep_residue.parquet")
     cell = "attack == 'typos_adaptive' and detector == 'deep_residue' and metric == "

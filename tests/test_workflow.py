@@ -200,7 +200,7 @@ def test_an_edit_reruns_its_jobs_and_a_comment_does_not_even_without_snakemakes_
 ):
     notes = shutil.move(project.folder / ".snakemake/metadata", tmp_path)
     with (
-        project.edited("src/residue/attacks/search/saliency.py", "class Sal", "# Hm.\nclass Sal"),
+        project.edited("src/residue/attacks/saliency.py", "class Sal", "# Hm.\nclass Sal"),
         project.edited("src/residue/detectors/bag_of_words.py", "max_iter=1000", "max_iter=999"),
     ):
         jobs = project.planned("table3", "table4")

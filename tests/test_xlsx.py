@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from test_files import CLEAN, ROWS, pairs
 
 from residue.core.errors import ResidueError
-from residue.tables import source
-from residue.tables.files import read_labelled
-from residue.tables.source import FileOptions
-from residue.tables.stream import stream_texts
+from residue.user_files import source
+from residue.user_files.files import read_labelled
+from residue.user_files.source import FileOptions
+from residue.user_files.stream import stream_texts
 
 HEADER = ("text", "label")
 TABLE = [HEADER, *ROWS]
@@ -189,7 +189,7 @@ def test_workbooks_beyond_the_limits_are_refused(save, monkeypatch, read):
     for content in (packed, repeated):
         with pytest.raises(ResidueError, match="limit of 1 MB"):
             read(save(content))
-    monkeypatch.setattr("residue.tables.workbook.MAX_CELLS", 9)
+    monkeypatch.setattr("residue.user_files.workbook.MAX_CELLS", 9)
     with pytest.raises(ResidueError, match="limit of 9"):
         read(save(workbook(data=TABLE)))
 

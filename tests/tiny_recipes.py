@@ -9,9 +9,9 @@ from filelock import FileLock
 from tiny import ADJECTIVES, MOODS, NOUNS, make_tokenizer, save_classifier
 
 from residue.attacks.base import Example
-from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.attacks.textattack.environment import build_environment, environment_name, pinned_lists
 from residue.attacks.textattack.files import Files
+from residue.text.word_lists import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.text.words import FUNCTION_WORDS
 
 ROOT = Path(__file__).parents[1]

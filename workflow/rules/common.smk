@@ -17,7 +17,7 @@
 
 import re
 
-from residue.core.cards import visible_cards
+from residue.core.gpus import visible_gpus
 from residue.study import needs
 from residue.study.needs import (
     attack,
@@ -99,7 +99,7 @@ if STUDY.device != "cpu":
 MODEL_THREADS = STUDY.threads
 
 # On a workstation, Snakemake would otherwise start any number of GPU jobs on one card.
-if (CARDS := visible_cards()) and "gpu" not in workflow.global_resources:
+if (CARDS := visible_gpus()) and "gpu" not in workflow.global_resources:
     workflow.register_resource("gpu", len(CARDS))
     # And a card would stand idle for want of cores.
     if STUDY.device != "cpu" and workflow.resource_settings.cores:

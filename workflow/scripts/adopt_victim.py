@@ -3,7 +3,7 @@ from pathlib import Path
 from job import running
 
 from residue.study.datasets.splits import DESCRIPTION
-from residue.victims.importing import import_transformers
+from residue.victims.loading.importing import import_transformers
 
 with running(snakemake) as job:
     import_transformers()

@@ -1,6 +1,6 @@
 from job import running
 
-from residue.attacks.textattack.downloads import download_neighbours
+from residue.text.word_lists import download_neighbours
 
 with running(snakemake) as job:
     download_neighbours(job.output["words"])

@@ -1,9 +1,9 @@
 import numpy as np
 from job import running
 
+from residue.attacks.adaptive import EVASIONS, Defence, evade
 from residue.attacks.base import make_examples
 from residue.attacks.records import RECORDS
-from residue.attacks.search.adaptive import EVASIONS, Defence, evade
 from residue.study.evaluation import fitting
 from residue.study.evaluation.protocols import adaptive_threshold
 from residue.study.jobs.attacking import how_searched, tools

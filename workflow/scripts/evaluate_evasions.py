@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from job import running
 
-from residue.attacks.search.adaptive import EVASIONS
+from residue.attacks.adaptive import EVASIONS
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
 from residue.study.evaluation.impact import impact_adaptive

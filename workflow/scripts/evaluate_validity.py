@@ -12,8 +12,8 @@ from residue.text.grammar import Grammar
 
 with running(snakemake) as job:
     own, victim, boot = job.settings, job.load_victim(), Bootstrap(job.settings["resamples"])
-    from residue.victims.companions import SentenceEncoder
-    from residue.victims.language_model import mean_surprisal
+    from residue.victims.text.companions import SentenceEncoder
+    from residue.victims.text.language_model import mean_surprisal
 
     encoder, estimates = SentenceEncoder(Path(job.input["encoder"]), victim), []
     readers = Readers(

@@ -5,8 +5,8 @@ from job import running
 from residue.core.storage import SOURCE
 from residue.study.datasets.own_files import import_files
 from residue.study.datasets.splits import hold_out, write_dataset
-from residue.tables.source import FileOptions
-from residue.victims.own_model import class_names
+from residue.user_files.source import FileOptions
+from residue.victims.own.model import class_names
 
 with running(snakemake) as job:
     dataset = job.settings["dataset"]

@@ -10,8 +10,8 @@ from errno import EDQUOT, ENOSPC
 from pathlib import Path
 from typing import Any
 
-from residue.core.cards import own_card
 from residue.core.errors import ResidueError
+from residue.core.gpus import own_gpu
 from residue.core.scratch import unwinding_on_signals
 from residue.study.jobs.context import Context
 from residue.study.jobs.recording import recorded
@@ -26,7 +26,7 @@ def running(snakemake: Any) -> Iterator[Context]:
     logger = _start_log(" ".join([snakemake.rule, *snakemake.wildcards]), snakemake.log[0])
     keep_to_threads(snakemake.threads)
     try:
-        card = own_card(Path("resources/gpus")) if snakemake.resources.get("gpu") else nullcontext()
+        card = own_gpu(Path("resources/gpus")) if snakemake.resources.get("gpu") else nullcontext()
         with unwinding_on_signals(), card, recorded(snakemake) as job:
             yield job
     except ResidueError as error:

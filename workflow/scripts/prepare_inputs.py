@@ -5,11 +5,11 @@ from job import running
 from residue.core.storage import read_source
 from residue.study.datasets import splits
 from residue.study.datasets.samples import check_fitting_sample
-from residue.victims.importing import import_transformers
+from residue.victims.loading.importing import import_transformers
 
 with running(snakemake) as job:
     import_transformers()
-    from residue.victims.loading import load_tokenizer
+    from residue.victims.loading.pretrained import load_tokenizer
 
     own, files = job.settings, {split: Path(job.input[split]) for split in ("train", "test")}
     train, test = (splits.read_dataset(file, own["grades"]) for file in files.values())

@@ -2,7 +2,7 @@ from job import running
 
 from residue.study.datasets.splits import DESCRIPTION
 from residue.study.jobs.training import training
-from residue.victims.pixels import pixels
+from residue.victims.image.pixels import pixels
 from residue.victims.training.images import train_vgg
 from residue.victims.training.settings import ImageSettings
 

@@ -4,7 +4,7 @@ from job import running
 
 from residue.study.datasets.splits import DESCRIPTION
 from residue.study.jobs.training import training
-from residue.victims.importing import import_transformers
+from residue.victims.loading.importing import import_transformers
 
 with running(snakemake) as job, training(job) as (rows, shared):
     import_transformers()

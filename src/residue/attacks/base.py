@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from residue.text.wordnet import WordNet
     from residue.victims.outputs import Outputs
-    from residue.victims.text import TextVictim
+    from residue.victims.text.victim import TextVictim
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from residue.core.errors import ResidueError
-from residue.tables.source import quote
+from residue.user_files.source import quote
 
 # "Far below" is at most this share of chance, and so few right that guessing rarely does as badly.
 SHARE_OF_CHANCE = 2 / 3

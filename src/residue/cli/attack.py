@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from residue.cli import options as flags
-from residue.tables.files import read_labelled
-from residue.tables.source import FileOptions
+from residue.user_files.files import read_labelled
+from residue.user_files.source import FileOptions
 
 
 @flags.with_file_flags
@@ -27,12 +27,12 @@ def attack(
 ) -> None:
     """Attack a Hugging Face classifier on your own texts."""
     from residue.attacks.base import Tools
-    from residue.attacks.search.own_texts import Result, attack_texts, choose_attack, summarise
-    from residue.tables.spreadsheet import write_csv
-    from residue.tables.stream import read_texts
+    from residue.attacks.own_texts import Result, attack_texts, choose_attack, summarise
     from residue.text.wordnet import WordNet
-    from residue.victims.importing import import_transformers
-    from residue.victims.own_model import OwnModel, locate_model
+    from residue.user_files.spreadsheet import write_csv
+    from residue.user_files.stream import read_texts
+    from residue.victims.loading.importing import import_transformers
+    from residue.victims.own.model import OwnModel, locate_model
 
     # The cheapest checks come first, and all of them before the weights are fetched.
     chosen = choose_attack(attack, budget)

@@ -8,8 +8,8 @@ import typer
 
 from residue.cli import options as flags
 from residue.core.errors import ResidueError
-from residue.tables.files import read_labelled
-from residue.tables.source import FileOptions, quietly
+from residue.user_files.files import read_labelled
+from residue.user_files.source import FileOptions, quietly
 
 logger = logging.getLogger("residue")
 
@@ -47,10 +47,10 @@ def fit(
     from residue.guard.fitting import fit_guard
     from residue.guard.folder import check_replaceable
     from residue.guard.report import check_report
-    from residue.tables.stream import read_texts, stream_texts
     from residue.text.wordnet import WordNet
-    from residue.victims.importing import import_transformers
-    from residue.victims.own_model import OwnModel, locate_model
+    from residue.user_files.stream import read_texts, stream_texts
+    from residue.victims.loading.importing import import_transformers
+    from residue.victims.own.model import OwnModel, locate_model
 
     def without_labels(error: ResidueError) -> None:
         """Labels only add the accuracy, so they must be usable only if they were asked for."""

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from residue.cli import options as flags
-from residue.tables.files import read_labelled
-from residue.tables.labels import count_classes
-from residue.tables.source import FileOptions
+from residue.user_files.files import read_labelled
+from residue.user_files.labels import count_classes
+from residue.user_files.source import FileOptions
 
 
 @flags.with_file_flags

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from residue.core.errors import ResidueError
-from residue.tables.labels import LabelsAre
-from residue.tables.source import FileOptions
+from residue.user_files.labels import LabelsAre
+from residue.user_files.source import FileOptions
 
 FORMATS = "CSV, TSV, JSONL, Parquet or XLSX"
 

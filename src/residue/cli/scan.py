@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from residue.cli import options as flags
-from residue.tables.source import FileOptions
+from residue.user_files.source import FileOptions
 
 
 @flags.with_file_flags
@@ -30,8 +30,8 @@ def scan(
     from residue.guard import Guard
     from residue.guard.folder import check_outside
     from residue.guard.scanning import count_rows, scan_file
-    from residue.tables.stream import stream_texts
-    from residue.victims.importing import import_transformers
+    from residue.user_files.stream import stream_texts
+    from residue.victims.loading.importing import import_transformers
 
     flags.check_file_output("--out", out, file, ".csv")
     check_outside(out)

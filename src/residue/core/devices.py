@@ -8,8 +8,8 @@ import warnings
 import torch
 from torch.backends import python_native
 
-from residue.core.cards import VISIBLE, visible_cards
 from residue.core.errors import ResidueError, first_line
+from residue.core.gpus import VISIBLE, visible_gpus
 
 logger = logging.getLogger("residue")
 
@@ -28,7 +28,7 @@ def choose_device(name: str = "auto") -> torch.device:
         return torch.device("cpu")
     # PyTorch warns at length of what the error below says in a line.
     with warnings.catch_warnings(action="ignore"):
-        if not (torch.cuda.is_available() or visible_cards()):
+        if not (torch.cuda.is_available() or visible_gpus()):
             if name == "auto":
                 return torch.device("cpu")
             raise ResidueError("device is cuda, but PyTorch sees no GPU")

@@ -22,7 +22,7 @@ from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
-    from residue.victims.text import TextVictim, TokenStates
+    from residue.victims.text.victim import TextVictim, TokenStates
 
 logger = logging.getLogger("residue")
 

@@ -76,7 +76,7 @@ class FGWS(MeasuredDetector):
 
 def _offers(instruments: Instruments, neighbours: int, word: str) -> list[str]:
     """WordNet's synonyms, and the nearest words in the victim's embeddings, in place of GloVe's."""
-    from residue.victims.vocabulary import vocabulary_of
+    from residue.victims.text.vocabulary import vocabulary_of
 
     has_near = neighbours and word.isalpha()
     near = vocabulary_of(instruments.victim).nearest(word.lower(), neighbours) if has_near else []

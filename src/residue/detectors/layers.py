@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from residue.core.errors import ResidueError
 
 if TYPE_CHECKING:
-    from residue.victims.text import TextVictim, TokenStates
+    from residue.victims.text.victim import TextVictim, TokenStates
 
 
 def count_layers(victim: "TextVictim") -> int:

@@ -19,7 +19,7 @@ class Perplexity(MeasuredDetector):
         return {"model": self.model}
 
     def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
-        from residue.victims.language_model import mean_surprisal
+        from residue.victims.text.language_model import mean_surprisal
 
         folder = instruments.model_folders["model"]
         return mean_surprisal(folder, texts, instruments.device)[:, None]

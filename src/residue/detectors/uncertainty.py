@@ -27,7 +27,7 @@ class Uncertainty(MeasuredDetector):
     def measure(self, inputs: Sequence[Any], instruments: Instruments) -> np.ndarray:
         """Every member's logits, side by side. A perturbed input is the same for each."""
         from residue.core.devices import autocast
-        from residue.victims.dropout import dropping
+        from residue.victims.text.dropout import dropping
 
         victim = instruments.victim
         progress = Progress("inputs run through a member", self.members * len(inputs))

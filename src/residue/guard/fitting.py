@@ -19,8 +19,8 @@ from residue.guard.identity import identify, probe_logits
 from residue.guard.trying import harmless_flagged, try_attacks
 from residue.guard.verdicts import Judge
 from residue.stats import conformal
-from residue.tables.labels import Classes
-from residue.tables.source import quote
+from residue.user_files.labels import Classes
+from residue.user_files.source import quote
 
 logger = logging.getLogger("residue")
 

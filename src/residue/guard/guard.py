@@ -18,9 +18,9 @@ from residue.guard.identity import is_same
 from residue.guard.report import write_report
 from residue.guard.verdicts import Judge, Verdict
 from residue.stats import conformal
-from residue.tables.source import flaw
 from residue.text.wordnet import WordNet
-from residue.victims.own_model import OwnModel
+from residue.user_files.source import flaw
+from residue.victims.own.model import OwnModel
 
 
 class Guard:

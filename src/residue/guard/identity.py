@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from residue.victims.text import TextVictim
+    from residue.victims.text.victim import TextVictim
 
 # Shows how a tokenizer treats capitals, accents and unknown characters. Saved guards depend on it.
 PROBE = "A Café's UNREMARKABLE 2nd soufflé,  served\tin 東京!"

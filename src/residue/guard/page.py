@@ -7,7 +7,7 @@ from typing import NamedTuple
 from residue.core.atomic import write_text
 from residue.guard.guard import Guard
 from residue.guard.verdicts import UNREAD, Verdict
-from residue.tables.source import quote
+from residue.user_files.source import quote
 
 TEMPLATE = Path(__file__).with_name("page.html")
 # What a browser can still show. The CSV has everything.

@@ -8,9 +8,9 @@ from residue.core.progress import Progress
 from residue.guard.guard import Guard
 from residue.guard.page import Findings
 from residue.guard.verdicts import CHARACTERS_TOGETHER, TEXTS_TOGETHER
-from residue.tables.source import FileOptions, quietly
-from residue.tables.spreadsheet import write_csv
-from residue.tables.stream import Stream, stream_texts
+from residue.user_files.source import FileOptions, quietly
+from residue.user_files.spreadsheet import write_csv
+from residue.user_files.stream import Stream, stream_texts
 from residue.victims.batching import runs
 
 logger = logging.getLogger("residue")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from residue.attacks.base import EngineAttack, Example, Tools
-from residue.attacks.search.characters import Disguises, Typos
-from residue.attacks.search.pwws import PWWS
-from residue.attacks.search.random_synonyms import RandomSynonyms
+from residue.attacks.characters import Disguises, Typos
+from residue.attacks.pwws import PWWS
+from residue.attacks.random_synonyms import RandomSynonyms
 from residue.attacks.search.runner import run_attack
 from residue.core.progress import Progress
 from residue.detectors.second_look.corrupting import APPENDING

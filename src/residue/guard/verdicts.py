@@ -10,13 +10,13 @@ from residue.core.progress import Progress
 from residue.detectors.deep_residue import DeepResidue
 from residue.detectors.findings import MOST_SUSPECTS, Finding
 from residue.detectors.second_look.detector import SecondLook
-from residue.tables.labels import Classes
-from residue.tables.source import flaw, quote
 from residue.text.edits import Edit, apply_edits
+from residue.user_files.labels import Classes
+from residue.user_files.source import flaw, quote
 from residue.victims.batching import runs
 
 if TYPE_CHECKING:
-    from residue.victims.text import TextVictim
+    from residue.victims.text.victim import TextVictim
 
 DECIMALS = 4
 UNREAD, UNREAD_SCORE = "unread", 1e6  # Above any threshold, and still a number to JSON.

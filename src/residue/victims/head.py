@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from residue.core.storage import ArrayFormat
 
 if TYPE_CHECKING:
-    from residue.victims.architectures import Anatomy
+    from residue.victims.text.architectures import Anatomy
 
 HEAD = ArrayFormat("a victim's head", 1)
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from residue.core.progress import Progress
-from residue.victims.halving import Halving
+from residue.victims.batch_parts import BatchParts
 from residue.victims.outputs import Outputs
 
 
@@ -21,7 +21,7 @@ class Surface:
     up: Tensor
     logits: Callable[[slice, Tensor], Tensor]  # Of some of the inputs, with this change to them.
     changed: Callable[[Tensor], list[Any]]  # The inputs with this change, as `outputs` takes them.
-    halving: Halving
+    batch_parts: BatchParts
     level: float = 0  # For quantised values: from one level to the next.
 
     def gradient(self, change: Tensor, labels: Tensor) -> Tensor:
@@ -36,7 +36,7 @@ class Surface:
             loss = loss if logits.shape[1] == 1 else softplus(loss)
             return torch.autograd.grad(loss.sum(), own)[0]
 
-        return torch.cat(self.halving.map(len(change), of_part))
+        return torch.cat(self.batch_parts.map(len(change), of_part))
 
 
 class OpenVictim(Protocol):

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from residue.attacks.base import Aside, Asking, Estimate, Example, Tools
-from residue.attacks.search.target import Swaps, Target
+from residue.attacks.search.draft import Draft, Swaps
 from residue.text.edits import Edit, Question, after_edits, apply_edits
 
 SHORTLIST_TOKENS = 240  # A shortlist's size is the square root of this over the text's tokens.
@@ -41,10 +41,10 @@ def likeliest(
         yield [candidates[at] for at in sorted(order[start : start + size])]
 
 
-class ScreenedTarget(Target):
+class ScreenedDraft(Draft):
     """Ranks by estimates, and runs only a word's likeliest swaps."""
 
-    def __init__(self, exact: Target, tokens: int, stops_at_flip: bool) -> None:
+    def __init__(self, exact: Draft, tokens: int, stops_at_flip: bool) -> None:
         super().__init__(exact.example, exact.words, exact.swaps, exact.tools)
         self._tokens, self._stops, self._tried = tokens, stops_at_flip, 0
         self._life = max(1, tokens // TOKENS_AN_EDIT)  # The edits after which an estimate is stale.

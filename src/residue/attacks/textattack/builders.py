@@ -21,7 +21,7 @@ from textattack.transformations.word_swaps.word_swap_embedding import recover_wo
 from residue.attacks.textattack.files import read_neighbours
 from residue.attacks.textattack.masked import InsertingSearch, MaskedSwap, SwapOrInsert
 from residue.attacks.textattack.similarity import MeanPooledEncoder
-from residue.attacks.textattack.wrapper import EngineWrapper
+from residue.attacks.textattack.wrapper import VictimWrapper
 
 
 class NeighbourSwap(WordSwap):
@@ -33,11 +33,11 @@ class NeighbourSwap(WordSwap):
         return [recover_word_case(near, word) for near in self.table.get(word.lower(), [])]
 
 
-def build_named(recipe: str, victim: EngineWrapper) -> Attack:
+def build_named(recipe: str, victim: VictimWrapper) -> Attack:
     return resolve_name(ATTACK_RECIPE_NAMES[recipe]).build(victim)
 
 
-def build_textfooler(victim: EngineWrapper, neighbours: Path) -> Attack:
+def build_textfooler(victim: VictimWrapper, neighbours: Path) -> Attack:
     """With NLTK's stop words, and a table of neighbours in place of the vectors and their check."""
     no_vectors, usual = WordEmbedding(np.empty((0, 0)), {}, {}), StopwordModification()
     with (
@@ -49,7 +49,7 @@ def build_textfooler(victim: EngineWrapper, neighbours: Path) -> Attack:
     return _rebuild(attack, kept, NeighbourSwap(neighbours), attack.search_method)
 
 
-def build_bae(victim: EngineWrapper, language_model: Path, window: int | None) -> Attack:
+def build_bae(victim: VictimWrapper, language_model: Path, window: int | None) -> Attack:
     model, tokenizer = victim.load_helper(transformers.AutoModelForMaskedLM, language_model)
     swap = partial(MaskedSwap, model, tokenizer, window)
     with patch.object(bae_garg_2019, "WordSwapMaskedLM", swap):
@@ -65,7 +65,7 @@ def add_insertions(bae: Attack) -> Attack:
 
 
 def replace_encoder(
-    attack: Attack, victim: EngineWrapper, encoder: Path, similarity: float
+    attack: Attack, victim: VictimWrapper, encoder: Path, similarity: float
 ) -> Attack:
     """TextAttack loads its encoder on first use, so TensorFlow is never imported."""
     [old] = (one for one in attack.constraints if isinstance(one, UniversalSentenceEncoder))

@@ -18,11 +18,11 @@ from textattack.shared.utils import set_seed
 from residue.attacks.base import words_to_edit
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.recipes import Recipe
-from residue.attacks.textattack.wrapper import EngineWrapper
+from residue.attacks.textattack.wrapper import VictimWrapper
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
-from residue.victims.text import TextVictim
+from residue.victims.text.victim import TextVictim
 
 logger = logging.getLogger("residue")
 
@@ -49,12 +49,12 @@ class OnlyEditableWords(PreTransformationConstraint):
         return allowed
 
 
-def build_attack(recipe: Recipe, model: EngineWrapper, files: Files) -> Any:
+def build_attack(recipe: Recipe, model: VictimWrapper, files: Files) -> Any:
     search = recipe.build(model, files)
     goal = search.goal_function
     goal.query_budget = recipe.max_queries or goal.query_budget
-    goal.batch_size = sys.maxsize  # The engine does the batching.
-    search.pre_transformation_constraints.append(OnlyEditableWords(model.engine))
+    goal.batch_size = sys.maxsize  # The victim does the batching.
+    search.pre_transformation_constraints.append(OnlyEditableWords(model.victim))
     return search
 
 
@@ -68,7 +68,7 @@ def attack(
     precision: str,
 ) -> dict[str, Any]:
     """Each example's attacked text, or its own if the attack failed, and the queries spent."""
-    model = EngineWrapper.load(victim, device, precision)
+    model = VictimWrapper.load(victim, device, precision)
     search = build_attack(recipe, model, files)
     goal = search.goal_function
 
@@ -92,14 +92,14 @@ def attack(
         progress.advance()
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    on_card = model.engine.device.type == "cuda"
+    on_gpu = model.victim.device.type == "cuda"
     packages = PACKAGES + ("tensorflow",) * recipe.needs_tensorflow
     return {
         "results": results,
         "errors": errors,
-        "precision": model.engine.search_precision,
+        "precision": model.victim.search_precision,
         "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
-        "gpu": torch.cuda.get_device_name(model.engine.device) if on_card else None,
+        "gpu": torch.cuda.get_device_name(model.victim.device) if on_gpu else None,
         "packages": {name: metadata.version(name) for name in packages},
     }
 
@@ -132,10 +132,10 @@ def _attack_one(search: Any, text: str, label: int) -> str:
     return result.perturbed_result.attacked_text.text
 
 
-def _stand_in() -> EngineWrapper:
+def _stand_in() -> VictimWrapper:
     """A recipe cannot be built without a victim, but its downloads do not depend on which."""
     one_word = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0}, "[UNK]"))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=one_word)
     config = transformers.BertConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=1)
     model = transformers.BertForSequenceClassification(config)
-    return EngineWrapper(TextVictim(model, tokenizer, "cpu", "float32"))
+    return VictimWrapper(TextVictim(model, tokenizer, "cpu", "float32"))

@@ -8,7 +8,7 @@ from textattack.shared import AttackedText
 from textattack.shared.utils import has_letter, words_from_text
 from textattack.transformations import CompositeTransformation, WordInsertion, WordSwapMaskedLM
 
-from residue.victims.loading import token_limit
+from residue.victims.loading.pretrained import token_limit
 
 
 class MaskedSwap(WordSwapMaskedLM):

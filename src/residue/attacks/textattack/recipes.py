@@ -12,10 +12,10 @@ from residue.attacks.textattack.files import Files, read_neighbours
 from residue.core.names import short_name
 
 if TYPE_CHECKING:
-    from residue.attacks.recipes.constraints import Constraints
-    from residue.attacks.recipes.search import RecipeSearch
-    from residue.attacks.textattack.wrapper import EngineWrapper
-    from residue.victims.text import TextVictim
+    from residue.attacks.search.constrained_swap import RecipeSearch
+    from residue.attacks.search.constraints import Constraints
+    from residue.attacks.textattack.wrapper import VictimWrapper
+    from residue.victims.text.victim import TextVictim
 
 TENSORFLOW_RECIPES = ("alzantot", "bae", "bert-attack", "clare", "textbugger", "textfooler")
 OTHER_RECIPES = (
@@ -61,7 +61,7 @@ class Recipe(Attack):
     def variant(self) -> str:
         return ", ".join(self.departures)
 
-    def build(self, victim: "EngineWrapper", files: Files) -> Any:
+    def build(self, victim: "VictimWrapper", files: Files) -> Any:
         """The `textattack.Attack`."""
         raise NotImplementedError
 
@@ -92,7 +92,7 @@ class NamedRecipe(Recipe):
     def needs_tensorflow(self) -> bool:
         return self.recipe in TENSORFLOW_RECIPES
 
-    def build(self, victim: "EngineWrapper", files: Files) -> Any:
+    def build(self, victim: "VictimWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import build_named
 
         return build_named(self.recipe, victim)
@@ -128,9 +128,9 @@ class _WithEncoder(Recipe):
         return [own] * (not self.unchanged) + super().departures
 
     def _constraints(self, victim: "TextVictim", files: Files) -> "Constraints":
-        from residue.attacks.recipes.constraints import Constraints
+        from residue.attacks.search.constraints import Constraints
         from residue.text.grammar import Grammar
-        from residue.victims.companions import SentenceEncoder
+        from residue.victims.text.companions import SentenceEncoder
 
         checkers = Grammar(files.nltk_data), SentenceEncoder(files.need("encoder"), victim)
         return Constraints(*checkers, self.similarity, self.tags_original, self.compares_original)
@@ -149,7 +149,7 @@ class TextFooler(_WithEncoder):
         own = ["8 neighbours in place of 50", "NLTK's stop words"]
         return own * (not self.unchanged) + super().departures
 
-    def build(self, victim: "EngineWrapper", files: Files) -> Any:
+    def build(self, victim: "VictimWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import (
             build_named,
             build_textfooler,
@@ -162,7 +162,7 @@ class TextFooler(_WithEncoder):
         return replace_encoder(attack, victim, files.need("encoder"), self.similarity)
 
     def search(self, victim: "TextVictim", files: Files) -> "RecipeSearch":
-        from residue.attacks.recipes.textfooler import TextFoolerSearch
+        from residue.attacks.textfooler import TextFoolerSearch
 
         return TextFoolerSearch(
             constraints=self._constraints(victim, files),
@@ -205,7 +205,7 @@ class BAE(_WithEncoder):
             own.append(f"a window of {self.window} words")
         return own + super().departures
 
-    def build(self, victim: "EngineWrapper", files: Files) -> Any:
+    def build(self, victim: "VictimWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import build_bae, replace_encoder
 
         if self.unchanged:
@@ -214,8 +214,8 @@ class BAE(_WithEncoder):
         return replace_encoder(attack, victim, files.need("encoder"), self.similarity)
 
     def search(self, victim: "TextVictim", files: Files) -> "RecipeSearch":
-        from residue.attacks.recipes.bae import PROPOSALS, BAESearch
-        from residue.victims.companions import MaskedModel
+        from residue.attacks.bae import PROPOSALS, BAESearch
+        from residue.victims.text.companions import MaskedModel
 
         return BAESearch(
             constraints=self._constraints(victim, files),
@@ -232,7 +232,7 @@ class BAEInsert(BAE):
     tags_original = compares_original = False
     inserts = True
 
-    def build(self, victim: "EngineWrapper", files: Files) -> Any:
+    def build(self, victim: "VictimWrapper", files: Files) -> Any:
         from residue.attacks.textattack.builders import add_insertions
 
         return add_insertions(super().build(victim, files))

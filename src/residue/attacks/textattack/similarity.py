@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from textattack.constraints.semantics.sentence_encoders import SentenceEncoder
 
-from residue.victims.loading import token_limit
+from residue.victims.loading.pretrained import token_limit
 
 
 class MeanPooledEncoder(SentenceEncoder):

@@ -16,7 +16,7 @@ from residue.text.restoring import undisguise
 from residue.text.words import all_words, words_and_signs
 
 if TYPE_CHECKING:
-    from residue.victims.text import TextVictim
+    from residue.victims.text.victim import TextVictim
 
 RUN = 3  # So many words and signs in a row count as a repeat.
 REPETITIVE = 0.5  # A part is filler if fewer of its runs than this share are distinct.

@@ -13,12 +13,12 @@ from typing import Literal
 import numpy as np
 
 from residue.attacks.base import Example, Tools
+from residue.attacks.characters import Disguises, Typos
+from residue.attacks.concatenation import Concatenation
+from residue.attacks.neighbours import Neighbours
+from residue.attacks.saliency import Saliency, word_saliencies
 from residue.attacks.search.appending import append
-from residue.attacks.search.characters import Disguises, Typos
-from residue.attacks.search.concatenation import Concatenation
-from residue.attacks.search.neighbours import Neighbours
-from residue.attacks.search.saliency import Saliency, word_saliencies
-from residue.attacks.search.swapping import WordSwap
+from residue.attacks.search.word_swap import WordSwap
 from residue.core.keyed import keyed_integer
 from residue.text.edits import Edit, apply_edits, substitute
 from residue.text.words import FUNCTION_WORDS, Word

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
     from residue.detectors.second_look.looking import Look
     from residue.text.wordnet import WordNet
-    from residue.victims.text import TextVictim
+    from residue.victims.text.victim import TextVictim
 
 DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # Of the layers that the probe reads.
 INT8_COST = 0.45  # Of a pass, against one in float32.
@@ -61,7 +61,7 @@ class SecondLook(TokenDetector):
         """From clean texts, and any attacks of them that are at hand. Returns how many it used."""
         from residue.detectors.second_look import checks, corrupting, looking, training
         from residue.detectors.second_look.probe import WordProbe
-        from residue.victims.quickest import bears
+        from residue.victims.text.precision import bears
 
         is_quick = self.int8 and bears(victim, "int8", texts)
         tools = Tools(

@@ -15,7 +15,7 @@ from residue.text.words import FUNCTION_WORDS, Word, all_words
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
-    from residue.victims.text import TextVictim, TokenStates
+    from residue.victims.text.victim import TextVictim, TokenStates
 
 FACTS = 13  # The values after a word's states.
 CHANCE_PAIRS = 10.5  # Two words' frequencies, less this, give about that of their pair by chance.

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import torch
 
+from residue.attacks.adaptive import Defence
 from residue.attacks.base import Example, Tools
-from residue.attacks.search.adaptive import Defence
+from residue.attacks.saliency import Saliency
 from residue.attacks.search.runner import run_attack
-from residue.attacks.search.saliency import Saliency
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
 from residue.detectors.base import CannotFit

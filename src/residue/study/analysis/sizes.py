@@ -14,7 +14,7 @@ from residue.study.evaluation.protocols import NO_SUCCESS
 from residue.text.edits import Edit, edited_spans
 
 if TYPE_CHECKING:
-    from residue.victims.embedded import EmbeddedVictim
+    from residue.victims.text.embedded import EmbeddedVictim
 
 ERRORS = ("l2_error", "linf_error", "l2_error_aligned", "linf_error_aligned")
 

@@ -10,11 +10,11 @@ import pandas as pd
 from residue.attacks import records
 from residue.core.keyed import keyed_integer
 from residue.study.datasets import splits
-from residue.tables.columns import plain
-from residue.tables.delimited import read_delimited
-from residue.tables.formats import check_file
-from residue.tables.source import FileOptions, Row, Source, quote
 from residue.text.diffs import align, make_record
+from residue.user_files.columns import plain
+from residue.user_files.delimited import read_delimited
+from residue.user_files.formats import check_file
+from residue.user_files.source import FileOptions, Row, Source, quote
 
 COLUMNS = ("original_text", "perturbed_text", "ground_truth_output", "result_type")
 # Whether a row of each type holds an attack's text. A failed one holds the search's last try.

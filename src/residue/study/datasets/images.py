@@ -9,7 +9,7 @@ from PIL import Image
 
 from residue.core.errors import ResidueError
 from residue.study.datasets import splits
-from residue.victims.pixels import SIDE
+from residue.victims.image.pixels import SIDE
 
 DIGITS_TEST_EVERY = 4
 

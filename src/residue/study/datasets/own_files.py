@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from residue.tables.files import Labelled, read_labelled
-from residue.tables.labels import LabelsAre, count_classes, match_classes, read_grades
-from residue.tables.source import FileOptions
+from residue.user_files.files import Labelled, read_labelled
+from residue.user_files.labels import LabelsAre, count_classes, match_classes, read_grades
+from residue.user_files.source import FileOptions
 
 
 def import_files(

@@ -18,7 +18,7 @@ def learned(job: Context, name: str = "learned") -> dict[str, Any]:
 
 
 def tools(job: Context) -> Tools:
-    from residue.victims.quickest import quickest
+    from residue.victims.text.precision import quickest
 
     folders = job.input.get("attack_models", [])  # A recipe finds its own among its `Files`.
     models = dict(zip(job.build("attack").models, folders, strict=False))

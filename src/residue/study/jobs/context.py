@@ -8,7 +8,7 @@ from typing import Any
 from residue.core.registry import resolve
 from residue.study.datasets.samples import rows_of
 from residue.study.records import Records
-from residue.victims.importing import import_transformers
+from residue.victims.loading.importing import import_transformers
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Context:
         return resolve(self.settings[name]["entry"])(**self.settings[name]["settings"])
 
     @property
-    def engine(self) -> Any:
+    def victim_class(self) -> Any:
         """The class that runs the victim."""
         if "image" not in (entry := self.settings["victim"]["entry"]):
             import_transformers()
@@ -49,4 +49,6 @@ class Context:
 
     def load_victim(self, device: str = "") -> Any:
         precision = self.settings.get("precision", "auto")
-        return self.engine.load(self.input["victim"], device or self.config["device"], precision)
+        return self.victim_class.load(
+            self.input["victim"], device or self.config["device"], precision
+        )

@@ -37,12 +37,12 @@ def instruments_of(job: Context) -> Instruments:
 def _load_victim(job: Context, folder: str | Path, device: str, precision: str) -> Any:
     """Never in int8, which is coarser, as some detectors look for small changes."""
     from residue.core.devices import choose_device, gradient_precision
-    from residue.victims.quickest import bears
+    from residue.victims.text.precision import bears
 
-    engine = job.engine
-    victim = engine.load(folder, device, gradient_precision(precision, choose_device(device)))
+    victim_class = job.victim_class
+    victim = victim_class.load(folder, device, gradient_precision(precision, choose_device(device)))
     chosen = victim.search_precision
-    # Only an engine for texts meets models that we do not know.
+    # Only a victim for texts meets models that we do not know.
     if chosen not in (precision, "float32") and hasattr(victim, "at_precision"):
         is_faithful = bears(victim, chosen, training_sample(job).text.tolist())
         victim = victim.at_precision(chosen if is_faithful else "float32")
@@ -67,7 +67,7 @@ def measure_texts(job: Context, rows: pd.DataFrame) -> None:
     sources = dict(zip(seen.text, trained[seen.id], strict=True))
     instruments = replace(instruments_of(job), sources=sources)
 
-    inputs = job.engine.inputs_of(rows)
+    inputs = job.victim_class.inputs_of(rows)
     values = list(measuring_detector(job).measure(inputs, instruments)) if inputs else []
     MEASURES.write(job.output["measures"], rows.assign(values=np.fromiter(values, object)))
     job.record.update(inputs=len(inputs))

@@ -44,7 +44,7 @@ def search(job: Job) -> Settings:
     config, own = job.config, job.kind
     settings: Settings = {
         "attack": job.task.attack_spec(job.attack),
-        "victim": train.attacked_engine(job),
+        "victim": train.attacked_victim_class(job),
         "precision": config.search_precision,
     }
     if isinstance(own, Recipe) and own.needs_textattack:

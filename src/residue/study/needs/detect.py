@@ -24,7 +24,7 @@ def measuring(job: Job) -> Settings:
     # A detector that reads tokens does so in the prediction's own pass.
     in_the_pass = selection.reads_tokens(job.config, job.detector)
     precision = "float32" if in_the_pass else job.config.search_precision
-    return detector(job) | {"victim": train.engine(job), "precision": precision}
+    return detector(job) | {"victim": train.victim_class(job), "precision": precision}
 
 
 def originals(job: Job) -> str:

@@ -2,7 +2,6 @@
 
 import re
 
-from residue.attacks.textattack.downloads import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.attacks.textattack.environment import environment_name, pinned_lists
 from residue.attacks.textattack.recipes import Recipe
 from residue.core.keyed import keyed_integer
@@ -10,6 +9,7 @@ from residue.core.names import is_folder
 from residue.study.config import IMAGENET_MODEL, Dataset
 from residue.study.home import find_workflow
 from residue.study.needs.job import Files, Job, Settings, Timeless, users
+from residue.text.word_lists import NEIGHBOURS_FILE, NLTK_FOLDER
 
 _ORIGIN = {"repository", "subset", "revision", "url", "text_column", "image_column", "label_column"}
 

@@ -22,7 +22,7 @@ def rows(job: Job) -> str:
 
 
 def dumping(job: Job) -> Settings:
-    return {"victim": train.engine(job)}
+    return {"victim": train.victim_class(job)}
 
 
 def clean(job: Job) -> list[str]:

@@ -78,7 +78,7 @@ def validity(job: Job) -> Settings:
         budgets={name: job.task.headline_budget(name) for name in names},
         variants=attack.variant_notes(job, names),
         pairs=job.config.validity.pairs,
-        victim=train.engine(job),
+        victim=train.victim_class(job),
         precision="float32",
     )
 

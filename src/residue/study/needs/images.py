@@ -32,7 +32,7 @@ def previewing(job: Job) -> Settings:
     return {
         **{f"attack_{name}": task.attack_spec(name) for name in names},
         "budgets": {name: selection.compared_budgets(task, name) for name in names},
-        "victim": train.engine(job),
+        "victim": train.victim_class(job),
         "precision": job.config.search_precision,
         "split": job.config.score_on,
     }

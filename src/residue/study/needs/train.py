@@ -3,7 +3,7 @@
 from residue.study.needs import data
 from residue.study.needs.job import Job, Settings
 
-EMBEDDED = {"entry": "residue.victims.embedded:EmbeddedVictim"}
+EMBEDDED = {"entry": "residue.victims.text.embedded:EmbeddedVictim"}
 
 
 def training(job: Job) -> Settings:
@@ -14,12 +14,12 @@ def adoption(job: Job) -> Settings:
     return {"model": data.model_name(job), "max_tokens": data.victim(job).max_tokens}
 
 
-def engine(job: Job) -> Settings:
+def victim_class(job: Job) -> Settings:
     """The class that runs the victim on the task's inputs."""
     kind = "image:ImageVictim" if job.task.vgg else "text:TextVictim"
     return {"entry": f"residue.victims.{kind}"}
 
 
-def attacked_engine(job: Job) -> Settings:
+def attacked_victim_class(job: Job) -> Settings:
     """The class that runs it for the job's attack."""
-    return EMBEDDED if job.task.victim and job.kind.source == "perturbation" else engine(job)
+    return EMBEDDED if job.task.victim and job.kind.source == "perturbation" else victim_class(job)

@@ -12,7 +12,7 @@ from residue.core.atomic import write_text
 from residue.core.errors import NOT_APPLICABLE
 from residue.study.report.latex import latex_table
 from residue.study.report.results import Value
-from residue.tables.spreadsheet import defuse
+from residue.user_files.spreadsheet import defuse
 
 # Ours with its interval, a name, a count, the paper's number, or nothing.
 Entry = Value | str | int | float | None

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
-from residue.tables.labels import meaning
-from residue.tables.source import quote
-from residue.victims.architectures import known_anatomy
-from residue.victims.loading import load_tokenizer, load_trained, token_limit
+from residue.user_files.labels import meaning
+from residue.user_files.source import quote
+from residue.victims.loading.pretrained import load_tokenizer, load_trained, token_limit
+from residue.victims.text.architectures import known_anatomy
 
 
 def adopt(folder: Path, name: str, classes: Sequence[str], max_tokens: int, out: Path) -> None:

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, pad
 
+from residue.victims.image.vgg import Vgg
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.optimising import optimise
 from residue.victims.training.settings import ImageSettings, TrainingSettings
-from residue.victims.vgg import Vgg
 
 
 def train_vgg(

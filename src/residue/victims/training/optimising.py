@@ -12,7 +12,7 @@ from residue.core.devices import has_bfloat16
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
-from residue.victims.halving import Halving
+from residue.victims.batch_parts import BatchParts
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.settings import TrainingSettings
 
@@ -53,12 +53,12 @@ def optimise(
 
     done = checkpoint.restore(model, optimizer) if checkpoint else 0
     warm = int(WARM_UP_SHARE * len(batches))
-    halving, progress = Halving(), Progress("training steps", len(batches) - done)
+    batch_parts, progress = BatchParts(), Progress("training steps", len(batches) - done)
     for step, rows in enumerate(batches[done:], done):
         if settings.schedule == "linear":
             share = step / warm if step < warm else (len(batches) - step) / (len(batches) - warm)
             optimizer.param_groups[0]["lr"] = settings.learning_rate * share
-        loss = halving.run(len(rows), partial(backward, rows))
+        loss = batch_parts.run(len(rows), partial(backward, rows))
         if not math.isfinite(loss):
             raise ResidueError("training diverged: lower learning_rate")
         nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)

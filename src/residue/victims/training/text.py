@@ -9,8 +9,13 @@ from torch.nn.functional import cross_entropy, mse_loss
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
-from residue.victims.architectures import known_anatomy
-from residue.victims.loading import check_vocabulary, load_pretrained, load_tokenizer, token_limit
+from residue.victims.loading.pretrained import (
+    check_vocabulary,
+    load_pretrained,
+    load_tokenizer,
+    token_limit,
+)
+from residue.victims.text.architectures import known_anatomy
 from residue.victims.training.checkpoints import Checkpoint
 from residue.victims.training.optimising import optimise
 from residue.victims.training.settings import TrainingSettings

@@ -1,0 +1,94 @@
+"""One text under attack. All that a search learns of the victim comes through here."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from residue.attacks.base import Asking, Exactly, Example, Reply, Tools
+from residue.text.edits import Edit, apply_edits
+from residue.text.words import Word
+from residue.victims.outputs import Outputs
+
+# By how far a wrong logit must lead, at each precision, for the flip to need no check in float32.
+SURE_LEAD = {"float32": 0, "bfloat16": 0.25, "int8": 2}
+
+Swaps = tuple[Edit, ...]  # The alternatives for one word.
+
+
+class Draft:
+    """Runs the victim on every candidate."""
+
+    def __init__(
+        self, example: Example, words: list[Word], swaps: Callable[[Word], Swaps], tools: Tools
+    ) -> None:
+        self.example, self.words, self.swaps, self.tools = example, words, swaps, tools
+        self.edits: tuple[Edit, ...] = ()  # Those kept so far, by their places in the original.
+        self.queries = 0
+        self.goal = 0.0  # The least probability that a wrong class must have, besides the highest.
+        self._known: dict[str, tuple[np.ndarray, float, bool]] = {}
+
+    def afresh(self) -> "Draft":
+        """An exact one with no edits, which asks nothing that this one has asked."""
+        new = Draft(self.example, self.words, self.swaps, self.tools)
+        new.queries, new._known = self.queries, self._known
+        return new
+
+    def loss(self) -> Asking[float]:
+        """Of the text as edited so far."""
+        return (yield from self._ask([self.edits])).loss[0]
+
+    def alone(self, edits: Sequence[Edit]) -> Asking[np.ndarray]:
+        """For ranking words: the loss with each as the original's only edit."""
+        return (yield from self._ask([[edit] for edit in edits])).loss
+
+    def best_alone(self, swaps: Swaps, may_decide: bool = False) -> Asking[float]:
+        """The highest of those losses that is allowed, or else -inf.
+
+        `may_decide` is a hint that the answer may well spare the ranking all other questions.
+        """
+        return (yield from self._ask([[swap] for swap in swaps])).best()[1]
+
+    def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
+        """The swap that does most on top of `edits`, and its loss: -inf if none is allowed."""
+        at, loss = (yield from self._ask([(*self.edits, swap) for swap in swaps])).best()
+        return swaps[at], loss
+
+    def foresee(self, edits: Iterable[Edit]) -> None:
+        """A hint that `best_alone` may be asked about these. One screen then serves them all."""
+
+    def expect(self, words: Iterable[Swaps]) -> None:
+        """A hint that `best` will be asked about these, in this order."""
+
+    def is_fooled(self) -> Asking[bool]:
+        """To stop at a flip that is only rounding would be to fail, so a close one is checked."""
+        [logits] = (yield from self._ask([self.edits])).logits
+        if (
+            self.fools(logits)
+            and self._lead(logits) < SURE_LEAD[self.tools.victim.search_precision]
+        ):
+            [logits] = (yield Exactly([apply_edits(self.example.text, self.edits)])).logits
+            self.queries += 1
+        return self.fools(logits)
+
+    def fools(self, logits: np.ndarray) -> bool:
+        return self._lead(logits) > 0
+
+    def _lead(self, logits: np.ndarray) -> float:
+        """By how many logits the likeliest wrong answer passes the label, and the goal."""
+        outputs = Outputs(np.empty((1, 0)), logits[None], self.tools.victim.multi_label)
+        lead = float(outputs.leads(self.example.label).max())
+        if not self.goal:
+            return lead
+        odds = lead if outputs.multi_label else -outputs.loss(outputs.predictions).item()
+        return min(lead, odds - math.log(self.goal / (1 - self.goal)))
+
+    def _ask(self, options: Sequence[Sequence[Edit]]) -> Asking[Reply]:
+        """Sends the victim only the texts that it has not yet seen."""
+        texts = [apply_edits(self.example.text, option) for option in options]
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            reply = yield new
+            self.queries += len(new)
+            rows = zip(reply.logits, reply.loss, reply.allowed, strict=True)
+            self._known.update(zip(new, rows, strict=True))
+        return Reply(*map(np.array, zip(*(self._known[text] for text in texts), strict=True)))

@@ -1,0 +1,1 @@
+"""From a folder or a name on the hub to a model of transformers."""

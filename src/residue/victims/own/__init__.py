@@ -1,0 +1,1 @@
+"""A user's own classifier, as the commands and the guard take it."""
