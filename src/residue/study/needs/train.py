@@ -16,7 +16,7 @@ def adoption(job: Job) -> Settings:
 
 def victim_class(job: Job) -> Settings:
     """The class that runs the victim on the task's inputs."""
-    kind = "image:ImageVictim" if job.task.vgg else "text:TextVictim"
+    kind = "image.victim:ImageVictim" if job.task.vgg else "text.victim:TextVictim"
     return {"entry": f"residue.victims.{kind}"}
 
 
