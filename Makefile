@@ -80,5 +80,3 @@ pins: $(BIN)/uv
 	grep -E '^(torch|triton|nvidia-|cuda-|nltk|numpy|pandas|pyarrow|pydantic)' envs/core.txt \
 		| $(UV_COMPILE) $(ARGS) envs/textattack.in -c - -o envs/textattack.txt
 	$(call pin_extras,envs/tensorflow.txt,envs/textattack.txt,envs/textattack.in envs/tensorflow.in)
-	sed 's/core.txt/textattack.txt/; /- pip:$$/q' envs/core.yaml > envs/textattack.yaml
-	sed 's/^/      - /' envs/textattack.txt >> envs/textattack.yaml

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from residue.attacks.textattack.files import Files
 from residue.core.hub import download_model
 from residue.core.names import short_name
 from residue.study.datasets.samples import sample_inputs
@@ -73,7 +72,7 @@ def sentences(file: Path | None, count: int) -> Case:
     return Case("sentences, DistilBERT", model(SST2), texts, None, count)
 
 
-def word_lists(data_dir: Path | None) -> Files:
+def word_lists(data_dir: Path | None) -> dict[str, str]:
     """Any that `data_dir` lacks is downloaded."""
     makers = {
         "wordnet": (Path("wordnet"), prepare_wordnet),
@@ -85,4 +84,4 @@ def word_lists(data_dir: Path | None) -> Files:
         found[role] = data_dir / name if data_dir and (data_dir / name).exists() else BENCH / name
         if not found[role].exists():
             make(found[role])
-    return Files.among(found)
+    return {role: str(place) for role, place in found.items()}

@@ -11,8 +11,8 @@ from unittest.mock import patch
 from residue.attacks.base import Example, Tools
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
-from residue.attacks.textattack.files import Files
 from residue.cli import app as cli
+from residue.text.word_lists import read_neighbours
 from residue.text.wordnet import WordNet
 from residue.user_files.spreadsheet import write_csv
 from residue.victims.own import model as own_model
@@ -25,12 +25,16 @@ def through_the_library(asked: dict) -> dict:
     victim = TextVictim.load(asked["victim"], search_precision=asked["precision"])
     if asked["precision"] == "auto":
         victim = quickest(victim, [example.text for example in examples])
-    files, kind = Files.among(asked["files"]), ATTACKS[asked["attack"]]
-    tools = Tools(victim, WordNet(files.wordnet), search=asked["search"])
-    if kind.source == "engine":
-        run = partial(run_attack, kind(budgets=[asked["budget"]]))
-    else:
-        run = kind().search(victim, files).run
+    files, attack = asked["files"], ATTACKS[asked["attack"]](budgets=[asked["budget"]])
+    tools = Tools(
+        victim,
+        WordNet(files["wordnet"]),
+        models={role: files[role] for role in attack.models},
+        nltk_data=Path(files["nltk_data"]),
+        neighbours=read_neighbours(Path(files["neighbours"])),
+        search=asked["search"],
+    )
+    run = partial(run_attack, attack)
     for label in (0, 1):  # As for the peer.
         run([Example("", "a fine day to begin", label)], tools)
     started = time.perf_counter()

@@ -30,9 +30,15 @@ class Tuned(HuggingFaceModelWrapper):
 
 
 def build(asked: dict, device: torch.device, precision: str) -> Attack:
-    if asked["attack"] != "pwws":  # As a study runs it with `engine: textattack`.
+    if asked["attack"] != "pwws":  # With the parts that ours exchanges, as the tests compare them.
+        sys.path.append(str(Path(__file__).parents[1] / "tests"))
+        from reference_recipes import Reference
+
+        kind, files = asked["attack"], asked["files"]
+        models = {role: files[role] for role in ATTACKS[kind]().models}
+        recipe = Reference(kind=kind, settings=models, neighbours=files["neighbours"])
         victim = VictimWrapper.load(asked["victim"], str(device), precision)
-        return build_attack(ATTACKS[asked["attack"]](), victim, Files.among(asked["files"]))
+        return build_attack(recipe, victim, Files.among(files))
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         asked["victim"], dtype=getattr(torch, precision)
     )

@@ -42,9 +42,11 @@ class Trial:
     budget: int = NO_LIMIT
 
     @property
-    def files(self) -> Files:
-        models = {role: cases.model(name) for role, name in ATTACKS[self.attack]().models.items()}
-        return cases.word_lists(ASKED.data_dir).model_copy(update=models)
+    def files(self) -> dict[str, str]:
+        models = {
+            role: str(cases.model(name)) for role, name in ATTACKS[self.attack]().models.items()
+        }
+        return cases.word_lists(ASKED.data_dir) | models
 
     def ours(self, rival: float = 0, search: str = "screened", command: bool = False) -> float:
         """Its texts a second. `rival` is that of the run to compare with."""
@@ -53,7 +55,7 @@ class Trial:
         return self._run([sys.executable, HERE / "ours.py"], dict(os.environ), title, rival, asked)
 
     def peer(self) -> float:
-        lists, files = pinned_lists(HERE.parent / "envs"), self.files
+        lists, files = pinned_lists(HERE.parent / "envs"), Files.among(self.files)
         folder = build_environment(Path("resources/environments", environment_name(lists)), lists)
         if self.attack == "pwws":  # Both sides leave the same words alone.
             files = files.model_copy(update={"nltk_data": cases.BENCH / "our_stop_words"})
@@ -63,7 +65,7 @@ class Trial:
             return self._run([python_of(folder), HERE / "peer.py"], env, "TextAttack", 0, {})
 
     def _run(self, script: list, env: dict, title: str, rival: float, asked: dict) -> float:
-        case, files = self.case, self.files.model_dump(mode="json")
+        case, files = self.case, self.files
         asked |= {"victim": str(case.folder), "files": files, "examples": case.examples}
         with tempfile.TemporaryDirectory() as scratch:
             question, answer = Path(scratch, "asked"), Path(scratch, "answered")

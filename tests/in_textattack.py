@@ -21,10 +21,10 @@ def logits(folder, texts):
 
 def masked_inputs(victim, language_model, text, places, window):
     """What the masked language model is given for each word, and whether the result is stock."""
+    from reference_recipes import build_bae
     from textattack.shared import AttackedText
     from textattack.transformations import WordSwapMaskedLM
 
-    from residue.attacks.textattack.builders import build_bae
     from residue.attacks.textattack.wrapper import VictimWrapper
 
     ours = build_bae(VictimWrapper.load(victim, "cpu", "float32"), Path(language_model), window)
@@ -38,6 +38,19 @@ def masked_inputs(victim, language_model, text, places, window):
         "read": [" ".join(tokenizer.convert_ids_to_tokens(ids[0][0])) for ids in seen],
         "as_stock": [one.text for one in found] == [one.text for one in expected],
     }
+
+
+def shipped_bae(victim, files):
+    from residue.attacks.textattack.files import Files
+    from residue.attacks.textattack.recipes import BAERecipe
+    from residue.attacks.textattack.wrapper import VictimWrapper
+
+    model, found = VictimWrapper.load(victim, "cpu", "float32"), []
+    for inserts in (False, True):
+        attack = BAERecipe(language_model="any", inserts=inserts).build(model, Files(**files))
+        checks = [type(one).__name__ for one in attack.constraints]
+        found.append([type(attack.transformation).__name__, "UniversalSentenceEncoder" in checks])
+    return found
 
 
 def recipe_names():
@@ -56,6 +69,7 @@ def fill_cache(**arguments):
 
 if __name__ == "__main__":
     sys.addaudithook(refuse_network)
+    sys.path.append(str(Path(__file__).parent))
     asked, answered = map(Path, sys.argv[1:])
     questions = json.loads(asked.read_text())
     answers = {name: globals()[ask](**given) for name, (ask, given) in questions.items()}

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,12 +13,14 @@ import torch
 import transformers
 from scipy.stats import binomtest
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
+from tiny_recipes import NEIGHBOURS, save_masked_model, save_word_lists
 
 from residue.attacks.base import Attack, EngineAttack, Proposal
 from residue.attacks.own_texts import Result, summarise
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.appending import append
 from residue.stats.shares import share
+from residue.text import word_lists
 from residue.user_files.spreadsheet import defuse
 from residue.victims.text.victim import TextVictim
 
@@ -151,6 +154,41 @@ def test_only_what_could_be_a_formula_gets_an_apostrophe():
     assert defuse("-1\n=A1;@b\t+c") == "'-1\n'=A1;'@b\t'+c"
     for cell in ["", "a = b", "-1", "+0.5", "-1e-3", "'tis", "007"]:
         assert defuse(cell) == cell
+
+
+@pytest.fixture
+def small_models(monkeypatch, classifier_folder):
+    """The names of the encoder and of the masked model lead to a tiny one, and texts to attack."""
+    Path("data.csv").write_text("\n".join(["text", *make_rows(10).text]))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
+    for name in ATTACKS["bae"]().models.values():
+        save_masked_model(Path(name))
+
+
+@pytest.mark.parametrize("name", ["textfooler", "bae"])
+def test_textfooler_and_bae_change_a_text_only_to_fool_the_model(attack, small_models, name):
+    lists = save_word_lists(Path("lists"))
+    code, _, _ = attack("--attack", name, "--data-dir", lists, "--no-labels", "--budget", 2)
+    changed = [row for row in read_output() if row["adversarial_text"] != row["text"]]
+    assert code == 0 and changed
+    for row in changed:
+        assert row["adversarial_prediction"] != row["prediction"] and int(row["edits"]) <= 2
+
+
+def test_a_word_list_is_downloaded_once_or_the_error_names_the_flag(
+    attack, small_models, hub, monkeypatch
+):
+    (save_word_lists(Path("lists")) / word_lists.NEIGHBOURS_FILE).unlink()
+    local = word_lists.Download(f"{hub.address}/neighbours.json")
+    download = partial(word_lists.download_neighbours, download=local)
+    monkeypatch.setattr(word_lists, "download_neighbours", download)
+    flags = "--attack", "textfooler", "--data-dir", "lists", "--no-labels"
+    code, _, err = attack(*flags)
+    assert code == 1 and "give --data-dir a folder that holds counter_fitted/" in err
+    hub.files["neighbours.json"] = json.dumps(NEIGHBOURS).encode()
+    assert attack(*flags)[0] == 0
+    del hub.files["neighbours.json"]
+    assert attack(*flags)[0] == 0
 
 
 def test_the_interval_is_wilsons():

@@ -74,6 +74,8 @@ def in_task(text, name="glosses"):
             in_task("main_budget: 7"),
             "main_budget: must be one of saliency's budgets: 1, 2, 3, 4, 5, 6",
         ),
+        (in_task("attack_settings: {bae: {engine: residue}}"), "bae: delete `engine`"),
+        (in_task("attack_settings: {bae: {unchanged: true, budgets: [1]}}"), "takes no budgets"),
         (in_task("attacks: [bae], main_attack: bae"), "must be one of bae's budgets: null"),
         (in_task("attack_samples: {saliency_adaptive: {test: 9}}"), "it takes those of saliency"),
         (in_task("attack_samples: {salency_avoiding: {test: 9}}"), "_avoiding: unknown attack"),
@@ -180,6 +182,7 @@ def test_every_key_is_explained():
         ATTACKS[name]
         for name in ATTACKS.entries
         if ATTACKS[name].source in ("engine", "perturbation")
+        and "unchanged" not in ATTACKS[name].model_fields
     ]
     own += [Config, *(DETECTORS[name] for name in DETECTORS.entries)]
     written = set(re.findall(r"(\w+):", (ROOT / "config.yaml").read_text()))

@@ -9,10 +9,9 @@ import torch
 from made_up import appended_mix
 from pretend_gpu import pretend_cards
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
-from tiny_recipes import as_predicted, save_files
+from tiny_recipes import as_predicted, save_files, tools_with
 
 from residue import Guard
-from residue.attacks.base import Tools
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
 from residue.attacks.tensor.perturbing import run_perturbation
@@ -112,9 +111,8 @@ def test_searches(classifier_folder, victim, wordnet, files, name, search):
     examples = as_predicted(victim, [*ROWS.text[:2], " and ".join(ROWS.text[:3])])
 
     def work(device):
-        tools = Tools(TextVictim.load(classifier_folder, device, "float32"), wordnet, search=search)
-        if ATTACKS[name].source != "engine":
-            return ATTACKS[name]().search(tools.victim, files).run(examples, tools)
+        own = TextVictim.load(classifier_folder, device, "float32")
+        tools = tools_with(files, own, wordnet, search)
         attack = ATTACKS[name](budgets=[1])
         return run_attack(attack, examples, replace(tools, learned=attack.learn(examples, tools)))
 

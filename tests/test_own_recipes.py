@@ -5,12 +5,12 @@ import pytest
 import torch
 import transformers
 from tiny import AWKWARD_TEXTS, make_rows
-from tiny_recipes import ADVERB, as_predicted, save_files
+from tiny_recipes import ADVERB, as_predicted, save_files, tools_with
 
-from residue.attacks.base import Tools
 from residue.attacks.records import RECORDS
 from residue.attacks.registry import ATTACKS
-from residue.attacks.search.constrained_draft import PATIENCE
+from residue.attacks.search.constraints import PATIENCE
+from residue.attacks.search.runner import run_attack
 from residue.core.errors import ResidueError
 from residue.text.edits import Edit, apply_edits
 from residue.victims.text.companions import MaskedModel, SentenceEncoder
@@ -37,9 +37,12 @@ def files(tmp_path_factory, wordnet):
 
 @pytest.fixture(scope="module")
 def attack(victim, wordnet, files):
-    def run(name, texts, search="exact", shift=0, victim=victim, **settings):
-        own = ATTACKS[name](**settings).search(victim, files)
-        return own.run(as_predicted(victim, texts, shift), Tools(victim, wordnet, search=search))
+    def run(name, texts, search="exact", shift=0, victim=victim, flags=None, **settings):
+        examples, tools = (
+            as_predicted(victim, texts, shift),
+            tools_with(files, victim, wordnet, search),
+        )
+        return run_attack(ATTACKS[name](**settings), examples, tools, flags)
 
     return run
 
@@ -79,8 +82,7 @@ def test_only_prose_that_the_victim_reads_is_edited_and_no_stop_word(run):
         for edit in edits
     ]
     assert any(not old for old, _ in swaps) == (name == "bae_insert")
-    if name != "bae_insert":  # Beside an insertion, a diff may pair other words.
-        assert not [old for old, new in swaps if old in ("the", "and", "a", "me") or new == ADVERB]
+    assert not [old for old, new in swaps if old in ("the", "and", "a", "me") or new == ADVERB]
 
 
 def test_order_and_company_change_nothing(run, attack, search):
@@ -113,9 +115,21 @@ def test_the_screen_saves_queries(attack):
     assert screened.queries.sum() < exact.queries.sum() / 2
 
 
-def test_a_short_text_with_few_candidates_needs_no_estimates(attack):
-    exact, screened = (attack("textfooler", SHORT, search) for search in ("exact", "screened"))
-    assert screened.equals(exact)
+@pytest.mark.parametrize("name", NAMES)
+def test_the_screen_loses_no_success(attack, name):
+    exact, screened = (attack(name, SHORT, search).changed for search in ("exact", "screened"))
+    assert screened[exact].all()
+
+
+def test_a_budget_keeps_the_successes_that_need_no_more_edits(attack):
+    free, held = attack("textfooler", SHORT + LONG), attack("textfooler", SHORT + LONG, budgets=[1])
+    assert {1, 2} <= set(edits := free.edits.map(len))
+    assert held.text.tolist() == np.where(edits == 1, free.text, SHORT + LONG).tolist()
+
+
+def test_a_detector_that_flags_everything_stops_the_attack(attack, search):
+    records = attack("bae", SHORT, search, flags=lambda outputs: np.ones(len(outputs), bool))
+    assert not records.changed.any()
 
 
 def test_the_encoder_gives_up_on_a_word_whose_nearest_swaps_all_fail(attack, monkeypatch):
@@ -126,7 +140,7 @@ def test_the_encoder_gives_up_on_a_word_whose_nearest_swaps_all_fail(attack, mon
         lambda own, groups: asked.extend(groups) or embeddings(own, groups),
     )
     attack("bae", LONG[:1], "screened", similarity=1)
-    assert 0 < len(asked) < len(LONG[0].split())
+    assert 0 < len(asked) < 2 * len(LONG[0].split())  # A failed search is made twice.
     assert {len(set(texts)) for texts in asked} <= {PATIENCE, PATIENCE + 1}  # With the original.
 
 

@@ -233,14 +233,15 @@ def test_the_papers_study_has_each_attack_and_cuts_up_its_slow_detectors():
 
 @pytest.mark.parametrize(
     ("settings", "environments"),
-    [({}, []), ({"engine": "textattack"}, ["textattack"]), ({"unchanged": True}, ["tensorflow"])],
+    [({}, []), ({"unchanged": True}, ["tensorflow"])],
 )
 def test_a_recipe_gets_only_the_environment_and_the_cache_that_it_needs(settings, environments):
     task = {"attacks": ["saliency", "textfooler"], "attack_settings": {"textfooler": settings}}
     jobs = plan("table3", {"task_settings": {"glosses": task}})
     built = values(jobs, "key", "build_environment")
     assert [name.partition("-")[0] for name in built] == environments
-    assert {"run_recipe", "download_nltk_data"} <= rules(jobs)
+    assert "download_nltk_data" in rules(jobs)
+    assert ("run_recipe" in rules(jobs)) == ("unchanged" in settings)
     assert ("fill_recipe_cache" in rules(jobs)) == ("unchanged" in settings)
     assert ("download_neighbours" in rules(jobs)) != ("unchanged" in settings)
 

@@ -14,33 +14,41 @@ import pytest
 from pydantic import ValidationError
 
 from residue.attacks import textattack
+from residue.attacks.registry import ATTACKS, attack_spec
 from residue.attacks.textattack.environment import build_environment, environment_name
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe, variables
-from residue.attacks.textattack.recipes import BAE, BAEInsert, NamedRecipe, TextFooler
+from residue.attacks.textattack.recipes import Recipe
 from residue.attacks.textattack.worker import work
 from residue.core.errors import ResidueError
+from residue.core.registry import resolve
 from residue.text.word_lists import Download, download_neighbours, download_nltk_data
 
 
-@pytest.mark.parametrize("kind", [TextFooler, BAE, BAEInsert])
+@pytest.mark.parametrize("kind", ["textfooler", "bae", "bae_insert"])
 def test_the_default_is_a_labelled_variant_that_needs_no_tensorflow(kind):
-    default, unchanged = kind(), kind(unchanged=True)
+    def built(**settings):
+        spec = attack_spec(kind, ATTACKS[kind](**settings).model_dump())
+        return resolve(spec["entry"])(**spec["settings"])
+
+    default, unchanged = built(), built(unchanged=True)
     assert "all-MiniLM-L6-v2" in default.variant
-    assert (default.needs_tensorflow, default.needs_cache) == (False, False)
+    assert (default.source, unchanged.source) == ("engine", "textattack")
+    assert getattr(unchanged, "inserts", False) == (kind == "bae_insert")
+    assert built(unchanged=True, max_queries=9).variant == "at most 9 queries"
     assert (unchanged.variant, unchanged.needs_tensorflow) == ("", True)
     assert "encoder" not in unchanged.models
 
 
 def test_a_limit_on_queries_makes_any_recipe_a_variant():
-    assert NamedRecipe(recipe="deepwordbug").variant == ""
-    assert NamedRecipe(recipe="deepwordbug", max_queries=50).variant == "at most 50 queries"
+    assert Recipe(recipe="deepwordbug").variant == ""
+    assert Recipe(recipe="deepwordbug", max_queries=50).variant == "at most 50 queries"
 
 
 @pytest.mark.parametrize(("recipe", "cause"), [("wordbug", "deepwordbug"), ("hotflip", "LSTM")])
 def test_a_recipe_that_cannot_run_is_refused_at_once(recipe, cause):
     with pytest.raises(ValidationError, match=cause):
-        NamedRecipe(recipe=recipe)
+        Recipe(recipe=recipe)
 
 
 def test_a_download_is_kept_only_if_its_checksum_is_right(hub, tmp_path):
@@ -126,7 +134,7 @@ def test_tensorflow_is_kept_off_the_gpu(monkeypatch, tmp_path):
     monkeypatch.setattr(textattack, "jobs", Mock(), raising=False)
     monkeypatch.setattr("nltk.download", None)  # The worker replaces it.
     files = {"wordnet": tmp_path, "nltk_data": tmp_path}
-    for unchanged in (False, True):
-        spec = {"entry": f"{BAE.__module__}:BAE", "settings": {"unchanged": unchanged}}
+    for recipe in ("pwws", "bae"):
+        spec = attack_spec("textattack", {"recipe": recipe})
         work("attack", spec, files)
     tensorflow.config.set_visible_devices.assert_called_once_with([], "GPU")

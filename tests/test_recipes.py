@@ -15,6 +15,7 @@ from tiny_recipes import (
     as_predicted,
     save_files,
     textattack_environment,
+    tools_with,
 )
 
 from residue.attacks.base import Tools
@@ -23,6 +24,7 @@ from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
 from residue.attacks.textattack import recipes as textattack
 from residue.attacks.textattack.environment import python_of
+from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import run_recipe, variables
 from residue.text.diffs import find_edits
 from residue.text.edits import Edit, apply_edits
@@ -57,8 +59,13 @@ ON_BOTH_ENGINES = {
 COMPARED = [*SHORT[:6], *LONG, f"{SHORT[6].capitalize()}, {LONG[0]}"]
 
 
-def spec(kind, settings):
-    return {"entry": ATTACKS.entry(kind), "settings": settings}
+def spec(kind, settings, files):
+    if kind == "textattack":
+        return {"entry": ATTACKS.entry(kind), "settings": settings}
+    settings = {role: str(getattr(files, role)) for role in ATTACKS[kind]().models} | settings
+    own = {"kind": kind, "settings": settings, "max_queries": settings.get("max_queries")}
+    own["neighbours"] = str(files.neighbours)
+    return {"entry": "reference_recipes:Reference", "settings": own}
 
 
 @pytest.fixture(scope="module")
@@ -82,14 +89,20 @@ def answers(tmp_path_factory, stubborn, families, files):
     config = cuts_left / "tokenizer_config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"truncation_side": "left"}))
 
-    def attack(recipe, texts, seed=0, shift=0, precision="float32", folder=stubborn, **paths):
+    given = Files.among(vars(files)).model_dump(mode="json")
+
+    def attack(recipe, texts, seed=0, shift=0, precision="float32", folder=stubborn):
         examples = [
             asdict(example)
             for example in as_predicted(TextVictim.load(folder, "cpu"), texts, shift)
         ]
-        given = files.model_dump(mode="json") | paths
         rest = {"victim": str(folder), "seed": seed, "device": "cpu", "precision": precision}
-        return "attack", {"spec": spec(*recipe), "files": given, "examples": examples, **rest}
+        return "attack", {
+            "spec": spec(*recipe, files),
+            "files": given,
+            "examples": examples,
+            **rest,
+        }
 
     def masked(text, places, window):
         models = {"victim": str(stubborn), "language_model": str(files.language_model)}
@@ -112,17 +125,18 @@ def answers(tmp_path_factory, stubborn, families, files):
         "lax": attack(("textfooler", {"similarity": -1}), LONG),
         "strict": attack(("textfooler", {"similarity": 1}), LONG),
         "reduced": attack(("bae_insert", {"window": 5}), LONG[:2], precision="bfloat16"),
-        "untrained": attack(RECIPES["bae"], SHORT, language_model=str(stubborn)),
+        "untrained": attack(("bae", {"language_model": str(stubborn)}), SHORT),
         "whole": masked("the old film made me sad .", [1, 5], 40),
         "window": masked("the old film , made me sad and a big car .", [0, 4, 9], 3),
         "shortened": attack(SHORTENING, SHORT),
-        "fill": ("fill_cache", {"spec": spec("bae", {}), "files": files.model_dump(mode="json")}),
+        "fill": ("fill_cache", {"spec": spec("bae", {}, files), "files": given}),
+        "shipped": ("shipped_bae", {"victim": str(stubborn), "files": given}),
         "names": ("recipe_names", {}),
     }
     asked, answered = (tmp_path_factory.mktemp("talk") / name for name in ("asked", "answered"))
     asked.write_text(json.dumps(questions))
     script = Path(__file__).with_name("in_textattack.py")
-    with variables(files) as env:
+    with variables(Files(**given)) as env:
         command = [python_of(textattack_environment()), script, asked, answered]
         subprocess.run(command, env=env | {"OMP_NUM_THREADS": "1", "TA_DEVICE": "cpu"}, check=True)
     return json.loads(answered.read_text())
@@ -161,8 +175,10 @@ def test_our_pwws_finds_what_textattacks_does_in_fewer_queries(answers, victim, 
 @pytest.mark.parametrize("name", ON_BOTH_ENGINES)
 def test_our_engine_finds_the_texts_that_textattack_does(answers, victim, wordnet, files, name):
     def ours(**changed):
-        search = ATTACKS[name](**ON_BOTH_ENGINES[name] | changed).search(victim, files)
-        return search.run(as_predicted(victim, COMPARED), Tools(victim, wordnet, search="exact"))
+        attack = ATTACKS[name](**ON_BOTH_ENGINES[name] | changed)
+        return run_attack(
+            attack, as_predicted(victim, COMPARED), tools_with(files, victim, wordnet)
+        )
 
     records, theirs = ours(), answers[f"{name} compared"]
     same = records.text == texts_of(theirs)
@@ -227,6 +243,10 @@ def test_a_cache_is_filled_without_a_trained_victim(answers):
     assert "error" not in answers["fill"]
 
 
+def test_an_unchanged_bae_keeps_the_universal_sentence_encoder(answers):
+    assert answers["shipped"] == [["MaskedSwap", True], ["SwapOrInsert", True]]
+
+
 def test_a_search_runs_in_bfloat16(answers):
     assert (answers["reduced"]["precision"], answers["reduced"]["errors"]) == ("bfloat16", 0)
 
@@ -260,7 +280,7 @@ def test_each_of_textattacks_recipes_is_offered_or_has_a_reason(answers):
 
 def test_another_process_and_shard_give_the_same_texts(answers, stubborn, victim, files, caplog):
     shard = as_predicted(victim, SHORT)[::-2]
-    recipe = spec(*RECIPES["deepwordbug"])
+    recipe, files = spec(*RECIPES["deepwordbug"], files), Files.among(vars(files))
     with caplog.at_level(logging.INFO, "residue"):
         records, details = run_recipe(
             textattack_environment(), recipe, files, stubborn, shard, 0, "cpu", "float32"

@@ -7,7 +7,7 @@ import pytest
 from made_up import features
 from scipy.special import softmax
 from tiny import AWKWARD_TEXTS, make_rows
-from tiny_recipes import as_predicted, save_files
+from tiny_recipes import as_predicted, save_files, tools_with
 
 from residue.attacks.base import Tools
 from residue.attacks.registry import ATTACKS
@@ -100,14 +100,11 @@ def test_no_constrained_attack_of_a_short_text_falls_below_the_floor(constrained
 def test_a_confident_attack_reaches_its_goal_or_leaves_the_text(
     name, search, victim, wordnet, files
 ):
-    examples, tools = as_predicted(victim, TEXTS), Tools(victim, wordnet, search=search)
+    examples, tools = as_predicted(victim, TEXTS), tools_with(files, victim, wordnet, search)
 
     def wrong_class(attack):
         """Its probability, for each text that was changed."""
-        if name == "pwws":
-            records = run_attack(attack, examples, tools)
-        else:
-            records = attack.search(victim, files).run(examples, tools)
+        records = run_attack(attack, examples, tools)
         chances = softmax(victim.outputs(records.text.tolist()).logits, axis=1)
         chances[np.arange(len(records)), [examples[int(row)].label for row in records.id]] = 0
         return chances.max(1)[records.changed]

@@ -16,8 +16,8 @@ from residue.victims.text.screening import Screener
 from residue.victims.text.victim import TextVictim
 
 NAMES = [name for name in ATTACKS.entries if getattr(ATTACKS[name], "can_screen", False)]
-# These two edit few texts, by design, and test_restricted_attacks.py has them.
-NAMES = [name for name in NAMES if name not in ("saliency_constrained", "pwws_confident")]
+# These edit few texts, by design. test_restricted_attacks.py and test_own_recipes.py have them.
+NAMES = [name for name in NAMES if not ATTACKS[name].needs_grammar and name != "pwws_confident"]
 DIRECTION = np.random.default_rng(0).normal(size=32)
 
 

@@ -19,9 +19,8 @@ WORK = "results/tiny/work/moods"
 
 
 def block(attack):
-    return (
-        f"{WORK}/seed-0/{'logged' if attack == 'theirs' else 'recipes'}/{attack}/test-4-8.parquet"
-    )
+    folder = {"theirs": "logged", "typos": "recipes"}.get(attack, "attacks")
+    return f"{WORK}/seed-0/{folder}/{attack}/test-4-8.parquet"
 
 
 def record(study, attack):
@@ -45,6 +44,7 @@ def study(tmp_path_factory):
     settings = {
         "typos": {"kind": "textattack", "recipe": "deepwordbug"},
         "bae": dict.fromkeys(("encoder", "language_model"), str(save_masked_model(folder / "lm"))),
+        "textfooler": {"encoder": str(folder / "lm")},
         "theirs": {"kind": "textattack_log", "path": "log.csv"},
     }
     task = {
@@ -57,7 +57,7 @@ def study(tmp_path_factory):
     }
     overlay = {"study": "tiny", "tasks": ["moods"], "data_dir": "data", "device": "cpu"}
     study = Study(folder, {**overlay, "task_settings": {"moods": task}})
-    dumps = [block(name).replace("parquet", "safetensors") for name in ("typos", "bae")]
+    dumps = [block(name).replace("parquet", "safetensors") for name in list(settings)[:-1]]
     return study.build(*dumps, block("theirs"))
 
 
@@ -68,10 +68,11 @@ def test_a_recipe_attacks_its_block_and_reports_from_its_own_environment(study):
     assert len(read_dump(study.folder / block("typos").replace("parquet", "safetensors"))) == 4
 
 
-def test_a_recipe_on_our_engine_makes_the_same_files(study):
-    ours, theirs = (pd.read_parquet(study.folder / block(name)) for name in ("bae", "typos"))
+@pytest.mark.parametrize("attack", ["bae", "textfooler"])
+def test_our_own_search_makes_the_same_files_as_a_recipe(study, attack):
+    ours, theirs = (pd.read_parquet(study.folder / block(name)) for name in (attack, "typos"))
     pd.testing.assert_frame_equal(ours[["id", "budget"]], theirs[["id", "budget"]])
-    assert "packages" not in record(study, "bae")
+    assert "packages" not in record(study, attack)
 
 
 def test_a_logs_block_holds_the_attacks_of_its_own_scored_originals(study):

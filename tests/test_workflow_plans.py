@@ -94,7 +94,8 @@ def test_a_host_that_refuses_gives_each_download_a_message_that_names_data_dir(p
 
 
 def test_the_rule_builds_an_environment_from_the_workflows_own_list(tmp_path):
-    task = {"attacks": ["saliency", "bae"], "attack_settings": {"bae": {"engine": "textattack"}}}
+    settings = {"bae": {"kind": "textattack", "recipe": "deepwordbug"}}
+    task = {"attacks": ["saliency", "bae"], "attack_settings": settings}
     project = Project(tmp_path, {"task_settings": {"glosses": task}})
     (pin,) = re.findall(r"^tabulate==\S+", (tmp_path / "envs/core.txt").read_text(), re.M)
     (tmp_path / "envs/textattack.txt").write_text(pin)

@@ -2,15 +2,15 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 import transformers
 from filelock import FileLock
 from tiny import ADJECTIVES, MOODS, NOUNS, make_tokenizer, save_classifier
 
-from residue.attacks.base import Example
+from residue.attacks.base import Example, Tools
 from residue.attacks.textattack.environment import build_environment, environment_name, pinned_lists
-from residue.attacks.textattack.files import Files
 from residue.text.word_lists import NEIGHBOURS_FILE, NLTK_FOLDER
 from residue.text.words import FUNCTION_WORDS
 
@@ -71,13 +71,19 @@ def save_word_lists(data_dir):
 
 def save_files(folder, wordnet):
     model = save_masked_model(save_word_lists(folder) / "masked")
-    return Files(
+    return SimpleNamespace(
         wordnet=wordnet.folder,
         nltk_data=folder / NLTK_FOLDER,
         neighbours=folder / NEIGHBOURS_FILE,
         encoder=model,
         language_model=model,
     )
+
+
+def tools_with(files, victim, wordnet, search="exact"):
+    models = {"encoder": files.encoder, "language_model": files.language_model}
+    lists = {"nltk_data": files.nltk_data, "neighbours": NEIGHBOURS}
+    return Tools(victim, wordnet, models=models, search=search, **lists)
 
 
 def as_predicted(victim, texts, shift=0):

@@ -8,6 +8,7 @@
 rule attack_texts:
     """The discrete attacks: edit up to N words of each text, so that the victim errs.
 
+    TextFooler and BAE are among them, and have no limit on N unless they are given one.
     An attack named NAME_avoiding also reads the residue detector that was fitted on NAME.
     """
     input:
@@ -100,7 +101,7 @@ rule match_strength:
 
 
 rule run_recipe:
-    """One of TextAttack's recipes."""
+    """One of TextAttack's recipes as it ships, run in TextAttack's own environment."""
     input:
         unpack(ask(download.recipe_files)),
         inputs="<task>/inputs.parquet",

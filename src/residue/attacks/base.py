@@ -1,5 +1,6 @@
 """What an attack is: a search, written for one text, that the runner batches across many."""
 
+import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,6 +66,8 @@ class Tools:
     # A folder, or a name that the hub has answered for, by the keys of `Attack.models`.
     models: Mapping[str, str | Path] = field(default_factory=dict)
     nltk_data: Path | None = None  # For an attack that `needs_grammar`. None is NLTK's own place.
+    # For one that `needs_neighbours`: the nearest words in the counter-fitted vectors.
+    neighbours: Mapping[str, Sequence[str]] = field(default_factory=dict)
     search: SearchKind = "exact"
     guide: Guide | None = None  # For the detector that a search avoids or adapts to.
 
@@ -172,6 +175,7 @@ class Attack(Settings):
     needs_images: ClassVar[bool] = False
     needs_levels: ClassVar[bool] = False
     needs_grammar: ClassVar[bool] = False  # Whether it reads NLTK's tagger and stop words.
+    needs_neighbours: ClassVar[bool] = False
 
     @field_validator("budgets", check_fields=False)
     @classmethod
@@ -208,8 +212,13 @@ class EngineAttack(Attack):
     budgets: list[PositiveInt] = Field([1, 2, 3, 4, 5, 6], min_length=1)
 
     @property
-    def all_budgets(self) -> Sequence[int]:
-        return self.budgets
+    def all_budgets(self) -> Sequence[int | None]:
+        return self.budgets or [None]
+
+    @property
+    def limits(self) -> list[int]:
+        """`all_budgets` as numbers, by which a search returns its proposals."""
+        return self.budgets or [sys.maxsize]
 
     def search_kind(self, tools: Tools) -> SearchKind:
         return "screened" if self.can_screen and tools.screens else "exact"

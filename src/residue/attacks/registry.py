@@ -1,5 +1,8 @@
 """Every attack, by its public name."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from residue.core.registry import Registry
 
 ATTACKS = Registry(
@@ -27,11 +30,22 @@ ATTACKS = Registry(
         "pixel_pgd": "residue.attacks.pgd:PixelPGD",
         "pixel_pgd_sign": "residue.attacks.pgd:PixelPGDSign",
         "pixel_substitution": "residue.attacks.pixel_substitution:PixelSubstitution",
-        "textfooler": "residue.attacks.textattack.recipes:TextFooler",
-        "textfooler_confident": "residue.attacks.textattack.recipes:TextFoolerConfident",
-        "bae": "residue.attacks.textattack.recipes:BAE",
-        "bae_insert": "residue.attacks.textattack.recipes:BAEInsert",
-        "textattack": "residue.attacks.textattack.recipes:NamedRecipe",
+        "textfooler": "residue.attacks.textfooler:TextFooler",
+        "textfooler_confident": "residue.attacks.textfooler:TextFoolerConfident",
+        "bae": "residue.attacks.bae:BAE",
+        "bae_insert": "residue.attacks.bae:BAEInsert",
+        "textattack": "residue.attacks.textattack.recipes:Recipe",
         "textattack_log": "residue.attacks.textattack.log:TextAttackLog",
     },
 )
+
+
+def attack_spec(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The class that runs, and its settings. `unchanged` hands an attack over to TextAttack."""
+    if kind not in ("textfooler", "bae", "bae_insert") or not settings["unchanged"]:
+        return {"entry": ATTACKS.entry(kind), "settings": settings}
+    own = {"max_queries": settings["max_queries"]}
+    if kind == "textfooler":
+        return attack_spec("textattack", {"recipe": kind, **own})
+    own |= {"language_model": settings["language_model"], "inserts": kind == "bae_insert"}
+    return {"entry": "residue.attacks.textattack.recipes:BAERecipe", "settings": own}

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
 from residue.attacks.base import Aside, Asking, Tools
 from residue.attacks.saliency import Saliency, rank_by_gradient
+from residue.attacks.search.constraints import checkers
 from residue.attacks.search.draft import Draft, Swaps
 from residue.attacks.search.word_swap import Ranking
-from residue.core.errors import ResidueError
 from residue.text.edits import Edit, after_edits, apply_edits, substitute
 from residue.text.windows import COMPARED_WORDS, stretch
 from residue.text.words import FUNCTION_WORDS, Word
@@ -37,7 +36,7 @@ class SaliencyConstrained(Saliency):
         return {"encoder": self.encoder}
 
     def rankings(self, drafts: Sequence[Draft], tools: Tools) -> list[Ranking]:
-        grammar, encoder = _checkers(tools.nltk_data, tools.models["encoder"], tools.victim)
+        grammar, encoder = checkers(tools.nltk_data, tools.models["encoder"], tools.victim)
         for draft in drafts:
             tags = grammar.tagged(draft.example.text)
             offers = partial(self._grammatical, draft.example.text, tags, grammar, tools)
@@ -88,18 +87,3 @@ def _suits_article(text: str, swap: Edit) -> bool:
     if text[max(0, swap.start - 8) : swap.start].lower().split()[-1:] not in (["a"], ["an"]):
         return True
     return swap.new.startswith(VOWELS) == text.startswith(VOWELS, swap.start)
-
-
-@lru_cache(1)
-def _checkers(
-    nltk_data: Path | None, encoder: str | Path, victim: Any
-) -> tuple["Grammar", "SentenceEncoder"]:
-    from residue.victims.text.companions import SentenceEncoder
-
-    try:
-        from residue.text import grammar, inflection  # noqa: F401
-    except ModuleNotFoundError as error:
-        raise ResidueError(
-            f"saliency_constrained needs {error.name}: install Residue with the extra `study`"
-        ) from error
-    return grammar.Grammar(nltk_data), SentenceEncoder(Path(encoder), victim)

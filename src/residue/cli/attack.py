@@ -1,5 +1,6 @@
 """`residue attack`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,10 +25,14 @@ def attack(
     search: flags.Search = "screened",
     search_precision: flags.SearchPrecision = "auto",
     wordnet_dir: flags.WordnetDir = None,
+    data_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Word lists, in place of downloading them.")
+    ] = None,
 ) -> None:
     """Attack a Hugging Face classifier on your own texts."""
     from residue.attacks.base import Tools
     from residue.attacks.own_texts import Result, attack_texts, choose_attack, summarise
+    from residue.cli.word_lists import find_neighbours, find_nltk_data
     from residue.text.wordnet import WordNet
     from residue.user_files.spreadsheet import write_csv
     from residue.user_files.stream import read_texts
@@ -40,13 +45,23 @@ def attack(
     wordnet = WordNet(wordnet_dir)
     labelled = None if no_labels else read_labelled(data, options)
     texts = labelled.texts if labelled else read_texts(data, options)
+    nltk_data = find_nltk_data(attack, data_dir) if chosen.needs_grammar else None
+    neighbours = find_neighbours(data_dir) if chosen.needs_neighbours else {}
     models = {key: locate_model(name) for key, name in chosen.models.items()}
     locate_model(model)
     import_transformers()
     own = OwnModel.find(model)
     classes = own.answers.matched(labelled, labels_are)
     victim = own.load(device, search_precision, texts)
-    tools = Tools(victim, wordnet, seed, models=models, search=search)
+    tools = Tools(
+        victim,
+        wordnet,
+        seed,
+        models=models,
+        nltk_data=nltk_data,
+        neighbours=neighbours,
+        search=search,
+    )
     results = attack_texts(chosen, texts, labelled.labels if labelled else [], classes, tools)
     write_csv(out, Result._fields, results)
     typer.echo(f"{summarise(results, not no_labels)}\nWrote {out}")

@@ -1,4 +1,4 @@
-"""Downloads from a plain address. Only download rules use this."""
+"""Downloads from a plain address."""
 
 import hashlib
 from http.client import HTTPException

@@ -233,9 +233,10 @@ def _attack_faults(at: str, task: Task) -> Faults:
                 f"{name} needs {plain or 'a plain attack'} too, to fit the detector on",
             )
         attack = task.attack(plain)
-        if is_avoiding(name) and attack.source != "engine":
+        has_budgets = attack.source == "engine" and None not in attack.all_budgets
+        if is_avoiding(name) and not has_budgets:
             yield f"{at}.attacks", f"{plain} has no form that avoids a detector"
-        if is_adaptive(name) and not getattr(attack, "adapts", False):
+        if is_adaptive(name) and not (has_budgets and getattr(attack, "adapts", False)):
             yield f"{at}.attacks", f"{plain} has no form that adapts to a detector"
         if is_matched(name) and not attack.continuous:
             yield f"{at}.attacks", f"{plain} has no epsilon to search: only PGD has a matched form"

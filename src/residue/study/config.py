@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from residue.attacks.base import Attack, SearchKind
-from residue.attacks.registry import ATTACKS
+from residue.attacks.registry import attack_spec
 from residue.core.names import canonical_path
 from residue.core.registry import resolve
 from residue.core.settings import Settings
@@ -140,11 +140,11 @@ class Task(Settings):
         if is_adaptive(name):
             most = self.headline_budget(plain_name(name))
             settings["budgets"] = [budget for budget in settings["budgets"] if budget <= most]
-        return {"entry": ATTACKS.entry(settings.pop("kind")), "settings": settings}
+        return attack_spec(settings.pop("kind"), settings)
 
     def attack(self, name: str) -> Attack:
-        kind = self.attack_settings[plain_name(name)]["kind"]
-        return ATTACKS[kind](**self.attack_spec(name)["settings"])
+        spec = self.attack_spec(name)
+        return resolve(spec["entry"])(**spec["settings"])
 
     def sample_of(self, name: str) -> Sample:
         """The task's sample, cut to the attack's own. Other forms start from the plain form's.

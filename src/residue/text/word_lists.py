@@ -1,6 +1,7 @@
-"""The word lists that the recipes read: counter-fitted neighbours, stop words and a tagger."""
+"""The word lists that attacks read: counter-fitted neighbours, stop words and a tagger."""
 
 import io
+import json
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,18 +41,27 @@ NLTK_PACKAGES = (
 )
 
 
-def download_neighbours(path: Path, download: Download = NEIGHBOURS) -> None:
-    content = fetch(download.url, f"{FROM_DATA_DIR} {NEIGHBOURS_FILE}", download.sha256)
+def read_neighbours(path: Path) -> dict[str, list[str]]:
+    try:
+        return dict(json.loads(path.read_text("utf-8")))
+    except (OSError, TypeError, ValueError) as error:
+        raise ResidueError(f"{path} is not a table of neighbours: {error}") from error
+
+
+def download_neighbours(
+    path: Path, download: Download = NEIGHBOURS, advice: str = FROM_DATA_DIR
+) -> None:
+    content = fetch(download.url, f"{advice} {NEIGHBOURS_FILE}", download.sha256)
     with atomic(path) as temporary:
         temporary.write_bytes(content)
 
 
-def download_nltk_data(folder: Path, packages: Sequence[Download] = NLTK_PACKAGES) -> None:
+def download_nltk_data(
+    folder: Path, packages: Sequence[Download] = NLTK_PACKAGES, advice: str = FROM_DATA_DIR
+) -> None:
     with atomic(folder) as temporary:
         for package in packages:
-            content = io.BytesIO(
-                fetch(package.url, f"{FROM_DATA_DIR} {NLTK_FOLDER}/", package.sha256)
-            )
+            content = io.BytesIO(fetch(package.url, f"{advice} {NLTK_FOLDER}/", package.sha256))
             if not zipfile.is_zipfile(content):
                 raise ResidueError(f"{package.url} gave something other than a zip file")
             with zipfile.ZipFile(content) as archive:

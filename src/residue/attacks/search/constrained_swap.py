@@ -1,82 +1,100 @@
 """What TextFooler and BAE share: words in order of what deleting them does, until a flip."""
 
 import math
-import sys
 from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
-import pandas as pd
-from pydantic import Field, InstanceOf
+from pydantic import Field, PositiveInt, model_validator
 
-from residue.attacks.base import Asking, Example, Proposal, Search, Tools
-from residue.attacks.records import SCHEMA
-from residue.attacks.search.constrained_draft import ConstrainedDraft, ScreenedConstrainedDraft
-from residue.attacks.search.constraints import Constraints
+from residue.attacks.base import Asking, Tools
+from residue.attacks.search.constraints import Constraints, checkers
 from residue.attacks.search.draft import Draft, Swaps
-from residue.attacks.search.runner import run_attack
 from residue.attacks.search.word_swap import Ranking, WordSwap
-from residue.text.diffs import make_record
+from residue.core.names import short_name
 from residue.text.edits import Edit
 from residue.text.words import Word
 
-NO_LIMIT = sys.maxsize
 
-
-class RecipeSearch(WordSwap):
-    """It holds its models, so it is built in a job and not from the config."""
+class ConstrainedSwap(WordSwap):
+    """A PyTorch encoder stands in for the published attack's Universal Sentence Encoder."""
 
     needs_classes = True
+    needs_grammar = True
     stops_at_flip = True
+    # Whether part of speech and similarity are checked against the original, or the last step.
+    tags_original: ClassVar[bool] = True
+    compares_original: ClassVar[bool] = False
 
-    budgets: list[int] = Field([NO_LIMIT])
-    constraints: InstanceOf[Constraints]
-    max_queries: int | None
-    confidence: float = 0
+    budgets: list[PositiveInt] = Field([])
+    max_queries: int | None = Field(None, ge=2)
+    unchanged: bool = False  # Then `registry.attack_spec` gives TextAttack's recipe in its place.
+    encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    similarity: float = Field(ge=-1, le=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_no_engine(cls, given: Any) -> Any:
+        if "engine" in given:
+            raise ValueError("delete `engine` (`unchanged: true` runs TextAttack's own recipe)")
+        return given
+
+    @model_validator(mode="after")
+    def _a_recipe_has_no_budget(self) -> Self:
+        if self.unchanged and self.budgets:
+            raise ValueError("an unchanged recipe takes no budgets")
+        return self
 
     @property
-    def goal(self) -> float:
-        return self.confidence
+    def models(self) -> dict[str, str]:
+        return {"encoder": self.encoder}
 
-    def may_edit(self, word: Word) -> bool:
-        return word.text not in self.constraints.grammar.stop_words
+    @property
+    def departures(self) -> list[str]:
+        return [f"{short_name(self.encoder)} at cosine {self.similarity:g} in place of USE"]
+
+    @property
+    def variant(self) -> str:
+        limit = [f"at most {self.max_queries} queries"] if self.max_queries else []
+        return ", ".join([*self.departures, *limit])
+
+    @property
+    def all_or_nothing(self) -> bool:
+        return True
+
+    def may_edit(self, word: Word, tools: Tools) -> bool:
+        return True
 
     def offers(self, draft: Draft, word: Word) -> Asking[Swaps]:
         """A word's edits when its turn has come, before any constraint."""
-        raise NotImplementedError
-
-    def run(self, examples: Sequence[Example], tools: Tools) -> pd.DataFrame:
-        """One record an example, with no budget, just as TextAttack's worker would give it."""
-        found = run_attack(self, examples, tools)
-        records = [
-            make_record(example.id, example.text, text, queries)
-            for example, text, queries in zip(examples, found.text, found.queries, strict=True)
-        ]
-        return pd.DataFrame(records, columns=SCHEMA.names)
+        yield from ()
+        return draft.swaps(word)
 
     def words_an_edit(self, tools: Tools) -> float:
         return math.inf
 
-    def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
-        kind = ScreenedConstrainedDraft if tools.screens else ConstrainedDraft
-        rules = tools, self.constraints, self.max_queries
-        return [
-            self._all_or_nothing(kind(example, words, *rules), tools)
-            for example, words in zip(examples, tools.editable_words(examples), strict=True)
+    def rankings(self, drafts: Sequence[Draft], tools: Tools) -> list[Ranking]:
+        grammar, encoder = checkers(tools.nltk_data, tools.models["encoder"], tools.victim)
+        rules = grammar, encoder, self.similarity, self.tags_original, self.compares_original
+        for draft in drafts:
+            draft.max_queries = self.max_queries
+        return [self._ranking(draft, Constraints(draft, *rules)) for draft in drafts]
+
+    def _ranking(self, draft: Draft, constraints: Constraints) -> Ranking:
+        words = [
+            word
+            for word in draft.words
+            if word.text not in constraints.grammar.stop_words and self.may_edit(word, draft.tools)
         ]
-
-    def _all_or_nothing(self, draft: ConstrainedDraft, tools: Tools) -> Search:
-        yield from self._search(draft, self._ranking(draft), tools)
-        return {NO_LIMIT: Proposal(draft.edits if draft.fooled else (), draft.queries)}
-
-    def _ranking(self, draft: ConstrainedDraft) -> Ranking:
-        words = list(filter(self.may_edit, draft.words))
-        if not words or draft.queries >= draft.max_queries:
+        if not words or draft.is_spent:
             return
-        deletions = [_deletion(draft.example.text, word) for word in words]
-        losses = yield from draft.deletion_losses(deletions)
-        for at in sorted(range(len(losses)), key=lambda at: -losses[at]):
-            if draft.queries >= draft.max_queries:
+        losses = yield from draft.alone([_deletion(draft.example.text, word) for word in words])
+        for at in (-losses).argsort(kind="stable"):
+            if draft.is_spent:
                 return
-            yield (yield from self.offers(draft, words[at]))
+            draft.similarity = yield from constraints.passing(
+                (yield from self.offers(draft, words[at]))
+            )
+            yield tuple(draft.similarity)
 
 
 def _deletion(text: str, word: Word) -> Edit:

@@ -1,36 +1,76 @@
 """Which edits TextFooler and BAE allow: those that keep the part of speech and the meaning."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from residue.attacks.base import Aside, Asking
+from residue.attacks.search.draft import Draft, Swaps
 from residue.text.edits import Edit, after_edits, apply_edits
-from residue.text.grammar import Grammar
 from residue.text.windows import COMPARED_WORDS, stretch, word_at
 from residue.text.words import all_words
-from residue.victims.text.companions import SentenceEncoder
+
+if TYPE_CHECKING:
+    from residue.text.grammar import Grammar
+    from residue.victims.text.companions import SentenceEncoder
 
 TAGGED_BEFORE, TAGGED_AFTER = 4, 3  # The words that the tagger is shown around an edit.
 INTERCHANGEABLE = {"NOUN", "VERB"}
+PATIENCE = 8
+
+
+@lru_cache(1)
+def checkers(
+    nltk_data: Path | None, encoder: str | Path, victim: Any
+) -> tuple["Grammar", "SentenceEncoder"]:
+    from residue.text.grammar import Grammar
+    from residue.victims.text.companions import SentenceEncoder
+
+    return Grammar(nltk_data), SentenceEncoder(Path(encoder), victim)
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """Each method takes an original text, the edits `made` so far, and asks about further ones."""
+    """On the next edit of one text."""
 
-    grammar: Grammar
-    encoder: SentenceEncoder
+    draft: Draft
+    grammar: "Grammar"
+    encoder: "SentenceEncoder"
     least_similarity: float
-    # Whether each check looks at the original, or else at the text as edited so far.
     tags_original: bool
     compares_original: bool
+    _embeddings: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def is_grammatical(self, text: str, made: Sequence[Edit], edit: Edit) -> bool:
+    def passing(self, swaps: Swaps) -> Asking[dict[Edit, float]]:
+        """Those of one word's edits that are allowed, each with its cosine."""
+        if not self.draft.tools.screens:
+            return (yield from self._similar(filter(self._is_grammatical, swaps)))
+        replacing = yield from self._nearest([swap for swap in swaps if swap.start < swap.end])
+        return replacing | (yield from self._similar(one for one in swaps if one.start == one.end))
+
+    def _nearest(self, swaps: Sequence[Edit]) -> Asking[dict[Edit, float]]:
+        """Spares the encoder: it goes from the nearest word on, until `PATIENCE` in a row fail."""
+        if not swaps:
+            return {}
+        old = self.draft.example.text[swaps[0].start : swaps[0].end]
+        distances = self.encoder.word_distances(old, [swap.new for swap in swaps])
+        nearest = (swaps[at] for at in distances.argsort(kind="stable"))
+        ranked, passed, failed = filter(self._is_grammatical, nearest), dict[Edit, float](), 0
+        while some := list(islice(ranked, PATIENCE - failed)):
+            passed |= yield from self._similar(some)
+            for swap in some:
+                failed = 0 if swap in passed else failed + 1
+        return passed
+
+    def _is_grammatical(self, edit: Edit) -> bool:
         if edit.start == edit.end:
             return True  # An inserted word has no old one to agree with.
-        made = () if self.tags_original else made
+        text, made = self.draft.example.text, () if self.tags_original else self.draft.edits
         before, old, after = _context(apply_edits(text, made), after_edits(edit, made).start)
         # A word that the context repeats is tagged where it first stands, as TextAttack does.
         tags = {
@@ -39,13 +79,11 @@ class Constraints:
         }
         return len(tags) == 1 or tags == INTERCHANGEABLE
 
-    def similarities(
-        self, text: str, made: Sequence[Edit], edits: Sequence[Edit], known: dict[str, np.ndarray]
-    ) -> Asking[list[float]]:
-        """The cosine for each edit. `known` keeps the embeddings that one search has asked for."""
+    def _similar(self, edits: Iterable[Edit]) -> Asking[dict[Edit, float]]:
+        text, made, known = self.draft.example.text, self.draft.edits, self._embeddings
         base = () if self.compares_original else made
-        reference, pairs = apply_edits(text, base), {}
-        for edit in edits:
+        reference, cosines, pairs = apply_edits(text, base), dict.fromkeys(edits, 1.0), {}
+        for edit in cosines:
             edited = apply_edits(text, (*made, edit))
             if len(all_words(edited)) >= COMPARED_WORDS:  # A shorter text is not checked.
                 pairs[edit] = (
@@ -55,8 +93,8 @@ class Constraints:
         if unknown := [one for pair in pairs.values() for one in pair if one not in known]:
             found = yield Aside(self.encoder.embeddings, unknown)
             known.update(zip(unknown, found, strict=True))
-        cosines = {edit: float(known[old] @ known[new]) for edit, (old, new) in pairs.items()}
-        return [cosines.get(edit, 1) for edit in edits]
+        cosines |= {edit: float(known[old] @ known[new]) for edit, (old, new) in pairs.items()}
+        return {edit: one for edit, one in cosines.items() if one >= self.least_similarity}
 
 
 def _context(text: str, place: int) -> tuple[list[str], str, list[str]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -25,8 +26,15 @@ class Draft:
         self.example, self.words, self.swaps, self.tools = example, words, swaps, tools
         self.edits: tuple[Edit, ...] = ()  # Those kept so far, by their places in the original.
         self.queries = 0
+        self.max_queries: int | None = None  # Past these, a text is not run and not allowed.
+        # Of the next swaps to the text, if the attack measures that.
+        self.similarity: dict[Edit, float] = {}
         self.goal = 0.0  # The least probability that a wrong class must have, besides the highest.
         self._known: dict[str, tuple[np.ndarray, float, bool]] = {}
+
+    @property
+    def is_spent(self) -> bool:
+        return self.queries >= (self.max_queries or math.inf)
 
     def afresh(self) -> "Draft":
         """An exact one with no edits, which asks nothing that this one has asked."""
@@ -50,8 +58,16 @@ class Draft:
         return (yield from self._ask([[swap] for swap in swaps])).best()[1]
 
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
-        """The swap that does most on top of `edits`, and its loss: -inf if none is allowed."""
-        at, loss = (yield from self._ask([(*self.edits, swap) for swap in swaps])).best()
+        """The swap that does most on top of `edits`, and its loss: -inf if none is allowed.
+
+        Of several that fool the victim, it is the one with the highest `similarity`.
+        """
+        reply = yield from self._ask([(*self.edits, swap) for swap in swaps])
+        at, loss = reply.best()
+        if self.similarity and not self.tools.adapting:
+            order = (one for one in (-reply.loss).argsort(kind="stable") if reply.allowed[one])
+            fooling = takewhile(lambda one: self.fools(reply.logits[one]), order)
+            at = max(fooling, key=lambda one: self.similarity[swaps[one]], default=at)
         return swaps[at], loss
 
     def foresee(self, edits: Iterable[Edit]) -> None:
@@ -86,7 +102,12 @@ class Draft:
     def _ask(self, options: Sequence[Sequence[Edit]]) -> Asking[Reply]:
         """Sends the victim only the texts that it has not yet seen."""
         texts = [apply_edits(self.example.text, option) for option in options]
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+        new = [text for text in dict.fromkeys(texts) if text not in self._known]
+        if self.max_queries and (unrun := new[max(0, self.max_queries - self.queries) :]):
+            logits, *_ = self._known[self.example.text]
+            self._known |= dict.fromkeys(unrun, (logits, -np.inf, False))
+            new = new[: -len(unrun)]
+        if new:
             reply = yield new
             self.queries += len(new)
             rows = zip(reply.logits, reply.loss, reply.allowed, strict=True)

@@ -54,9 +54,9 @@ def run_attack(
     cut = [replace(one, text=one.text[own]) for one, own in zip(examples, kept, strict=True)]
     found = dict(_interleave(attack, cut, tools, answer, progress))
     records = [
-        _record(example, spans[row], kept[row].start, budget, found[row][budget])
+        _record(example, spans[row], kept[row].start, budget, found[row][limit])
         for row, example in enumerate(examples)
-        for budget in attack.budgets
+        for budget, limit in zip(attack.all_budgets, attack.limits, strict=True)
     ]
     return pd.DataFrame(records, columns=SCHEMA.names)
 
@@ -151,9 +151,9 @@ def _answer(
 
 
 def _record(
-    example: Example, read: tuple[int, int], shift: int, budget: int, proposal: Proposal
+    example: Example, read: tuple[int, int], shift: int, budget: int | None, proposal: Proposal
 ) -> dict[str, Any]:
-    if len(proposal.edits) > budget:
+    if budget and len(proposal.edits) > budget:
         raise ValueError(f"{len(proposal.edits)} edits of {example.id} exceed the budget {budget}")
     # A user's own attack may not know where the victim cuts a text.
     (start, end), text = read, example.text
@@ -165,7 +165,7 @@ def _record(
     ]
     return {
         "id": example.id,
-        "budget": float(budget),
+        "budget": budget and float(budget),
         "changed": bool(edits),
         "text": apply_edits(text, edits),
         "edits": [asdict(edit) for edit in edits],

@@ -29,9 +29,13 @@ class WordSwap(EngineAttack):
 
     @property
     def goal(self) -> float:
-        """For one that stops at the flip: how likely the wrong class must be. With a goal, a text
-        that misses it within a budget is left as it was."""
+        """For one that stops at the flip: how likely the wrong class must be."""
         return 0
+
+    @property
+    def all_or_nothing(self) -> bool:
+        """Whether a text that is not fooled within a budget is left as it was."""
+        return bool(self.goal)
 
     def candidates(self, word: Word, tools: Tools) -> Sequence[str]:
         """What may stand in its place, in lower case. A word with none is passed over."""
@@ -72,7 +76,7 @@ class WordSwap(EngineAttack):
         return {budget: again[budget] if one is last else one for budget, one in found.items()}
 
     def _search(self, draft: Draft, ranking: Ranking, tools: Tools) -> Search:
-        most, words_an_edit = max(self.budgets), self.words_an_edit(tools)
+        most, words_an_edit = max(self.limits), self.words_an_edit(tools)
         stops, draft.goal = self.stops_at_flip and not tools.adapting, self.goal
         if self.adapts:
             yield from draft.loss()
@@ -92,10 +96,10 @@ class WordSwap(EngineAttack):
             if kept or words_an_edit == 1:
                 steps.append(Proposal(draft.edits, draft.queries))
         found, last = dict(enumerate(steps, 1)), Proposal(draft.edits, draft.queries)
-        if stops and self.goal:
+        if stops and self.all_or_nothing:
             found = {at: Proposal((), found[at].queries) for at in range(1, len(steps)) if fooled}
             last = last if fooled else Proposal((), draft.queries)
-        return {budget: found.get(budget, last) for budget in self.budgets}
+        return {budget: found.get(budget, last) for budget in self.limits}
 
 
 def _next_swaps(ranking: Ranking) -> Asking[Swaps]:

@@ -53,7 +53,7 @@ def build_attack(recipe: Recipe, model: VictimWrapper, files: Files) -> Any:
     search = recipe.build(model, files)
     goal = search.goal_function
     goal.query_budget = recipe.max_queries or goal.query_budget
-    goal.batch_size = sys.maxsize  # The victim does the batching.
+    goal.batch_size = sys.maxsize  # Our victim does the batching.
     search.pre_transformation_constraints.append(OnlyEditableWords(model.victim))
     return search
 

@@ -1,4 +1,4 @@
-"""BAE's candidates, from a masked language model that reads no more than it must."""
+"""BAE's candidates, from a masked language model that reads no padding."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,33 +12,19 @@ from residue.victims.loading.pretrained import token_limit
 
 
 class MaskedSwap(WordSwapMaskedLM):
-    """Pads to the text, and of a long text reads only `window` words around the mask."""
+    """Pads to the text, and not to the model's limit."""
 
-    def __init__(self, model: Any, tokenizer: Any, window: int | None, **options: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any, **options: Any) -> None:
         limit = token_limit(model, tokenizer)
         super().__init__(
             masked_language_model=model, tokenizer=tokenizer, max_length=limit, **options
         )
-        self.window = window
         # A softmax in bfloat16 would round most of the top 50 to a few values.
         model.get_output_embeddings().register_forward_hook(lambda _, __, logits: logits.float())
 
     def words_for(self, text: AttackedText, index: int) -> list[str]:
         """What the model would put in place of one word, likeliest first."""
-        if self.window and text.num_words > self.window:
-            first = min(max(index - self.window // 2, 0), text.num_words - self.window)
-            last = first + self.window - 1
-            start = len(text.text_until_word_index(first)) if first else 0
-            # The punctuation that ends a text says much about its last word.
-            cut = 0 if last == text.num_words - 1 else len(text.text_after_word_index(last))
-            window = AttackedText(text.text[start : len(text.text) - cut])
-            # Chinese is segmented afresh, and may then fall into other words.
-            if window.words == text.words[first : last + 1]:
-                text, index = window, index - first
-        return super()._bae_replacement_words(text, [index])[0]
-
-    def _bae_replacement_words(self, text: AttackedText, indices: list[int]) -> list[list[str]]:
-        return [self.words_for(text, index) for index in indices]
+        return self._bae_replacement_words(text, [index])[0]
 
     def _encode_text(self, texts: list[str]) -> Any:
         options = {"padding": True, "truncation": True, "max_length": self.max_length}

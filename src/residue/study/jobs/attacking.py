@@ -8,6 +8,7 @@ from residue.core.registry import resolve
 from residue.core.storage import JsonFormat
 from residue.study.jobs.context import Context
 from residue.study.jobs.samples import training_sample
+from residue.text.word_lists import read_neighbours
 from residue.text.wordnet import WordNet
 
 LEARNED = JsonFormat("what an attack learned", 1)
@@ -20,7 +21,7 @@ def learned(job: Context, name: str = "learned") -> dict[str, Any]:
 def tools(job: Context) -> Tools:
     from residue.victims.text.precision import quickest
 
-    folders = job.input.get("attack_models", [])  # A recipe finds its own among its `Files`.
+    folders = job.input.get("attack_models", [])
     models = dict(zip(job.build("attack").models, folders, strict=False))
     victim, wordnet = job.load_victim(), WordNet(job.input["wordnet"])
     if job.settings["precision"] == "auto":  # Every job tries the same texts, so they all agree.
@@ -33,6 +34,7 @@ def tools(job: Context) -> Tools:
         avoiding=avoided_flags(job) is not None,
         models=models,
         nltk_data=Path(job.input["nltk_data"]) if "nltk_data" in job.input else None,
+        neighbours=read_neighbours(Path(file)) if (file := job.input.get("neighbours")) else {},
         search=job.settings["search"],
         guide=_avoided(job, "load_guide"),
     )

@@ -1,7 +1,6 @@
 """Attacks, and the files of the pairs that they make."""
 
 from residue.attacks.textattack.launch import WORKER
-from residue.attacks.textattack.recipes import Recipe
 from residue.study.config import PAPERS_DETECTOR, is_avoiding, is_matched, plain_name
 from residue.study.needs import download, embed, train
 from residue.study.needs.job import Files, Job, Settings
@@ -24,6 +23,8 @@ def aids(job: Job) -> Files:
         files["attack_models"] = [download.model(job, name) for name in own.models.values()]
         if own.needs_grammar:
             files["nltk_data"] = download.nltk_data(job)
+        if own.needs_neighbours:
+            files["neighbours"] = download.neighbours(job)
     return files | avoided(job)
 
 
@@ -47,7 +48,7 @@ def search(job: Job) -> Settings:
         "victim": train.attacked_victim_class(job),
         "precision": config.search_precision,
     }
-    if isinstance(own, Recipe) and own.needs_textattack:
+    if own.source == "textattack":
         settings["worker"] = {"entry": f"{WORKER}:work"}
     elif own.source != "perturbation":
         settings["search"] = config.search_of(job.name, job.attack)

@@ -59,6 +59,10 @@ def nltk_data(job: Job) -> str:
     return _word_list(job, NLTK_FOLDER)
 
 
+def neighbours(job: Job) -> str:
+    return _word_list(job, NEIGHBOURS_FILE)
+
+
 def _word_list(job: Job, place: str) -> str:
     if (folder := job.config.data_dir) and (folder / place).exists():
         return users(folder / place)
@@ -67,22 +71,14 @@ def _word_list(job: Job, place: str) -> str:
 
 def recipe_files(job: Job) -> Files:
     """What it takes to run one of TextAttack's recipes."""
-    recipe = job.kind
-    assert isinstance(recipe, Recipe)
     files: Files = {"wordnet": wordnet(job), "nltk_data": nltk_data(job)}
-    files |= {role: model(job, name) for role, name in recipe.models.items()}
-    if recipe.needs_neighbours:
-        files["neighbours"] = _word_list(job, NEIGHBOURS_FILE)
-    if recipe.needs_textattack:
-        files["environment"] = Timeless(f"<resources>/environments/{_environment(recipe)}")
-    return files
+    files |= {role: model(job, name) for role, name in job.kind.models.items()}
+    return files | {"environment": Timeless(f"<resources>/environments/{_environment(job)}")}
 
 
-def recipe_cache(job: Job) -> list[str]:
-    recipe = job.kind
-    assert isinstance(recipe, Recipe)
-    key = _key(job.attack, job.task.attack_spec(job.attack), {"name": _environment(recipe)})
-    return [Timeless(f"<resources>/textattack/{key}")] if recipe.needs_cache else []
+def recipe_cache(job: Job) -> str:
+    key = _key(job.attack, job.task.attack_spec(job.attack), {"name": _environment(job)})
+    return Timeless(f"<resources>/textattack/{key}")
 
 
 def cached_recipe_files(job: Job) -> Files:
@@ -100,15 +96,15 @@ def environment_lists(job: Job) -> Settings:
     return {"lists": [one.name for one in next(o for o in lists if environment_name(o) == job.key)]}
 
 
-def _environment(recipe: Recipe) -> str:
+def _environment(job: Job) -> str:
+    recipe = job.kind
+    assert isinstance(recipe, Recipe)
     return environment_name(pinned_lists(find_workflow() / "envs", recipe.needs_tensorflow))
 
 
 def _cached_attack(job: Job) -> Job:
     recipes = (one for one in _attacks(job) if isinstance(one.kind, Recipe))
-    return next(
-        one for one in recipes if recipe_cache(one) == [f"<resources>/textattack/{job.key}"]
-    )
+    return next(one for one in recipes if recipe_cache(one) == f"<resources>/textattack/{job.key}")
 
 
 def _attacks(job: Job) -> list[Job]:

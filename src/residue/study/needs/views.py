@@ -99,7 +99,8 @@ def _validity(run: Job) -> list[str]:
 
 
 def _figure_a1(run: Job) -> list[str]:
-    budgeted = (name for name in run.task.attacks if run.task.attack(name).source == "engine")
+    searches = (name for name in run.task.attacks if run.task.attack(name).source == "engine")
+    budgeted = (name for name in searches if None not in run.task.attack(name).all_budgets)
     return impacts(run, [run.task.main_attack, *budgeted])
 
 
