@@ -233,14 +233,15 @@ def test_the_papers_study_has_each_attack_and_cuts_up_its_slow_detectors():
 
 @pytest.mark.parametrize(
     ("settings", "environments"),
-    [({}, []), ({"engine": "textattack"}, ["textattack"]), ({"unchanged": True}, ["tensorflow"])],
+    [({}, []), ({"unchanged": True}, ["tensorflow"])],
 )
 def test_a_recipe_gets_only_the_environment_and_the_cache_that_it_needs(settings, environments):
     task = {"attacks": ["saliency", "textfooler"], "attack_settings": {"textfooler": settings}}
     jobs = plan("table3", {"task_settings": {"glosses": task}})
     built = values(jobs, "key", "build_environment")
     assert [name.partition("-")[0] for name in built] == environments
-    assert {"run_recipe", "download_nltk_data"} <= rules(jobs)
+    assert "download_nltk_data" in rules(jobs)
+    assert ("run_recipe" in rules(jobs)) == ("unchanged" in settings)
     assert ("fill_recipe_cache" in rules(jobs)) == ("unchanged" in settings)
     assert ("download_neighbours" in rules(jobs)) != ("unchanged" in settings)
 
@@ -326,7 +327,7 @@ VICTIM_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
 @pytest.mark.parametrize(
     "change",
     [
-        ("attacks/search/saliency.py", '\n# A comment.\n"""And a docstring."""\n'),
+        ("attacks/saliency.py", '\n# A comment.\n"""And a docstring."""\n'),
         ("__init__.py", '__version__ = "9.9"\n'),
         ("guard/guard.py", "MORE = 1\n"),
         (None, "", "{device: cpu, threads: 1}"),
@@ -371,7 +372,7 @@ def test_a_change_to_how_detectors_are_judged_reruns_no_attack(rerun, change):
 @pytest.mark.parametrize(
     "change",
     [
-        ("attacks/search/saliency.py", "MORE = 1\n"),
+        ("attacks/saliency.py", "MORE = 1\n"),
         ("attacks/search/__init__.py", "MORE = 1\n"),
         (None, "", "task_settings: {glosses: {attack_settings: {saliency: {synonyms: 5}}}}"),
     ],
