@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from tiny import make_rows, save_classifier
 
+from residue.attacks.adaptive import Defence
 from residue.attacks.base import Example, Guide, Tools
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search import screened
-from residue.attacks.search.adaptive import Defence
 from residue.attacks.search.runner import run_attack
 from residue.text.edits import apply_edits
-from residue.victims.screening import Screener
-from residue.victims.text import TextVictim
+from residue.victims.text.screening import Screener
+from residue.victims.text.victim import TextVictim
 
 NAMES = [name for name in ATTACKS.entries if getattr(ATTACKS[name], "can_screen", False)]
-# These two edit few texts, by design, and test_restricted_attacks.py has them.
-NAMES = [name for name in NAMES if name not in ("saliency_constrained", "pwws_confident")]
+# These edit few texts, by design. test_restricted_attacks.py and test_own_recipes.py have them.
+NAMES = [name for name in NAMES if not ATTACKS[name].needs_grammar and name != "pwws_confident"]
 DIRECTION = np.random.default_rng(0).normal(size=32)
 
 

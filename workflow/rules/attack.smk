@@ -15,6 +15,7 @@
 rule attack_texts:
     """The discrete attacks: edit up to N words of each text, so that the victim errs.
 
+    TextFooler and BAE are among them, and have no limit on N unless they are given one.
     Its aids are WordNet, any models that it consults, and for NAME_avoiding the detector in
     <run>/defences/NAME/residue.
     """
@@ -110,7 +111,7 @@ rule match_strength:
 
 
 rule run_recipe:
-    """One of TextAttack's recipes."""
+    """One of TextAttack's recipes as it ships, run in TextAttack's own environment."""
     input:
         unpack(ask(download.recipe_files)),
         inputs="<task>/inputs.parquet",

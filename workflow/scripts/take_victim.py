@@ -10,7 +10,7 @@ from residue.study.stored import formats
 from residue.study.stored.victim import check_answers, check_same_training, copy_victim
 
 with running(snakemake) as job, atomic(job.output["victim"]) as folder:
-    given, engine = job.input, job.engine
+    given, victim_class = job.input, job.victim_class
     stored, inputs = Path(given["stored"]), INPUTS.read(given["inputs"])
     if "stored_inputs" in given:
         check_same_training(inputs, given["stored_inputs"])
@@ -36,5 +36,5 @@ with running(snakemake) as job, atomic(job.output["victim"]) as folder:
         else:
             rows = INPUTS.read(Path(file).with_suffix(".parquet"))
             answers = rows.assign(logits=list(read_dump(file).logits))
-        victim = engine.load(folder, job.config["device"], job.settings["precision"])
+        victim = victim_class.load(folder, job.config["device"], job.settings["precision"])
         check_answers(victim, inputs, answers, str(stored))

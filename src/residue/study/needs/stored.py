@@ -52,7 +52,7 @@ def victim(job: Job) -> Files:
 
 def taking_victim(job: Job) -> Settings:
     tokens = job.task.victim.max_tokens if job.task.victim else None
-    return {"victim": train.engine(job), "precision": "float32", "max_tokens": tokens}
+    return {"victim": train.victim_class(job), "precision": "float32", "max_tokens": tokens}
 
 
 def attacks(job: Job) -> list[str]:

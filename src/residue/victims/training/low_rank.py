@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from residue.core.atomic import atomic
-from residue.victims.loading import load_pretrained, load_tokenizer, load_trained
+from residue.victims.loading.pretrained import load_pretrained, load_tokenizer, load_trained
 
 ADAPTER, WEIGHTS = "adapter", "adapter_model.safetensors"
 _KEPT = ("id2label", "label2id", "problem_type")
