@@ -4,6 +4,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - accelerate==1.16.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - anyascii==0.3.3
@@ -84,6 +85,7 @@ dependencies:
       - openpyxl==3.1.5
       - packaging==25.0
       - pandas==3.1.2
+      - peft==0.22.0
       - pillow==13.0.0
       - platformdirs==4.16.0
       - protobuf==7.37.1

@@ -107,14 +107,6 @@ def test_null_from_the_command_line_is_null():
     assert load(in_task("sample: {test: 'null'}")).task_settings["glosses"].sample.test is None
 
 
-def test_every_spelling_of_a_folder_is_the_same_input(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "data").mkdir()
-    spellings = ["data", "./data/", "~/data", tmp_path / "data"]
-    assert {str(load(f"data_dir: {one}").data_dir) for one in spellings} == {"data"}
-
-
 def test_an_attacks_own_sample_is_never_larger_than_the_tasks():
     config = load(in_task("sample: {train: 50}, attack_samples: {saliency: {train: 70, test: 9}}"))
     sample = config.task_settings["glosses"].sample_of("saliency_avoiding")

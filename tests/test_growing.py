@@ -98,6 +98,14 @@ def test_blocks_past_the_end_of_the_data_change_nothing(study):
     assert (whole.results / "tables/table4.csv").read_text() == table
 
 
+@pytest.mark.parametrize("spelling", ["data", "./data/", "~/data"])
+def test_the_same_data_in_another_place_or_spelling_runs_nothing_again(
+    study, monkeypatch, spelling
+):
+    monkeypatch.setenv("HOME", str(study().folder))
+    assert [job.rule for job in study({"data_dir": spelling}).planned("table4")] == ["draw_table"]
+
+
 def test_another_setting_is_seen_without_snakemakes_notes_unless_only_times_count(study):
     assert not study().planned("table4")
     other = study(of_task("training: {epochs: 9}"))

@@ -38,6 +38,8 @@ def test_each_import_is_declared_and_pinned_and_the_guard_needs_no_extra():
                 for_study = module.startswith(
                     (
                         "residue.study.",
+                        "residue.cli.running.",
+                        "residue.victims.training.low_rank",
                         "residue.victims.image.vgg",
                         "residue.text.grammar",
                         "residue.text.inflection",

@@ -38,7 +38,7 @@ def parsed(line, root):
     return parse_args(snakemake_arguments(line.split(), root))[1]
 
 
-@pytest.mark.parametrize("line", ["", "table1", "-n --config a=1", "--profile none", "-- table1"])
+@pytest.mark.parametrize("line", ["", "table1", "-n --config aa=1", "--profile none", "-- table1"])
 def test_all_cores_are_the_default(root, line):
     assert "--cores all" in " ".join(snakemake_arguments(line.split(), root))
 
@@ -48,7 +48,7 @@ def test_the_users_cores_jobs_or_profile_win(root, line):
     assert "all" not in snakemake_arguments(line.split(), root)
 
 
-@pytest.mark.parametrize("line", ["table1 report --config a=1", "--config a=1 -- table1 report"])
+@pytest.mark.parametrize("line", ["table1 report --config aa=1", "--config aa=1 -- table1 report"])
 def test_targets_are_not_swallowed(root, line):
     assert parsed(line, root).targets == ["table1", "report"]
 
@@ -70,15 +70,15 @@ def test_local_files_come_before_packaged_ones(root, space):
 
 
 def test_a_nested_key_may_be_spelled_with_dots(root):
-    given = parsed("--config window.size=3 window.step=2 a.b.c=[x,y] seeds=[1]", root).config
+    given = parsed("--config window.size=3 window.step=2 aa.b.c=[x,y] seeds=[1]", root).config
     assert parse_config(given) == {
         "window": {"size": "3", "step": "2"},
-        "a": {"b": {"c": ["x", "y"]}},
+        "aa": {"b": {"c": ["x", "y"]}},
         "seeds": [1],
     }
 
 
-@pytest.mark.parametrize("entry", ["table4", "a..b=1", "=1", "a-b=1"])
+@pytest.mark.parametrize("entry", ["table4", "a.b=1", "=1", "a/b=1"])
 def test_a_setting_of_another_form_is_refused_in_one_line(root, entry):
     with pytest.raises(ResidueError, match="--config takes KEY=VALUE"):
         parsed(f"--config seeds=[1] {entry}", root)

@@ -94,7 +94,7 @@ def test_a_studys_detectors_take_bfloat16_where_they_can_and_never_int8(
     }
     given = {"victim": classifier_folder, "inputs": tmp_path / "inputs.parquet", "wordnet": ""}
     given["peers"] = [save_classifier(tmp_path / "peer")]
-    job = Context(given, {}, {"seed": "0"}, settings, {"device": "cpu"})
+    job = Context(given, {}, {"seed": "0"}, settings, {"device": "cpu"}, records=None)
     instruments = instruments_of(job)
     assert instruments.victim.search_precision == job.record["precision"] == expected
     assert (len(instruments.peers), job.record["precision"]) == (1, expected)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from snakemake.cli import get_argument_parser, get_profile_dir, main
+from snakemake.cli import get_argument_parser, get_profile_dir, main, parse_config
 
 from residue.cli.running.following import follow
 from residue.core.errors import ResidueError
@@ -67,12 +67,16 @@ def _setting(entry: str) -> str:
     """Snakemake takes a nested key only as `a={b: 1}`, so `a.b=1` is spelled that way."""
     key, equals, value = entry.partition("=")
     first, *nested = key.split(".")
-    if not (equals and first.isidentifier() and all(nested)):
-        raise ResidueError(
-            f"--config takes KEY=VALUE, and not {entry!r}: put any targets before --config"
-        )
     opening = "".join(f"{{{name}: " for name in nested)
-    return f"{first}={opening}{value}{'}' * len(nested)}"
+    spelled = f"{first}{equals}{opening}{value}{'}' * len(nested)}"
+    try:
+        parse_config([spelled])
+    except (ValueError, AssertionError) as error:
+        raise ResidueError(
+            f"--config takes KEY=VALUE with a key of config.yaml, and not {entry!r}. Any targets go "
+            "before --config"
+        ) from error
+    return spelled
 
 
 def _profile(name: str, root: Path) -> str:

@@ -48,7 +48,7 @@ def dataset_source(job: Job) -> Settings:
 
 
 def wordnet_key(job: Job) -> str:
-    return _key("own", folder) if (folder := job.config.wordnet_dir) else "3.0"
+    return f"own-{job.config.study}" if job.config.wordnet_dir else "3.0"
 
 
 def wordnet(job: Job) -> str:

@@ -16,7 +16,7 @@ Made = Sequence[dict[str, Any]]  # The jobs of one task and seed, each with the 
 
 
 def pack_edits(made: Made, source: Source | None, keys: pd.DataFrame, folder: Path) -> None:
-    files = defaultdict(list)
+    files = defaultdict[str, list[Path]](list)
     for name in _stored_names(source, "attack"):
         files[name] += source.attacks(name) if source else []
     for job in made:
@@ -30,7 +30,7 @@ def pack_edits(made: Made, source: Source | None, keys: pd.DataFrame, folder: Pa
 
 
 def pack_measures(made: Made, source: Source | None, folder: Path) -> None:
-    files = defaultdict(list)
+    files = defaultdict[tuple[str, str], list[Path]](list)
     for detector in _stored_names(source, "detector"):
         for attack in ("", *_stored_names(source, "attack")):
             if source and (not attack or source.attacks(attack)):

@@ -49,7 +49,8 @@ def cut(fine_tuned: Path, pretrained: Path, name: str, rank: int, out: Path) -> 
     for place, difference in differences.items():
         _set_factors(full.get_submodule(place), difference, rank)
     with atomic(out) as temporary:
-        adapted.save_pretrained(folder := temporary / ADAPTER, save_embedding_layers=False)
+        folder = temporary / ADAPTER
+        adapted.save_pretrained(str(folder), save_embedding_layers=False)
         (folder / "README.md").unlink()
         halved = {key: own.half() for key, own in load_file(folder / WEIGHTS).items()}
         save_file(halved, folder / WEIGHTS, {"format": "pt"})
