@@ -254,13 +254,15 @@ def test_an_earlier_releases_folder_keeps_its_victims_and_its_attacks(tmp_path, 
     if not has_parts:
         shutil.rmtree(old / "parts")
 
-    study = Study(tmp_path, overlay, "start_from: results/tiny-old").build("table3", "table5")
+    study = Study(tmp_path, overlay, "start_from: results/tiny-old").build(
+        "results/tiny/metrics.csv"
+    )
     assert "train_victim" not in rules(study.ran)
     assert worked(study, "attack_texts") == worked(study, "perturb_inputs") == 0
     weights = "work/moods/seed-0/victim/model.safetensors"
     assert (study.results / weights).read_bytes() == (old / weights).read_bytes()
-    rates = expected.query("metric == 'fooling_rate' and attack in ('saliency', 'embedding_pgd')")
-    found = table(study, "table3")
-    assert set(found["Fooling rate" if "Fooling rate" in found else "Ours"].round(3)) <= set(
-        rates.value.round(3)
+    rates = expected.query("attack in ('saliency', 'embedding_pgd')").value
+    found = study.metrics().query(
+        "metric == 'fooling_rate' and attack in ('saliency', 'embedding_pgd')"
     )
+    assert found.value.tolist() == pytest.approx(rates.tolist(), abs=1e-4)

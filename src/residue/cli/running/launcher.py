@@ -73,8 +73,8 @@ def _setting(entry: str) -> str:
         parse_config([spelled])
     except (ValueError, AssertionError) as error:
         raise ResidueError(
-            f"--config takes KEY=VALUE with a key of config.yaml, and not {entry!r}. Any targets go "
-            "before --config"
+            f"--config takes KEY=VALUE with a key of config.yaml, and not {entry!r}. Any targets "
+            "go before --config"
         ) from error
     return spelled
 
