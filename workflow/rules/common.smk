@@ -47,6 +47,7 @@ from residue.study.needs import (
 from residue.study.fingerprint import script_code, with_code
 from residue.study.needs.job import Job, Timeless
 from residue.study.needs.report import describe
+from residue.study.report import targets
 
 FOLDER = Path(workflow.pathvars.apply("<study>"))
 ENV = str(ROOT / "envs/core.yaml")
@@ -89,7 +90,7 @@ def figure(name):
 
 def default_files(wildcards):
     """Snakemake's own report can show only what has been built, so it asks for no more."""
-    files = needs.report.default_files(Job(STUDY))
+    files = targets.default_files(Job(STUDY))
     if any(argument.partition("=")[0] == "--report" for argument in sys.argv):
         return [one for one in files if Path(one.replace("<study>", str(FOLDER))).exists()]
     return files

@@ -1,11 +1,11 @@
-# Tables, figures, the report and publishing. residue.study.needs.views names the estimates that each
-# table and figure shows, and Snakemake runs only the jobs behind those.
+# Tables, figures, the report and publishing. Each table and figure in residue.study.report names
+# the files of results that it shows, and Snakemake runs only the jobs behind those.
 
 
 rule draw_table:
     """One table, with our values, their intervals and the paper's values."""
     input:
-        shown=ask(needs.report.shown),
+        shown=ask(targets.shown),
     output:
         md="<study>/tables/{view}.md",
         csv=report(
@@ -18,7 +18,7 @@ rule draw_table:
     conda:
         ENV
     params:
-        settings=settings(needs.report.view),
+        settings=settings(targets.view_settings),
         code=code("draw_table"),
     script:
         "../scripts/draw_table.py"
@@ -27,7 +27,7 @@ rule draw_table:
 rule draw_figure:
     """One figure."""
     input:
-        shown=ask(needs.report.shown),
+        shown=ask(targets.shown),
     output:
         pdf="<study>/figures/{view}.pdf",
         png=report(
@@ -42,7 +42,7 @@ rule draw_figure:
     conda:
         ENV
     params:
-        settings=settings(needs.report.view),
+        settings=settings(targets.view_settings),
         code=code("draw_figure"),
     script:
         "../scripts/draw_figure.py"

@@ -23,9 +23,9 @@ from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from residue.cli.running.time_left import Rule, TimeLeft, spoken
 from residue.study.machine import QUIET
-from residue.study.needs.report import view_files
 from residue.study.report.headline import headline
 from residue.study.report.results import Results
+from residue.study.report.targets import view_files
 
 NAME = "residue"
 MOST_FAILURES, LINES_OF_A_TRACEBACK = 3, 6

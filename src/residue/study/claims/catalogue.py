@@ -187,7 +187,7 @@ def compare_claims(evidence: Evidence) -> pd.DataFrame:
     found = [
         (task, estimate)
         for claim in CLAIMS.values()
-        for task in evidence.config["tasks"]
+        for task in evidence.tasks
         if task in seeds
         for comparison in claim.compare(evidence, task)
         for estimate in comparison.estimates(seeds[task])

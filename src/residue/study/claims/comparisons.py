@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from residue.attacks.search.appending import AppendingAttack
 from residue.core.errors import NOT_APPLICABLE
-from residue.study.claims.evidence import Cell, Evidence, Side, attack_kind, average, kind_name
+from residue.study.claims.evidence import Cell, Draws, Evidence, Side
 from residue.study.claims.pairing import Comparison
 from residue.study.claims.strength import auroc_at, auroc_at_rate_of
 from residue.study.config import (
@@ -141,11 +143,11 @@ def transfers(appended: bool, metric: str, evidence: Evidence, task: str) -> Com
     """From the main attack to each other kind of attack on text."""
     if not evidence.is_text(task):
         return
-    main, settings = evidence.main_cell(task), evidence.settings(task)
-    left_out = (kind_name(settings, main.attack), HARMLESS)
+    main = evidence.main_cell(task)
+    left_out = (evidence.kind_name(task, main.attack), HARMLESS)
     for attack in evidence.plain_attacks(task, continuous=False):
-        appends = issubclass(attack_kind(settings, attack), AppendingAttack)
-        if appends == appended and kind_name(settings, attack) not in left_out:
+        appends = issubclass(evidence.kind(task, attack), AppendingAttack)
+        if appends == appended and evidence.kind_name(task, attack) not in left_out:
             cell = evidence.headline_cell(task, attack)
             moved = evidence.auroc(task, cell, PAPERS_DETECTOR, main.name)
             own = evidence.auroc(task, cell, PAPERS_DETECTOR)
@@ -189,7 +191,7 @@ def _cost_of_knowing(evidence: Evidence, task: str, suffix: str, detector: str) 
     cell = Cell(main.attack + suffix, main.budget)
     if cell.attack not in evidence.attacks(task):
         return
-    metric = "score_gain" if evidence.is_regression(task) else "fooling_rate"
+    metric = evidence.impact_metric(task)
     plain = evidence.side(task, metric, main)
     if plain.seeds and plain.value <= 0:
         plain = Side(note=f"{NOT_APPLICABLE}: {main.attack} has no impact to lose")
@@ -210,20 +212,23 @@ def _plain_twin(evidence: Evidence, task: str) -> str | None:
     own = evidence.settings(task)
     twins = (
         name
-        for name in evidence.config["tasks"]
-        if (other := evidence.settings(name))["vgg"]
-        and not other["vgg"]["levels"]
+        for name in evidence.image_tasks
+        if not (other := evidence.settings(name))["vgg"]["levels"]
         and other["dataset"]["name"] == own["dataset"]["name"]
     )
     return next(twins, None) if own["vgg"]["levels"] else None
 
 
 def _form(evidence: Evidence, task: str, attack: str) -> str:
-    return SIGN if kind_name(evidence.settings(task), attack).endswith(SIGN) else ""
+    return SIGN if evidence.kind_name(task, attack).endswith(SIGN) else ""
 
 
 def _mean(sides: Sequence[Side]) -> Side:
-    seeds = [seed for seed in sides[0].seeds if all(seed in side.seeds for side in sides)]
-    return Side(
-        {seed: average([side.seeds[seed] for side in sides]) for seed in seeds}, sides[0].note
-    )
+    """Inside each resample, for the seeds that have all of them."""
+    means = {}
+    for seed in sides[0].seeds:
+        if all(seed in side.seeds for side in sides):
+            draws, sizes = zip(*(side.seeds[seed] for side in sides), strict=True)
+            count = min(map(len, draws))
+            means[seed] = Draws(np.mean([one[:count] for one in draws], axis=0), min(sizes))
+    return Side(means, sides[0].note)

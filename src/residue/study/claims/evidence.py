@@ -1,15 +1,12 @@
 """A study's estimates, as the sides of comparisons."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from residue.attacks.base import Attack, EngineAttack
-from residue.attacks.registry import ATTACKS
+from residue.study.claims.recorded import RecordedConfig
 from residue.study.config import plain_name
 from residue.study.evaluation.estimates import cell_name
 
@@ -45,36 +42,16 @@ class Side:
         return Side(seeds, self.note)
 
 
-def average(parts: Sequence[Draws]) -> Draws:
-    """Inside each resample. Parts may have been run with different numbers of them."""
-    count = min(len(part.draws) for part in parts)
-    draws = np.mean([part.draws[:count] for part in parts], axis=0)
-    return Draws(draws, min(part.n for part in parts))
-
-
-def kind_name(settings: dict[str, Any], attack: str) -> str:
-    """The registry's name for an attack of the task with these settings."""
-    return settings["attack_settings"].get(plain_name(attack), {}).get("kind", plain_name(attack))
-
-
-def attack_kind(settings: dict[str, Any], attack: str) -> type[Attack]:
-    name = kind_name(settings, attack)
-    return ATTACKS[name] if name in ATTACKS.entries else EngineAttack
-
-
-@dataclass(frozen=True)
-class Evidence:
-    estimates: pd.DataFrame  # Those of every part, with its `task` and `seed`.
-    config: dict[str, Any]
-
-    def settings(self, task: str) -> dict[str, Any]:
-        return self.config["task_settings"][task]
-
-    def is_text(self, task: str) -> bool:
-        return not self.settings(task)["vgg"]
-
-    def is_regression(self, task: str) -> bool:
-        return bool(self.settings(task)["dataset"]["grades"])
+class Evidence(RecordedConfig):
+    def __init__(self, estimates: pd.DataFrame, config: dict[str, Any]) -> None:
+        """`estimates` are those of every part, with its `task` and `seed`."""
+        super().__init__(config)
+        self.estimates = estimates
+        self._rows: dict[tuple[str, ...], list[dict[Any, Any]]] = {}
+        for row in estimates.to_dict("records"):
+            cell = cell_name(row["attack"], row["budget"])
+            how = row["detector"], row["protocol"], row["fitted_on"]
+            self._rows.setdefault((row["task"], row["metric"], cell, *how), []).append(row)
 
     def main_cell(self, task: str) -> Cell:
         return Cell(self.settings(task)["main_attack"], self.settings(task)["main_budget"])
@@ -88,8 +65,7 @@ class Evidence:
         return [
             name
             for name in self.attacks(task)
-            if name == plain_name(name)
-            and attack_kind(self.settings(task), name).continuous == continuous
+            if name == plain_name(name) and self.kind(task, name).continuous == continuous
         ]
 
     def cells(self, task: str, attack: str) -> list[Cell]:
@@ -126,12 +102,3 @@ class Evidence:
             for row in measured
         }
         return Side(seeds, (measured or rows)[0]["note"])
-
-    @cached_property
-    def _rows(self) -> dict[tuple[str, ...], list[dict[Any, Any]]]:
-        rows: dict[tuple[str, ...], list[dict[Any, Any]]] = {}
-        for row in self.estimates.to_dict("records"):
-            cell = cell_name(row["attack"], row["budget"])
-            how = row["detector"], row["protocol"], row["fitted_on"]
-            rows.setdefault((row["task"], row["metric"], cell, *how), []).append(row)
-        return rows

@@ -19,6 +19,11 @@ from residue.study.needs.selection import detectors_for, discrete_task, evaded_d
 Names = Collection[str] | None  # Of detectors. None is all.
 
 
+def inputs(run: Job) -> list[str]:
+    """They give the sizes of the task's splits."""
+    return [f"{run.task_folder}/inputs.parquet", f"{run.task_folder}/inputs.json"]
+
+
 def performance(run: Job) -> list[str]:
     return [f"{run.run}/estimates/victim.parquet"]
 

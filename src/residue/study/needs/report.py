@@ -1,42 +1,12 @@
-"""What the tables, the figures, the report and publishing are made from."""
+"""What the parts, the report and publishing are made from. Each view names its own needs."""
 
 from residue.core.names import short_name
 from residue.study.config import Config
-from residue.study.needs import data, embed, estimates, pca, selection, stored, views
+from residue.study.needs import data, embed, estimates, pca, selection, stored
 from residue.study.needs.job import Files, Job, Settings
 from residue.study.needs.part import part_config
-from residue.study.report.figures import FIGURES
-from residue.study.report.tables import TABLES
 
 PART_FILES = ("estimates.parquet", "curves.parquet", "provenance.json")
-
-
-def shown(job: Job) -> list[str]:
-    """The results that a view shows, with the inputs of each task that they are of."""
-    shows, files = (views.TABLES | views.FIGURES)[job.view], []
-    for run in job.runs:
-        if (own := shows(run)) or job.view in views.OF_EVERY_TASK:
-            files += [f"{run.task_folder}/inputs.parquet", f"{run.task_folder}/inputs.json"]
-            files += stored.untaken(run, own)
-    return list(dict.fromkeys(files))
-
-
-def view(job: Job) -> Settings:
-    caption = (TABLES[job.view] if job.view in TABLES else FIGURES[job.view]).caption
-    return {"parts": list(map(part, job.runs)), "caption": caption}
-
-
-def view_files(name: str) -> list[str]:
-    if name in TABLES:
-        return [f"<study>/tables/{name}.{kind}" for kind in ("md", "csv", "tex")]
-    return [f"<study>/figures/{name}.{kind}" for kind in ("pdf", "png") if name in FIGURES]
-
-
-def default_files(job: Job) -> list[str]:
-    """The report and every view, but `validity`, with its downloads, only if a task asks for it."""
-    is_asked = any(task.measure_validity for task in job.config.task_settings.values())
-    names = [name for name in (*TABLES, *FIGURES) if is_asked or name != "validity"]
-    return [*(file for name in names for file in view_files(name)), "<study>/report.html"]
 
 
 def describe(config: Config) -> str:

@@ -1,1 +1,1 @@
-"""Tables, figures and the report: views of `metrics.csv`, `curves.csv` and the provenance."""
+"""Parts and their summary, the tables and figures that show it, the report, and publishing."""

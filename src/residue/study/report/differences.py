@@ -74,7 +74,7 @@ def _task_line(results: Results, task: str, shown: Collection[Searched | None]) 
     train = int(results.get(task, "train_size").value or 0)
     usual, others = _samples(results, task, shown, parts[0]["score_on"])
     rank = (settings["victim"] or {}).get("rank")
-    inputs = "images" if results.is_images(task) else "texts"
+    inputs = "texts" if results.is_text(task) else "images"
     tokens = (settings["victim"] or {}).get("max_tokens", paper.MAX_TOKENS)
     cut = f" of at most {tokens} tokens" if tokens != paper.MAX_TOKENS else ""
     trained = (

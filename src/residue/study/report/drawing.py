@@ -9,8 +9,10 @@ from typing import Any
 import pandas as pd
 
 from residue.core.atomic import atomic
+from residue.study.needs.estimates import impacts
 from residue.study.report.results import Results
 from residue.study.report.table import NOTHING
+from residue.study.report.view import Shows, View
 
 PANEL_INCHES = (5.2, 4.0)
 PANELS_ACROSS = 2
@@ -29,20 +31,19 @@ DETECTORS = {
     "uncertainty": "#8c6d5a",
 }
 MARKERS = "osD^vP<X>h"
+ONE_SEED = "A task with several seeds shows only the first."
 
 Panel = Callable[[Any, Results, str], None]  # Draws one task, or one group of them, on some axes.
 
 
 @dataclass(frozen=True)
-class Figure:
-    title: str
-    caption: str
+class Figure(View):
     panel: Panel
-    tasks: Callable[[Results], Sequence[str]]
+    groups: Callable[[Results], Sequence[str]] | None = None  # Its panels, if not one a task.
     shares_y: bool = False
 
     def panels(self, results: Results) -> list[tuple[str, str]]:
-        return [(_panel_title(results, task), task) for task in self.tasks(results)]
+        return [(_panel_title(results, one), one) for one in (self.groups or self.tasks)(results)]
 
     def render(self, results: Results, kind: str) -> bytes:
         import matplotlib.figure
@@ -74,6 +75,15 @@ class Figure:
         for kind in ("pdf", "png"):
             with atomic(stem.with_suffix(f".{kind}")) as temporary:
                 temporary.write_bytes(self.render(results, kind))
+
+
+def of_first_seed(curves: Shows) -> Shows:
+    """Each seed has other components. The main attack's impact says whether it is a variant."""
+    return lambda run: (
+        curves(run) + impacts(run, [run.task.main_attack])
+        if run.seed == min(run.config.seeds)
+        else []
+    )
 
 
 def group(title: str) -> str:
@@ -113,4 +123,5 @@ def _panel_title(results: Results, task: str) -> str:
     if task.startswith(group("")):
         return task.removeprefix(group(""))
     attack = results.settings(task)["main_attack"]
-    return results.title(task) + f" ({attack} is a variant)" * results.is_variant(task, attack)
+    variant, notes = f"{attack} is a variant", results.select(task=task, attack=attack).note
+    return results.title(task) + f" ({variant})" * any(variant in note for note in notes)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from residue.study.report.differences import caveats, describe_differences
 from residue.study.report.results import Results, Value
 from residue.study.report.table import Entry, Table
+from residue.study.report.view import View
 
 Rows = Iterator[list[Entry]]
 
@@ -21,37 +22,23 @@ BUT_MIXES = (
 
 
 @dataclass(frozen=True)
-class Layout:
-    title: str
-    caption: str
+class Layout(View):
     columns: list[str]  # After the dataset's.
     rows: Callable[[Results, str], Rows]  # Those of one task.
 
     def fill(self, results: Results) -> Table:
-        found = {task: list(self.rows(results, task)) for task in results.tasks}
+        found = {task: list(self.rows(results, task)) for task in self.tasks(results)}
         rows = [[results.title(task), *row] for task in found for row in found[task]]
-        differences = _below(results, filter(found.get, found), rows)
-        return Table(self.title, self.caption, ["Dataset", *self.columns], rows, differences)
+        return filled(self, results, filter(found.get, found), self.columns, rows)
 
 
-@dataclass(frozen=True)
-class StudyLayout:
-    """For a table whose rows do not go task by task."""
-
-    title: str
-    caption: str
-    columns: list[str]
-    rows: Callable[[Results], Rows]
-
-    def fill(self, results: Results) -> Table:
-        rows = list(self.rows(results))
-        differences = _below(results, results.tasks, rows)
-        return Table(self.title, self.caption, self.columns, rows, differences)
-
-
-def _below(results: Results, tasks: Iterable[str], rows: list[list[Entry]]) -> list[str]:
+def filled(
+    view: View, results: Results, tasks: Iterable[str], columns: list[str], rows: list[list[Entry]]
+) -> Table:
+    """With the lines that say how the study of these rows differs from the paper's."""
     shown = [cell for row in rows for cell in row if isinstance(cell, Value)]
-    return describe_differences(results, tasks, {one.source for one in shown}) + caveats(shown)
+    below = describe_differences(results, tasks, {one.source for one in shown}) + caveats(shown)
+    return Table(view.title, view.caption, ["Dataset", *columns], rows, below)
 
 
 def attack_and_budget(cell: str) -> list[Entry]:

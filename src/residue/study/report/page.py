@@ -9,12 +9,12 @@ from typing import Any
 import jinja2
 
 from residue.core.atomic import write_text
-from residue.study.report.claim_tables import VERDICTS
 from residue.study.report.differences import caveats, describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.headline import finding
 from residue.study.report.results import Results, Searched
 from residue.study.report.tables import TABLES
+from residue.study.report.tables.claims import verdicts
 
 TEMPLATE = Path(__file__).with_name("page.html")
 FOLDED = ("table1", "tableA1", "tableA2", "tableA3", "transfer")  # Few readers want these at once.
@@ -27,12 +27,15 @@ def write_page(
     examples: Sequence[dict[str, Any]] = (),
 ) -> None:
     """An example's `lender` names the study that it comes from, if that is another."""
-    layouts = {"verdicts": VERDICTS, **TABLES}
-    tables = {name: layout.fill(results) for name, layout in layouts.items()}
+    tables = {"verdicts": verdicts(results)}
+    tables |= {name: layout.fill(results) for name, layout in TABLES.items()}
     if len(results.text_tasks) == 1:
         del tables["tableA3"]  # It would repeat Table 6.
-    shown = {name: figure for name, figure in FIGURES.items() if figure.panels(results)}
-    drawn = {name: figure.render(results, "png") for name, figure in shown.items()}
+    figures = {
+        name: (figure, base64.b64encode(figure.render(results, "png")).decode())
+        for name, figure in FIGURES.items()
+        if figure.panels(results)
+    }
     strips: dict[str, dict[str, Any]] = {}
     for preview in previews:
         strips.setdefault(preview["task"], {}).update(preview["strips"])
@@ -46,11 +49,9 @@ def write_page(
         results=results,
         finding=finding(results),
         folded=FOLDED,
-        differences=differences + caveats(results.values),
+        differences=differences + caveats(results.values.values()),
         tables={name: table for name, table in tables.items() if table.rows},
-        figures={
-            name: (FIGURES[name], base64.b64encode(png).decode()) for name, png in drawn.items()
-        },
+        figures=figures,
         strips=strips,
         examples=[one for one in examples if one["texts"]],
         config=json.dumps(results.config, indent=2, ensure_ascii=False),

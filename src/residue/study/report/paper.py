@@ -20,6 +20,7 @@ class Reported:
     f1s: F1s  # Table 4.
     impact_avoiding: float  # Table 5.
     other_attacks: dict[str, F1s] = field(default_factory=dict)  # Table A.2.
+    training: tuple[float, int, int] = (1e-5, 8, 2)  # Table A.1: rate, batch size and epochs.
 
 
 TASKS = {
@@ -82,12 +83,9 @@ TASKS = {
         impact=0.51,
         f1s=(0.99, 0.68, 0.91, None, 0.81),
         impact_avoiding=0.23,
+        training=(1e-6, 16, 5),
     ),
 }
-
-
-# Table A.1: the learning rate, the batch size and the epochs.
-TRAINING = {**dict.fromkeys(TASKS, (1e-5, 8, 2)), "l_bus": (1e-6, 16, 5)}
 
 # Table A.3, of which Table 6 is a part. For the main attack, and for embedding_pgd at 0.1.
 SIZE_METRICS = ("n_sigma", "l2_error", "l2_error_sd", "linf_error", "linf_error_sd")
@@ -115,10 +113,6 @@ TOP5_ACCURACY = {"cifar100": 0.901, "cifar100_quantised": 0.782}
 
 def reported(task: str) -> Reported | None:
     return TASKS.get(STAND_INS.get(task, task))
-
-
-def training(task: str) -> tuple[float, int, int] | None:
-    return TRAINING.get(STAND_INS.get(task, task))
 
 
 def _cells() -> dict[tuple[str, ...], float | None]:

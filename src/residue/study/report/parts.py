@@ -1,10 +1,12 @@
 """A part holds the results of one task and seed. Parts are what is summed up, and published."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +20,10 @@ from residue.study.provenance import PROVENANCE, describe_study, tabulate_timing
 from residue.study.report import earlier
 
 EARLIER = "earlier_statistics"  # In the provenance of a part that has them.
+COSTS = ["ms_a_text", "relative_cost"]
+FRAMES = ("metrics", "curves", "timings")
+MEASURES = {"budget", "x", "value", "low", "high", *COSTS}
+DIGITS = "%.7g"
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,9 @@ class Part:
 @dataclass(frozen=True)
 class Summary:
     provenance: dict[str, Any]
-    files: dict[str, str]  # The text of metrics.csv, curves.csv and timings.csv.
+    metrics: pd.DataFrame
+    curves: pd.DataFrame
+    timings: pd.DataFrame
 
     @staticmethod
     def of(parts: Sequence[Part]) -> "Summary":
@@ -63,21 +71,32 @@ class Summary:
         for summary, about in zip(study["parts"], described, strict=True):
             summary |= {key: about[key] for key in about.keys() & {EARLIER}}
         comparisons = compare_claims(Evidence(estimates, study["config"]))
-        tables = {
-            "metrics.csv": pd.concat([summarise(estimates), comparisons]),
-            "curves.csv": joined("curves")[CURVE_COLUMNS],
-            "timings.csv": tabulate_timings(described),
-        }
-        form: dict[str, Any] = {"index": False, "float_format": "%.7g", "lineterminator": "\n"}
-        return Summary(study, {name: table.to_csv(**form) for name, table in tables.items()})
+        metrics = pd.concat([summarise(estimates), comparisons])
+        frames = metrics, joined("curves")[CURVE_COLUMNS], tabulate_timings(described)
+        return Summary(study, *map(_as_written, frames))
 
     @staticmethod
     def read(folder: Path) -> "Summary":
-        names = ("metrics.csv", "curves.csv", "timings.csv")
-        files = {name: (folder / name).read_text(encoding="utf-8") for name in names}
-        return Summary(PROVENANCE.read(folder / "provenance.json"), files)
+        """Names stay text, even a task called `NA` or `2024`."""
+        types = defaultdict(
+            lambda: "str", dict.fromkeys(MEASURES, "float"), seed="Int64", n="Int64"
+        )
+        blanks = {column: [""] for column in types}
+        form: dict[str, Any] = {"dtype": types, "na_values": blanks, "keep_default_na": False}
+        frames = (pd.read_csv(folder / f"{name}.csv", **form) for name in FRAMES)
+        return Summary(PROVENANCE.read(folder / "provenance.json"), *map(_as_written, frames))
 
     def write(self, folder: Path) -> None:
-        for name, text in self.files.items():
-            write_text(folder / name, text)
+        for name in FRAMES:
+            text = getattr(self, name).to_csv(index=False, float_format=DIGITS, lineterminator="\n")
+            write_text(folder / f"{name}.csv", text)
         PROVENANCE.write(folder / "provenance.json", self.provenance)
+
+
+def _as_written(rows: pd.DataFrame) -> pd.DataFrame:
+    """Numbers keep only the digits of their files, so that a view is the same from either."""
+    cut = {
+        column: np.char.mod(DIGITS, rows[column].to_numpy(float)).astype(float)
+        for column in MEASURES.intersection(rows.columns)
+    }
+    return rows.assign(**cut).reset_index(drop=True)

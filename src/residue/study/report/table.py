@@ -26,7 +26,7 @@ class Table:
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Entry]]
-    differences: Sequence[str]  # How the study of these rows differs from the paper's.
+    differences: Sequence[str] = ()  # How the study of these rows differs from the paper's.
 
     @property
     def notes(self) -> list[str]:

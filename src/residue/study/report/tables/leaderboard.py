@@ -1,20 +1,30 @@
 """Every detector on each text task's main attack: what it catches, costs and withstands."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from residue.study.config import ADAPTIVE, PAPERS_DETECTOR
 from residue.study.evaluation.estimates import cell_name
+from residue.study.needs import estimates
+from residue.study.needs.estimates import detections
+from residue.study.needs.job import Job
 from residue.study.report.layout import BUT_MIXES, INTERVALS, Layout, Rows
-from residue.study.report.results import COSTS, Results
+from residue.study.report.parts import COSTS
+from residue.study.report.results import Results
 from residue.study.report.table import Table
 
 LEAD = "auroc_minus_"
 
 
+def _files(run: Job) -> list[str]:
+    main = run.task.main_attack
+    defended = estimates.evasions(run, [main + ADAPTIVE]) + estimates.harmless(run)
+    return detections(run, [main]) + defended + estimates.costs(run)
+
+
 def _ranked(results: Results, task: str, newcomers: Sequence[str] = ()) -> Rows:
-    if results.is_images(task):
-        return
     settings, cell = results.settings(task), results.main_cell(task)
     adaptive_cell = cell_name(settings["main_attack"] + ADAPTIVE, settings["main_budget"])
     ranked = results.like_for_like(task, cell)
@@ -25,6 +35,7 @@ def _ranked(results: Results, task: str, newcomers: Sequence[str] = ()) -> Rows:
     order = sorted(
         aurocs, key=lambda name: (aurocs[name].value is None, -(aurocs[name].value or 0))
     )
+    timed = results.summary.timings.query("task == @task and stage == 'time_detector'")
     for detector in order:
         strict, usual = (
             ranked.get(task, metric, cell, detector, "deployed")
@@ -35,12 +46,12 @@ def _ranked(results: Results, task: str, newcomers: Sequence[str] = ()) -> Rows:
             results.get(task, metric, adaptive_cell, detector)
             for metric in ("fooling_rate_plain", "fooling_rate")
         )
-        costs = results.costs.get((task, detector), [None] * len(COSTS))
+        costs = timed.loc[timed.detector == detector, COSTS].median()  # Of the seeds.
         yield [
             *(detector, aurocs[detector], aurocs[detector].n),
             *(ranked.get(task, LEAD + one, cell, detector, "paper") for one in newcomers),
             *(strict, usual, usual.n),
-            *(cost and round(float(cost), 2) for cost in costs),
+            *(None if math.isnan(cost) else round(cost, 2) for cost in costs),
             *(harmless, harmless.n),
             *(plain, adaptive, adaptive.n),
         ]
@@ -54,7 +65,10 @@ class _Leaderboard(Layout):
         new = [name for name in results.config["detectors"] if LEAD + name in metrics]
         columns = [*self.columns[:3], *(f"AUROC minus {name}" for name in new), *self.columns[3:]]
         caption = self.caption + " Each difference is taken within the same resamples." * bool(new)
-        return Layout(self.title, caption, columns, partial(_ranked, newcomers=new)).fill(results)
+        widened = replace(
+            self, caption=caption, columns=columns, rows=partial(_ranked, newcomers=new)
+        )
+        return Layout.fill(widened, results)
 
 
 LEADERBOARD = _Leaderboard(
@@ -74,4 +88,6 @@ LEADERBOARD = _Leaderboard(
         *("Plain success", "Adaptive success", "n"),
     ],
     _ranked,
+    shows=_files,
+    tasks=lambda study: study.text_tasks,
 )

@@ -4,6 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from residue.study.needs import estimates
+from residue.study.needs.estimates import detections, impacts
+from residue.study.needs.job import Job
 from residue.study.report import paper
 from residue.study.report.drawing import (
     CLEAN,
@@ -17,20 +20,24 @@ from residue.study.report.drawing import (
 )
 from residue.study.report.results import Results
 
-VICTIMS, IMPACT = (
-    group("Victims: accuracy or correlation"),
-    group("Attacks: fooling rate or score gain"),
-)
-DETECTION, SIZES = (
-    group("Detectors: best F1"),
-    group("Attacks: N sigma, and l2 and l-infinity errors"),
-)
+VICTIMS = group("Victims: accuracy or correlation")
+IMPACT = group("Attacks: fooling rate or score gain")
+DETECTION = group("Detectors: best F1")
+SIZES = group("Attacks: N sigma, and l2 and l-infinity errors")
 PANELS = {
     **dict.fromkeys(("accuracy", "top5_accuracy", "pcc"), VICTIMS),
     **dict.fromkeys(("fooling_rate", "score_gain"), IMPACT),
     "best_f1": DETECTION,
     **dict.fromkeys(("n_sigma", "l2_error", "linf_error"), SIZES),
 }
+
+
+def _files(run: Job) -> list[str]:
+    """All that the paper has a number for."""
+    if not (paper.reported(run.name) or run.name in paper.TOP5_ACCURACY):
+        return []
+    files = estimates.performance(run) + impacts(run, run.task.attacks) + estimates.sizes(run)
+    return files + detections(run, run.task.attacks, paper.DETECTORS) + estimates.transfer(run)
 
 
 def beside_the_paper(results: Results) -> pd.DataFrame:
@@ -83,5 +90,6 @@ REPRODUCTION = Figure(
     "Each point is one number of the paper's tables. On the dotted line, ours equals it. Above the "
     "line, ours is higher.",
     _panel,
-    _panels,
+    shows=_files,
+    groups=_panels,
 )
