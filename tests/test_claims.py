@@ -332,7 +332,7 @@ def test_an_interval_that_touches_the_bound_decides_nothing(low, high):
     assert judge_interval(Check(""), low, high) == "undecided"
 
 
-def test_the_table_is_drawn_from_metrics_csv_and_says_why_a_claim_has_no_data(tmp_path):
+def test_the_table_gives_each_verdict_and_says_why_a_claim_has_no_data():
     estimates = [auroc(0.9), auroc(0.8, "bag_of_words"), *transferred(0.7, "bae", None)]
     results = assembled({("twitter", 0): estimates, ("twitter", 1): estimates})
     assert not results.metrics.duplicated(["task", "seed", *KEY_COLUMNS]).any()

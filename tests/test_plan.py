@@ -9,16 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from in_process import Study, behind, load
+from made_up_study import WORKSTATION_PART, made_up_part, planned_estimates
 from project import ROOT
 
 from residue.study import fingerprint
-from residue.study.needs import views
 from residue.study.needs.job import Job
 from residue.study.report.figures import FIGURES
 from residue.study.report.paper import _CELLS, STAND_INS
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
+from residue.study.report.targets import shown
 
 WORKSTATION = ROOT / "studies/workstation.yaml"
 TEXT_TASKS = {"imdb", "twitter", "ag_news", "dbpedia", "nict_jle"}
@@ -59,10 +60,6 @@ def rules(jobs):
 def values(jobs, wildcard, *of_rules):
     chosen = (job for job in jobs if not of_rules or job.rule in of_rules)
     return {job.wildcards.get(wildcard) for job in chosen} - {None}
-
-
-def test_every_table_and_figure_says_what_it_shows():
-    assert (list(views.TABLES), list(views.FIGURES)) == (list(TABLES), list(FIGURES))
 
 
 @pytest.mark.parametrize("target", ["table1", "tableA1"])
@@ -135,8 +132,8 @@ def test_a_target_runs_only_the_tasks_and_detectors_that_it_shows(
 
 def test_the_report_needs_all_that_any_table_or_figure_does(workstation):
     views = [*TABLES, *FIGURES]
-    shown = {repr(job) for job in workstation.needed(*views)}
-    left_out = shown - set(map(repr, workstation.needed("report")))
+    needed = {repr(job) for job in workstation.needed(*views)}
+    left_out = needed - set(map(repr, workstation.needed("report")))
     assert {job.split()[0] for job in left_out} == {"draw_table", "draw_figure"}
 
 
@@ -246,9 +243,14 @@ def test_a_recipe_gets_only_the_environment_and_the_cache_that_it_needs(settings
 
 
 @pytest.fixture(scope="module")
-def published():
-    folder = ROOT / "results/published/workstation/parts"
-    parts = [Part.read(place) for place in sorted(folder.glob("*/seed-0"))]
+def finished(workstation):
+    """Twitter's part is a real one."""
+    parts = [
+        Part.read(WORKSTATION_PART)
+        if task == "twitter"
+        else made_up_part(task, 0, planned_estimates(task))
+        for task in workstation.config.tasks
+    ]
     return parts, Results(Summary.of(parts))
 
 
@@ -273,15 +275,13 @@ def made_by(file, rows):
 
 
 @pytest.mark.parametrize("name", [name for name in TABLES if name != "validity"])
-def test_a_table_from_the_estimates_that_it_names_equals_that_from_all(
-    workstation, published, name
-):
-    parts, whole = published
-    cut = []
+def test_a_table_from_the_estimates_that_it_names_equals_that_from_all(workstation, finished, name):
+    parts, whole = finished
+    files, cut = shown(Job(workstation.config, view=name)), []
     for part in parts:
         rows, run = part.estimates, Job(workstation.config, part.about["task"], 0)
         kept = rows.metric.str.endswith("_size") | (rows.metric == "classes")
-        for file in views.TABLES[name](run):
+        for file in (one for one in files if one.startswith(f"{run.run}/")):
             kept |= made_by(file, rows)
         cut.append(replace(part, estimates=rows[kept], curves=part.curves[:0]))
     expected = TABLES[name].fill(whole)

@@ -1,18 +1,19 @@
-"""Views and conflicts, on changed copies of the published studies, and the README's numbers."""
+"""Published folders, and changed copies of the parts that earlier releases published."""
 
 import re
+import shutil
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
-from in_process import load
-from made_up_study import PUBLISHED_PART as PART
+from made_up_study import BASE_PART, WORKSTATION_PART, assembled, auroc, made_up_part, rate
 from project import ROOT
 
 from residue.stats.intervals import limits
-from residue.study.conflicts import first_conflict
-from residue.study.needs.job import Job
-from residue.study.needs.report import part_config
-from residue.study.report import earlier, paper
+from residue.study.conflicts import first_conflict, part_folders
+from residue.study.provenance import PROVENANCE
+from residue.study.report import earlier
 from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.parts import Part, Summary
@@ -20,33 +21,84 @@ from residue.study.report.publishing import publish
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
-PUBLISHED = ROOT / "results/published/base"
+
+def described(part):
+    return PROVENANCE.read(part / "provenance.json")
 
 
-def readme_section(title):
-    return (ROOT / "README.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
+def forms(results):
+    """The text of each table that has rows, by its file's name."""
+    tables = {name: layout.fill(results) for name, layout in TABLES.items()}
+    return {
+        f"{name}.{kind}": text
+        for name, table in tables.items()
+        if table.rows
+        for kind, text in {"md": table.markdown(), "csv": table.csv()}.items()
+    }
 
 
-@pytest.mark.parametrize("study", ["base", "dev", "quickstart", "workstation"])
-def test_the_published_metrics_are_those_of_the_published_parts(study):
-    folder = PUBLISHED.with_name(study)
-    summary = Summary.of(list(map(Part.read, sorted(folder.glob("parts/*/seed-*")))))
-    assert summary.files["metrics.csv"] == (folder / "metrics.csv").read_text()
+@pytest.mark.parametrize(
+    "folder", sorted(ROOT.glob("results/published/*/")), ids=lambda one: one.name
+)
+def test_the_committed_files_of_a_published_study_are_those_of_its_parts(folder, tmp_path):
+    summary = Summary.of(list(map(Part.read, part_folders(folder))))
+    summary.write(tmp_path)
+    assert (tmp_path / "metrics.csv").read_bytes() == (folder / "metrics.csv").read_bytes()
+    results = Results(summary)
+    tables = [*folder.glob("tables/*.md"), *folder.glob("tables/*.csv")]
+    assert forms(results) == {file.name: file.read_text() for file in tables}
+    drawn = {name for name, figure in FIGURES.items() if figure.panels(results)}
+    assert drawn == {file.stem for file in folder.glob("figures/*.png")}
 
 
-@pytest.mark.parametrize("study", ["base", "dev", "quickstart", "workstation"])
-def test_every_published_interval_is_in_range_and_holds_its_value(study):
-    rows = pd.read_csv(PUBLISHED.with_name(study) / "metrics.csv").dropna(subset="low")
+@pytest.mark.parametrize("part", [WORKSTATION_PART, BASE_PART], ids=["workstation", "base"])
+def test_a_folder_of_an_earlier_release_opens_whole_and_redraws(part, tmp_path):
+    """Its `metrics.csv` has some of the rows that the release itself wrote."""
+    folder = shutil.copytree(part.parents[2], tmp_path / "study")
+    before = pd.read_csv(folder / "metrics.csv")
+    publish([], folder)
+
+    after, stored = pd.read_csv(folder / "metrics.csv"), pd.read_parquet(part / "estimates.parquet")
+    assert after.query("seed.notna()").metric.tolist() == stored.metric.tolist()
+    keys = ["seed", "attack", "budget", "protocol", "detector", "metric"]
+    found = before[keys].merge(after[after.fitted_on.isna()], on=keys)
+    assert found.value.tolist() == pytest.approx(before.value.tolist(), abs=1e-7, nan_ok=True)
+    rows = after.dropna(subset="low")
     lowest, highest = pd.DataFrame(map(limits, rows.metric)).to_numpy().T
     assert (rows.low + 1e-6 >= lowest).all() and (rows.high <= highest).all()
     assert rows.value.between(rows.low, rows.high).all()
 
+    probe = before.query("attack == 'saliency' and budget == 6 and detector == 'residue'")
+    shown = pd.read_csv(folder / "tables/table4.csv").set_index("Detector").AUROC["residue"]
+    assert shown == probe.set_index("metric").value["auroc"]
+    for name in ("report.html", "tables/table4.tex", "figures/figure1.pdf", "figures/figure2.png"):
+        assert (folder / name).stat().st_size > 1000
+    # Drawn from the files, the tables are the same as from the parts.
+    for name, text in forms(Results.read(folder)).items():
+        assert text == (folder / "tables" / name).read_text()
+
+
+@pytest.mark.parametrize("task", ["NA", "2024"])
+def test_a_summary_is_the_same_in_memory_and_from_its_files(task, tmp_path):
+    """Whatever a task is called, and however many digits a number has."""
+    size = replace(rate(0.8), metric="l2_error", draws=rate(0.8).draws * 0 + 100 / 3)
+    part = made_up_part("twitter", 0, [rate(0.8), size])
+    config = part.about["config"]
+    config |= {"tasks": [task], "task_settings": {task: config["task_settings"]["twitter"]}}
+    summary = Summary.of([replace(part, about=part.about | {"task": task})])
+    summary.write(tmp_path)
+    for results in (Results(summary), Results.read(tmp_path)):
+        assert results.get(task, "l2_error", "saliency-6").value == 33.33333
+
 
 def test_a_part_of_earlier_statistics_is_mended_and_stays_marked_when_written_again(tmp_path):
-    """It has 500 clean texts, and 768 dimensions."""
-    Part.read(PUBLISHED / "parts/imdb/seed-0").write(tmp_path)
-    part = Part.read(tmp_path)
-    assert max(draws.max() for draws in part.estimates.query("metric == 'auroc'").draws) == 1
+    """As if it had 500 clean texts, for its 768 dimensions."""
+    folder, about = shutil.copytree(BASE_PART, tmp_path / "part"), described(BASE_PART)
+    about["config"]["task_settings"]["twitter"]["sample"]["clean_train"] = 500
+    PROVENANCE.write(folder / "provenance.json", about)
+    Part.read(folder).write(folder)
+    part = Part.read(folder)
+    assert max(draws.max() for draws in part.estimates.query("metric == 'auroc'").draws) <= 1
     assert part.curves.query("curve == 'residue_original'").x.max() == 498
     results = Results(Summary.of([part]))
     below = {name: TABLES[name].fill(results).differences for name in TABLES}
@@ -55,43 +107,15 @@ def test_a_part_of_earlier_statistics_is_mended_and_stays_marked_when_written_ag
 
 
 @pytest.mark.parametrize(
-    "folder", sorted(PUBLISHED.glob("parts/*/seed-*")), ids=lambda one: "-".join(one.parts[-2:])
-)
-def test_the_published_parts_of_base_are_what_their_config_files_ask_for(folder):
-    about = Part.read(folder).about
-    task, seed = about["task"], about["seed"]
-    overlay = ROOT / f"studies/base_published/{task}_{seed}.yaml"
-    config = load(ROOT / "studies/base.yaml", overlay)
-    asked = about | {"config": part_config(Job(config, task, seed))}
-    assert (config.tasks, config.seeds) == ([task], [seed])
-    ran = about["config"]["task_settings"][task]["attacks"]
-    assert first_conflict(about, asked) is None
-    assert (ran, about["config"]["detectors"]) == (
-        config.task_settings[task].attacks,
-        config.detectors,
-    )
-
-
-@pytest.mark.parametrize("study", ["base", "workstation"])
-def test_the_papers_numbers_are_all_measured(study):
-    results = Results.read(PUBLISHED.with_name(study))
-    rows = results.metrics[results.metrics.value.notna()]
-    rows = rows[rows.protocol.isin(["", "paper"])].replace({"task": paper.STAND_INS})
-    measured = set(zip(rows.task, rows.metric, rows.cell, rows.detector, strict=True))
-    theirs = {key[:4] for key, value in paper._CELLS.items() if value}
-    assert theirs and theirs <= measured
-
-
-@pytest.mark.parametrize(
     ("model", "sample", "conflict"),
     [
         ({}, {"shards": 99}, None),
-        ({}, {"test": 7}, "task_settings.twitter.attack_samples.saliency"),
+        ({}, {"test": 7}, "task_settings.twitter.attack_samples.saliency.test"),
         ({"revision": "other"}, {}, "revision of twitter's model"),
     ],
 )
 def test_seeds_must_share_their_model_and_each_attacks_sample(model, sample, conflict):
-    one, other = (Part.read(PART).about for _ in range(2))
+    one, other = (described(WORKSTATION_PART) for _ in range(2))
     task = other["config"]["task_settings"]["twitter"]
     task["attack_samples"]["saliency"] = task["sample"] | sample
     other["model"] |= model
@@ -99,18 +123,18 @@ def test_seeds_must_share_their_model_and_each_attacks_sample(model, sample, con
 
 
 def test_a_seed_joins_published_ones_only_with_their_search():
-    one, other = (Part.read(PART).about for _ in range(2))
+    one, other = (described(WORKSTATION_PART) for _ in range(2))
     settings = other["config"]["task_settings"]["twitter"]["attack_settings"]["saliency"]
     other["config"]["search"], settings["key_of_a_later_release"] = "exact", 1
     assert first_conflict(one, other) is None
     settings["synonyms"] += 1
     assert first_conflict(one, other) == "task_settings.twitter.attack_settings.saliency.synonyms"
     settings["synonyms"], other["config"]["search"] = settings["synonyms"] - 1, "screened"
-    assert first_conflict(one, other) == "search on twitter"
+    assert first_conflict(one, other) == "task_settings.twitter.attack_settings.saliency.search"
 
 
 def test_seeds_may_adapt_to_other_detectors_but_only_on_as_many_texts():
-    one, other = (Part.read(PUBLISHED / "parts/twitter/seed-0").about for _ in range(2))
+    one, other = (described(BASE_PART) for _ in range(2))
     adaptive = other["config"]["task_settings"]["twitter"]["adaptive"]
     adaptive["detectors"] = ["second_look"]
     assert first_conflict(one, other) is None
@@ -120,11 +144,17 @@ def test_seeds_may_adapt_to_other_detectors_but_only_on_as_many_texts():
 
 def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
     def line(searches, table="table4"):
-        part = Part.read(PART)
-        part.about["config"]["search"] = "screened"
-        for job in part.about["jobs"]:
-            if job.get("attack") in searches and job["stage"] == "attack_shard":
-                job["search"] = searches[job["attack"]]
+        part = made_up_part("twitter", 0, [rate(0.8), auroc(0.8)], search="screened")
+        part.about["jobs"] = [
+            {
+                "task": "twitter",
+                "stage": "attack_texts",
+                "attack": name,
+                "search": kind,
+                "seconds": 1,
+            }
+            for name, kind in searches.items()
+        ]
         results = Results(Summary.of([part]))
         return " ".join(TABLES[table].fill(results).differences)
 
@@ -135,9 +165,14 @@ def test_a_table_names_the_search_that_ran_and_not_the_one_configured():
 
 
 def test_the_leaderboard_ranks_its_detectors_on_one_victim_if_only_that_has_them_all():
+    scores = {0: {"residue": 0.7, "fgws": 0.8}, 1: {"residue": 0.8}, 2: {"residue": 0.9}}
+
     def board(*seeds):
-        parts = [Part.read(PART.with_name(f"seed-{seed}")) for seed in seeds]
-        table = TABLES["leaderboard"].fill(Results(Summary.of(parts)))
+        parts = {
+            ("twitter", seed): [auroc(value, name) for name, value in scores[seed].items()]
+            for seed in seeds
+        }
+        table = TABLES["leaderboard"].fill(assembled(parts))
         return {row[1]: row[2] for row in table.rows}
 
     alone, among, means = board(0), board(0, 1, 2), board(1, 2)
@@ -154,30 +189,48 @@ def sizes_below(table, parts):
     return re.search(r"seeds?\. (.*?)\. The", line)[1]
 
 
+def sampled(seed, attacks, **sizes):
+    """A part of 1,000 training and 500 test texts, in which some attacks have fewer test texts."""
+    estimates = [
+        replace(rate(0.5, ("", None), f"{one}_size"), draws=np.array([2000.0]))
+        for one in ("train", "test")
+    ]
+    estimates += [auroc(0.8), rate(0.3, ("saliency_adaptive", 6), detector="residue")]
+    part = made_up_part("twitter", seed, [*estimates, *(rate(0.8, (one, 6)) for one in attacks)])
+    task = part.about["config"]["task_settings"]["twitter"]
+    task["sample"] |= {"train": 1000, "test": 500}
+    task["adaptive"]["texts"] = 120
+    task["attack_samples"] = {name: task["sample"] | {"test": size} for name, size in sizes.items()}
+    return part
+
+
+USUAL = "1,000 training and 500 test texts were attacked"
+
+
 def test_a_table_gives_the_samples_of_the_attacks_that_it_shows():
-    part = Part.read(ROOT / "results/published/dev/parts/twitter/seed-0")
-    usual = "1,000 training and 500 dev texts were attacked"
-    assert sizes_below("table4", [part]) == usual
-    assert sizes_below("table5", [part]) == f"{usual} (saliency_avoiding: 220 dev)"
-    assert sizes_below("leaderboard", [part]) == f"{usual} (saliency_adaptive: up to 120 dev)"
-    assert "embedding_pgd_matched: 1,000 training and 200 dev" in sizes_below("claims", [part])
+    parts = [sampled(0, ["saliency", "saliency_avoiding"], saliency_avoiding=220)]
+    assert sizes_below("table4", parts) == USUAL
+    assert sizes_below("table5", parts) == f"{USUAL} (saliency_avoiding: 220 test)"
+    assert sizes_below("leaderboard", parts) == f"{USUAL} (saliency_adaptive: up to 120 test)"
 
 
 def test_an_attack_that_only_a_later_seed_ran_keeps_its_own_sample():
-    few, many = Part.read(PART), Part.read(PART.with_name("seed-0"))
-    few.about["config"]["task_settings"]["twitter"]["attack_samples"] = {}
-    assert "textfooler: " in sizes_below("table3", [many, few])
-    assert sizes_below("table3", [few, many]) == sizes_below("table3", [many, few])
+    parts = [sampled(0, ["saliency"]), sampled(1, ["saliency", "pwws"], pwws=340)]
+    for ordered in (parts, parts[::-1]):
+        assert sizes_below("table3", ordered) == f"{USUAL} (pwws: 1,000 training and 340 test)"
 
 
-def test_a_report_borrows_examples_only_when_it_has_none(tmp_path):
+def test_a_report_borrows_examples_only_when_it_has_none(tmp_path, monkeypatch):
+    for module in ("page", "publishing"):
+        monkeypatch.setattr(f"residue.study.report.{module}.FIGURES", {})
+
     def example(word):
         pieces = [{"kept": "a ", "removed": "dog", "added": word}]
         texts = [{"before": "animal", "after": "food", "pieces": pieces}]
         return {"task": "twitter", "attack": "saliency-6", "texts": texts}
 
     def page(study, *examples):
-        publish([PART], tmp_path / study, examples)
+        publish([BASE_PART], tmp_path / study, examples)
         return (tmp_path / study / "report.html").read_text()
 
     SHOWN.write(tmp_path / "first/examples/twitter.json", example("<frank>"))
@@ -187,87 +240,7 @@ def test_a_report_borrows_examples_only_when_it_has_none(tmp_path):
 
 
 def test_a_figure_names_a_main_attack_that_is_a_variant():
-    results = Results.read(PUBLISHED)
+    results = assembled({("twitter", 0): [rate(0.8)]}, "Twitter")
     assert FIGURES["figure1"].panels(results) == [("Twitter", "twitter")]
     results.metrics["note"] = "saliency is a variant: it differs"
     assert FIGURES["figure1"].panels(results) == [("Twitter (saliency is a variant)", "twitter")]
-
-
-def numbers_in(cells):
-    return [float(number) for number in re.findall(r"[\d.]+", cells)]
-
-
-def test_the_readmes_leaderboard_holds_the_published_numbers():
-    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", readme_section("The leaderboard"), re.M)
-    published = pd.read_csv(PUBLISHED / "tables/leaderboard.csv").query("Dataset == 'Twitter'")
-    columns = ["AUROC", "Caught at 5%", "Harmless flagged", "Relative cost"]
-    assert len(rows) >= 3
-    for detector, cells in rows:
-        own = published.set_index("Detector").loc[detector]
-        for column, shown in zip(columns, map(numbers_in, cells.split("|")), strict=True):
-            ends = ["", " low", " high"][: len(shown)]
-            assert shown == pytest.approx([own[column + end] for end in ends], abs=0.00051)
-
-
-def claims_of(study):
-    return pd.read_csv(PUBLISHED.with_name(study) / "tables/claims.csv")
-
-
-def verdicts_of(study):
-    claims = claims_of(study)
-    overall = claims[(claims.Dataset == "Overall") & ~claims.Comparison.str.contains("No data")]
-    return list(zip(overall.Claim, overall.Verdict, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("section", "study", "shown_above"),
-    [("The verdicts", "base", []), ("On small models", "workstation", verdicts_of("base"))],
-)
-def test_the_readme_gives_every_published_verdict_with_its_numbers(section, study, shown_above):
-    row = r"^\| (\d\w?)\. [^|]+\| (\w+) \|[^|]+\| ([^:]+): (\S+) against (\S+) \|$"
-    rows = re.findall(row, readme_section(section), re.M)
-    expected = [verdict for verdict in verdicts_of(study) if verdict not in shown_above]
-    assert [row[:2] for row in rows] == expected
-    claims = claims_of(study)
-    for claim, _, task, *shown in rows:
-        own = claims[(claims.Claim == claim) & (claims.Dataset == task)]
-        assert shown in [[f"{a:.3f}", f"{b:.3f}"] for a, b in zip(own.A, own.B, strict=True)]
-
-
-def test_the_readme_gives_the_probes_f1_on_every_text_task_of_base():
-    section = readme_section("The verdicts")
-    columns = ["Best F1", "Best F1 low", "Best F1 high", "Paper", "AUROC", "Pairs"]
-    for _, own in pd.read_csv(PUBLISHED / "tables/table4.csv").groupby("Dataset"):
-        probe = own.set_index("Detector").loc["residue"]
-        [cells] = re.findall(rf"^\| {probe.Dataset.split(' (')[0]} \|(.*)", section, re.M)
-        assert numbers_in(cells) == pytest.approx(probe[columns].tolist(), abs=0.00051)
-
-
-def test_the_findings_give_the_published_sizes_of_the_slow_attacks():
-    table = pd.read_csv(PUBLISHED.with_name("workstation") / "tables/tableA2.csv")
-    few = table[table.Pairs < 150]
-    [said] = re.findall(r"the cells of .*", (ROOT / "docs/findings.md").read_text())
-    assert set(few.Dataset) == {"IMDB"} and all(f"`{name}`" in said for name in few.Attack)
-    assert f"only {few.Pairs.min()} to {few.Pairs.max()} test pairs" in said
-
-
-@pytest.mark.parametrize(
-    ("section", "study"), [("Limits", "base"), ("On small models", "workstation")]
-)
-def test_the_readme_gives_the_fewest_pairs_behind_a_verdict(section, study):
-    few = claims_of(study).query("Verdict != 'not counted' and n < 150")
-    [said] = re.findall(r".*as few as.*", readme_section(section))
-    assert re.findall(r"\b[1-9][ab]?\b", said) == list(few.Claim.unique())
-    assert re.findall(r"as few as (\d+)", said) == [f"{few.n.min():.0f}"]
-
-
-def test_the_readmes_speeds_follow_from_the_benchmarks_rates():
-    page = (ROOT / "docs/performance.md").read_text().split("\n### ")[0]
-    text = " ".join((ROOT / "README.md").read_text().split())
-    pattern = r"^\| `pwws`, \d+ (\w+)[^|]*\| TextAttack \| ([\d.]+) .*\n"
-    pattern += r"\| \|[^|]+\| ([\d.]+) \|"
-    cases = re.findall(pattern, page, re.M)
-    assert len(cases) >= 2
-    for texts, theirs, ours in cases:
-        [said] = re.findall(rf"([\d.]+) times as fast on {texts}", text)
-        assert float(said) == pytest.approx(float(ours) / float(theirs), rel=0.02)

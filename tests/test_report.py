@@ -8,18 +8,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import features
-from made_up_study import assembled, auroc, rate, records, workstation
+from made_up_study import assembled, auroc, planned_estimates, rate, records, workstation
 from matplotlib.figure import Figure
 
 from residue.detectors.features import Pairs
-from residue.study.config import is_adaptive, is_avoiding
-from residue.study.evaluation.estimates import Estimate
-from residue.study.needs.selection import compared_budgets, detected_budgets, detectors_for
+from residue.study.provenance import TIMING_COLUMNS
 from residue.study.report import page, paper
 from residue.study.report.examples import pick_examples
 from residue.study.report.figures import FIGURES
-from residue.study.report.reproduction import PANELS, beside_the_paper
-from residue.study.report.results import Value
+from residue.study.report.figures.reproduction import PANELS, beside_the_paper
+from residue.study.report.results import Results, Value
 from residue.study.report.tables import TABLES
 from residue.text.edits import Edit
 from residue.text.marking import mark_edits
@@ -46,8 +44,7 @@ def results():
         "ms_a_text": [2, 3, 40, None],
         "relative_cost": [1.01, 1.02, 1.5, None],
     }
-    results.summary.files["timings.csv"] = pd.DataFrame(timings).to_csv(index=False)
-    return results
+    return Results(replace(results.summary, timings=pd.DataFrame(timings, columns=TIMING_COLUMNS)))
 
 
 def values(row):
@@ -113,39 +110,8 @@ def test_a_long_stretch_with_no_edit_is_shortened():
     assert last["kept"] == " c"
 
 
-def planned_estimates(study, task):
-    """One for each cell that the study's config asks for, and that the paper might have."""
-
-    def one(metric, *cell, **others):
-        attack, budget = cell or ("", None)
-        return Estimate(metric, np.full(3, 0.5), 10, attack=attack, budget=budget, **others)
-
-    regression = bool(task.dataset.grades)
-    yield from map(one, ["train_size", "test_size", "classes", "pcc" if regression else "accuracy"])
-    yield from [one("top5_accuracy")] * bool(task.vgg)
-    for attack in (name for name in task.attacks if not is_adaptive(name)):
-        for budget in task.attack(attack).all_budgets:
-            cell = attack, budget
-            yield one("score_gain" if regression else "fooling_rate", *cell)
-            if is_avoiding(attack):
-                continue
-            for name in set(detectors_for(study, task, attack)) & set(paper.DETECTORS):
-                if budget in detected_budgets(study, task, attack, name):
-                    yield one("best_f1", *cell, detector=name, protocol="paper")
-            if task.transfer:
-                main = f"{task.main_attack}-{task.main_budget:g}"
-                yield one("best_f1", *cell, detector="residue", protocol="paper", fitted_on=main)
-            sized = task.attack(attack).continuous and budget in compared_budgets(task, attack)
-            if task.victim and (sized or cell == (task.main_attack, task.main_budget)):
-                yield from (one(metric, *cell) for metric in paper.SIZE_METRICS)
-
-
 def test_the_workstation_study_shows_each_number_of_the_paper_beside_one_of_ours(monkeypatch):
-    study = workstation()
-    parts = {
-        (name, 0): list(planned_estimates(study, study.task_settings[name])) for name in study.tasks
-    }
-    results = assembled(parts)
+    results = assembled({(name, 0): list(planned_estimates(name)) for name in workstation().tasks})
     # Each number becomes a tag of its own. A fit on the scored attack itself repeats Table 4.
     cells = [key for key, value in paper._CELLS.items() if value and key[4] in ("", "saliency-6")]
     tags = {key: 1e6 + at for at, key in enumerate(cells)}
