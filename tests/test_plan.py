@@ -94,7 +94,8 @@ def test_table4_runs_no_pgd_no_textattack_and_no_images(workstation):
 
 def test_the_quickstarts_table4_takes_just_these_jobs():
     expected = [
-        *("download_model", "prepare_wordnet", "make_glosses", "prepare_inputs", "train_victim"),
+        *("download_model", "prepare_wordnet", "make_glosses", "prepare_inputs"),
+        *("train_uncut", "cut_victim"),
         *["dump_clean", "attack_texts"] * 2,
         *["fit_detector", "score_detector"] * 5,
         "draw_table",
@@ -165,10 +166,10 @@ def test_the_order_of_tasks_and_seeds_changes_no_figure():
 
 def test_each_seed_gets_its_own_victim_and_all_share_their_inputs():
     jobs = list(map(repr, plan("table2", "seeds: [3, 4]")))
-    assert sorted(job for job in jobs if job.startswith(("train_victim", "prepare_inputs"))) == [
+    assert sorted(job for job in jobs if job.startswith(("train_uncut", "prepare_inputs"))) == [
         "prepare_inputs glosses",
-        "train_victim glosses 3",
-        "train_victim glosses 4",
+        "train_uncut glosses 3",
+        "train_uncut glosses 4",
     ]
 
 
@@ -321,7 +322,7 @@ def rerun(unchanged, tmp_path, monkeypatch):
     return stale
 
 
-VICTIM_RULES = {"prepare_inputs", "train_victim", "dump_clean", "dump_head"}
+VICTIM_RULES = {"prepare_inputs", "train_uncut", "cut_victim", "dump_clean", "dump_head"}
 
 
 @pytest.mark.parametrize(

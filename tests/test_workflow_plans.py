@@ -117,7 +117,7 @@ def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
     asked = requests(project, "--set-resources", "dump_head:mem_mb=77", config=[cluster])
     on_gpu = {rule for rule in asked if "gpu=1" in asked[rule]}
     assert on_gpu == {
-        *("train_victim", "train_vgg", "dump_clean"),
+        *("train_uncut", "train_vgg", "dump_clean"),
         *("attack_texts", "perturb_inputs", "learn_attack", "match_strength"),
     }
     for only_there in ("gpu_model=a100", "constraint=big", "qos=long"):

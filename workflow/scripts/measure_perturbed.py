@@ -2,8 +2,8 @@ import pandas as pd
 from job import running
 
 from residue.attacks.tensor.perturbing import perturb
+from residue.study.evaluation.measures import MEASURES
 from residue.study.jobs.attacking import learned
-from residue.study.jobs.dumps import MEASURES
 from residue.study.jobs.measuring import instruments_of, measuring_detector
 from residue.study.jobs.samples import own_sample
 

@@ -3,22 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
-import pyarrow as pa
 
 from residue.attacks.records import RECORDS
 from residue.core.storage import TableFormat
 from residue.detectors.features import Features, Pairs, at_budget
 from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation.fitting import Trial
+from residue.study.evaluation.measures import MEASURES
 from residue.study.jobs.context import Context
 from residue.study.jobs.dumping import read_dump
-
-# One row for each clean input, or for each attacked input and budget.
-MEASURES = TableFormat(
-    "a detector's measures",
-    1,
-    pa.schema([("id", pa.string()), ("budget", pa.float64()), ("values", pa.list_(pa.float64()))]),
-)
 
 
 def read_all(form: TableFormat, files: Iterable[str], without: Sequence[str] = ()) -> pd.DataFrame:

@@ -13,8 +13,9 @@ from residue.detectors.base import CannotFit, MeasuredDetector
 from residue.detectors.instruments import Instruments
 from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation.fitting import load_mix_fit
+from residue.study.evaluation.measures import MEASURES
 from residue.study.jobs.context import Context
-from residue.study.jobs.dumps import MEASURES, read_all
+from residue.study.jobs.dumps import read_all
 from residue.study.jobs.samples import training_sample
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from residue.study.evaluation import scoring
-from residue.study.jobs.dumps import MEASURES
+from residue.study.evaluation.measures import MEASURES
 from residue.study.stored.formats import CLEAN, EDITS, SCORES, read_attacks
 from residue.study.stored.source import Source
 
