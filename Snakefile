@@ -22,7 +22,7 @@ from snakemake.utils import min_version, update_config
 
 from residue.core.gpus import check_precision
 from residue.core.errors import ResidueError
-from residue.study.checks import load_config
+from residue.study.config.checks import load_config
 from residue.study.planning import check_every_plan
 
 min_version("9.27")

@@ -26,7 +26,7 @@ from residue.study.analysis.settings import WindowSettings
 from residue.study.analysis.windows import sweep_windows
 from residue.study.evaluation.fitting import SHARED, Fit, Fitted, Trial
 from residue.study.evaluation.scoring import Scorer
-from residue.study.jobs.dumping import read_dump, write_dump
+from residue.study.jobs.dumps import read_dump, write_dump
 from residue.victims.head import Head
 from residue.victims.outputs import Outputs
 

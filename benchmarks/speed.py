@@ -23,7 +23,7 @@ from residue.attacks.textattack.environment import (
 )
 from residue.attacks.textattack.files import Files
 from residue.attacks.textattack.launch import variables
-from residue.study.machine import describe_hardware
+from residue.study.lineage.machine import describe_hardware
 from residue.text.diffs import make_record
 from residue.text.words import FUNCTION_WORDS
 

@@ -14,9 +14,9 @@ from snakemake.settings.enums import Quietness, RerunTrigger
 from snakemake.settings.types import ConfigSettings, DAGSettings, OutputSettings, ResourceSettings
 from snakemake.utils import update_config
 
-from residue.study import fingerprint
-from residue.study.checks import load_config
+from residue.study.config.checks import load_config
 from residue.study.jobs.recording import recorded
+from residue.study.lineage import fingerprint
 
 PROFILE = yaml.safe_load((ROOT / "profiles/default/profile.yaml").read_text())
 

@@ -11,11 +11,11 @@ from scipy.stats import norm
 
 from residue.core.keyed import keyed_integer
 from residue.stats.bootstrap import Bootstrap
-from residue.study.config import is_adaptive, is_avoiding
+from residue.study.config.keys import is_adaptive, is_avoiding
+from residue.study.config.selection import compared_budgets, detected_budgets, detectors_for
 from residue.study.evaluation.estimates import CURVE_SCHEMA, Estimate, tabulate
 from residue.study.evaluation.protocols import paired
-from residue.study.needs.selection import compared_budgets, detected_budgets, detectors_for
-from residue.study.provenance import PROVENANCE
+from residue.study.lineage.provenance import PROVENANCE
 from residue.study.report import paper
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results

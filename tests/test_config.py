@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from residue.attacks.registry import ATTACKS
 from residue.core.errors import ResidueError
 from residue.detectors.registry import DETECTORS
-from residue.study.config import Config
-from residue.study.needs.selection import detected_budgets, detectors_for, evaded_detectors
+from residue.study.config.keys import Config
+from residue.study.config.selection import detected_budgets, detectors_for, evaded_detectors
 
 EDITS = ROOT / "src/residue/text/edits.py"
 

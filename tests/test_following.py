@@ -55,7 +55,7 @@ def test_the_tokenizers_pool_keeps_to_the_jobs_threads(threads, monkeypatch):
     monkeypatch.delenv("TOKENIZERS_PARALLELISM", raising=False)  # A pipeline in any test sets it.
     code = f"""
 import psutil, tokenizers
-from residue.study.machine import keep_to_threads
+from residue.study.lineage.machine import keep_to_threads
 keep_to_threads({threads})
 before = psutil.Process().num_threads()
 tokenizers.Tokenizer(tokenizers.models.WordLevel({{"a": 0}}, "a")).encode_batch(["a"] * 100)

@@ -12,7 +12,7 @@ from residue.detectors.base import FittingData
 from residue.detectors.features import Features, Pairs
 from residue.detectors.registry import DETECTORS
 from residue.study.analysis.pca import Components
-from residue.study.jobs.dumping import DUMP
+from residue.study.jobs.dumps import DUMP
 from residue.victims.outputs import Outputs
 
 

@@ -12,7 +12,7 @@ from in_process import Study, behind, load
 from made_up_study import WORKSTATION_PART, made_up_part, planned_estimates
 from project import ROOT
 
-from residue.study import fingerprint
+from residue.study.lineage import fingerprint
 from residue.study.needs.job import Job
 from residue.study.report.figures import FIGURES
 from residue.study.report.paper import _CELLS, STAND_INS

@@ -11,8 +11,8 @@ from made_up_study import BASE_PART, WORKSTATION_PART, assembled, auroc, made_up
 from project import ROOT
 
 from residue.stats.intervals import limits
-from residue.study.conflicts import first_conflict, part_folders
-from residue.study.provenance import PROVENANCE
+from residue.study.lineage.conflicts import first_conflict, part_folders
+from residue.study.lineage.provenance import PROVENANCE
 from residue.study.report import earlier
 from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES

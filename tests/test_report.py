@@ -12,7 +12,7 @@ from made_up_study import assembled, auroc, planned_estimates, rate, records, wo
 from matplotlib.figure import Figure
 
 from residue.detectors.features import Pairs
-from residue.study.provenance import TIMING_COLUMNS
+from residue.study.lineage.provenance import TIMING_COLUMNS
 from residue.study.report import page, paper
 from residue.study.report.examples import pick_examples
 from residue.study.report.figures import FIGURES

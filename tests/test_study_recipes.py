@@ -10,8 +10,8 @@ from tiny_recipes import save_masked_model, save_word_lists, textattack_environm
 
 from residue.attacks.textattack.launch import WORKER
 from residue.study.datasets.samples import sample_inputs
-from residue.study.fingerprint import fingerprint
-from residue.study.jobs.dumping import read_dump
+from residue.study.jobs.dumps import read_dump
+from residue.study.lineage.fingerprint import fingerprint
 
 pytestmark = pytest.mark.textattack
 

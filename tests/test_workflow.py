@@ -18,7 +18,7 @@ from residue.core.errors import ResidueError
 from residue.detectors.features import Features, Pairs
 from residue.detectors.residue import Residue
 from residue.study.evaluation.fitting import load_at
-from residue.study.jobs.dumping import read_dump
+from residue.study.jobs.dumps import read_dump
 from residue.study.report.publishing import publish
 
 pytestmark = pytest.mark.workflow

@@ -44,7 +44,7 @@ from residue.study.needs import (
     stored,
     train,
 )
-from residue.study.fingerprint import script_code, with_code
+from residue.study.lineage.fingerprint import script_code, with_code
 from residue.study.needs.job import Job, Timeless
 from residue.study.needs.report import describe
 from residue.study.report import targets

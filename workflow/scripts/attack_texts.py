@@ -3,7 +3,7 @@ from job import running
 from residue.attacks.records import RECORDS
 from residue.attacks.search.runner import run_attack
 from residue.study.jobs.attacking import attack_block, avoided_flags, how_searched, tools
-from residue.study.jobs.dumping import dump_texts
+from residue.study.jobs.dumps import dump_texts
 
 with running(snakemake) as job:
     attack, own = job.build("attack"), tools(job)

@@ -6,7 +6,7 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.analysis.pca import Components
 from residue.study.analysis.subspaces import compare_subspaces
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
-from residue.study.jobs.dumps import Trials
+from residue.study.jobs.pairs import Trials
 
 with running(snakemake) as job:
     own, boot = job.settings, Bootstrap(job.settings["resamples"])

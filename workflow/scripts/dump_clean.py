@@ -2,7 +2,7 @@ from job import running
 
 from residue.core.progress import Progress
 from residue.study.datasets.splits import IMAGE_INPUTS, INPUTS
-from residue.study.jobs.dumping import write_dump
+from residue.study.jobs.dumps import write_dump
 from residue.study.jobs.samples import own_sample
 
 with running(snakemake) as job:

@@ -1,7 +1,7 @@
 from job import running
 
 from residue.attacks.records import RECORDS
-from residue.study.jobs.dumping import dump_texts
+from residue.study.jobs.dumps import dump_texts
 
 with running(snakemake) as job:
     texts = RECORDS.read(job.input["examples"]).text.tolist()

@@ -7,8 +7,8 @@ from residue.attacks.records import RECORDS
 from residue.study.evaluation import fitting
 from residue.study.evaluation.protocols import adaptive_threshold
 from residue.study.jobs.attacking import how_searched, tools
-from residue.study.jobs.dumps import measured_clean, read_all
 from residue.study.jobs.measuring import instruments_of
+from residue.study.jobs.pairs import measured_clean, read_all
 
 with running(snakemake) as job:
     attack, instruments = job.build("attack"), instruments_of(job)

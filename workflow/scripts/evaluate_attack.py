@@ -6,7 +6,7 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation import fitting
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
 from residue.study.evaluation.impact import impact, impact_avoiding
-from residue.study.jobs.dumps import Dumps
+from residue.study.jobs.pairs import Dumps
 
 with running(snakemake) as job:
     own, dumps, estimates = job.settings, Dumps(job), []

@@ -8,7 +8,7 @@ from residue.study.evaluation.estimates import ESTIMATES, Estimate, tabulate
 from residue.study.evaluation.impact import impact
 from residue.study.evaluation.refitting import refitted_auroc
 from residue.study.jobs.attacking import LEARNED
-from residue.study.jobs.dumps import Trials
+from residue.study.jobs.pairs import Trials
 
 with running(snakemake) as job:
     own, trials, boot = job.settings, Trials(job), Bootstrap(job.settings["resamples"])

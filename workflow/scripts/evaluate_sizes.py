@@ -6,7 +6,7 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.analysis.pca import Components
 from residue.study.analysis.sizes import attack_sizes
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
-from residue.study.jobs.dumps import Dumps, read_clean
+from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
     own, boot = job.settings, Bootstrap(job.settings["resamples"])

@@ -8,7 +8,7 @@ from residue.study.analysis.transfer import opening, transfer
 from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation import fitting
 from residue.study.evaluation.estimates import ESTIMATES, cell_name, tabulate
-from residue.study.jobs.dumps import Dumps, read_all
+from residue.study.jobs.pairs import Dumps, read_all
 
 with running(snakemake) as job:
     own, detector, boot = job.settings, job.build("detector"), Bootstrap(job.settings["resamples"])

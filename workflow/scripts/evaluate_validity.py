@@ -7,7 +7,7 @@ from job import running
 from residue.stats.bootstrap import Bootstrap
 from residue.study.analysis.validity import Readers, validity
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
-from residue.study.jobs.dumps import Dumps
+from residue.study.jobs.pairs import Dumps
 from residue.text.grammar import Grammar
 
 with running(snakemake) as job:

@@ -3,7 +3,7 @@ from job import running
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
 from residue.study.evaluation.impact import performance, top5_accuracy
-from residue.study.jobs.dumps import read_clean
+from residue.study.jobs.pairs import read_clean
 
 with running(snakemake) as job:
     clean, boot = read_clean(job.input["clean"]), Bootstrap(job.settings["resamples"])

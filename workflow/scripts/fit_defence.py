@@ -5,7 +5,7 @@ from job import running
 from residue.core.atomic import atomic
 from residue.detectors.base import CannotFit, FittingData
 from residue.study.evaluation import fitting
-from residue.study.jobs.dumps import Dumps, read_clean
+from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
     budget, fit = (

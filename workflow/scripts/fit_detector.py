@@ -1,7 +1,7 @@
 from job import running
 
 from residue.study.evaluation.fitting import Fit, fit_budgets
-from residue.study.jobs.dumps import Dumps, read_clean
+from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
     own, fit = job.settings, Fit(job.build("detector"), job.one("mix_fit"))

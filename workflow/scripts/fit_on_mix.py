@@ -6,9 +6,9 @@ from residue.detectors.base import FittingData
 from residue.detectors.features import Features
 from residue.detectors.mix import MIX, Mix
 from residue.study.evaluation import fitting
-from residue.study.jobs.dumping import read_dump
-from residue.study.jobs.dumps import read_clean
+from residue.study.jobs.dumps import read_dump
 from residue.study.jobs.measuring import instruments_of
+from residue.study.jobs.pairs import read_clean
 
 with running(snakemake) as job:
     inputs = Features(MIX.read(job.input["examples"]), read_dump(job.input["features"]))

@@ -6,7 +6,7 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation import fitting
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
 from residue.study.evaluation.protocols import harmless_flagged
-from residue.study.jobs.dumps import Dumps
+from residue.study.jobs.pairs import Dumps
 
 with running(snakemake) as job:
     own, dumps, boot = job.settings, Dumps(job), Bootstrap(job.settings["resamples"])

@@ -15,7 +15,7 @@ from residue.core.gpus import own_gpu
 from residue.core.scratch import unwinding_on_signals
 from residue.study.jobs.context import Context
 from residue.study.jobs.recording import recorded
-from residue.study.machine import QUIET, keep_to_threads
+from residue.study.lineage.machine import QUIET, keep_to_threads
 
 # Most jobs are short, and would spend seconds sweeping the objects that imports leave.
 gc.set_threshold(200_000)

@@ -1,8 +1,8 @@
 from job import running
 
 from residue.detectors.mix import MIX, make_mix
-from residue.study.jobs.dumping import write_dump
-from residue.study.jobs.dumps import Dumps, read_clean
+from residue.study.jobs.dumps import write_dump
+from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
     pairs = {}

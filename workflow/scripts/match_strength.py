@@ -3,7 +3,7 @@ from job import running
 
 from residue.attacks.tensor.matching import match_strength
 from residue.study.jobs.attacking import LEARNED
-from residue.study.jobs.dumps import Dumps, read_clean
+from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
     own, victim, dumps = job.settings, job.load_victim(), Dumps(job, "discrete")

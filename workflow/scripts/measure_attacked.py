@@ -3,8 +3,8 @@ from job import running
 
 from residue.attacks.records import RECORDS
 from residue.detectors.features import at_budget
-from residue.study.jobs.dumps import read_all
 from residue.study.jobs.measuring import measure_texts
+from residue.study.jobs.pairs import read_all
 from residue.study.jobs.samples import own_sample
 
 with running(snakemake) as job:

@@ -3,7 +3,7 @@ from pathlib import Path
 from job import running
 
 from residue.core.atomic import atomic
-from residue.study.jobs.dumps import read_clean
+from residue.study.jobs.pairs import read_clean
 from residue.study.stored import formats, packing
 from residue.study.stored.source import Source
 from residue.study.stored.texts import KEYS

@@ -6,7 +6,7 @@ from job import running
 from residue.attacks.records import PERTURBATIONS
 from residue.attacks.tensor.perturbing import run_perturbation
 from residue.study.jobs.attacking import learned
-from residue.study.jobs.dumping import read_dump, write_dump
+from residue.study.jobs.dumps import read_dump, write_dump
 from residue.study.jobs.samples import own_sample
 from residue.study.stored.attacks import stored_attacks
 from residue.victims.outputs import Outputs

@@ -2,7 +2,7 @@ from job import running
 
 from residue.study.datasets.splits import DESCRIPTION
 from residue.study.evaluation.estimates import cell_name
-from residue.study.jobs.dumps import Dumps
+from residue.study.jobs.pairs import Dumps
 from residue.study.report.examples import SHOWN, pick_examples
 
 with running(snakemake) as job:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job import running
 
-from residue.study.conflicts import published_folder
+from residue.study.lineage.conflicts import published_folder
 from residue.study.report.examples import SHOWN
 from residue.study.report.publishing import publish
 

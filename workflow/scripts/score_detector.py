@@ -5,7 +5,7 @@ from job import running
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import ESTIMATES, tabulate
 from residue.study.evaluation.scoring import SCORES, Scorer
-from residue.study.jobs.dumps import Dumps
+from residue.study.jobs.pairs import Dumps
 
 with running(snakemake) as job:
     own, scored, attack = job.settings, Dumps(job), job.wildcards["attack"]

@@ -6,7 +6,7 @@ from residue.stats.bootstrap import Bootstrap
 from residue.study.analysis.settings import WindowSettings
 from residue.study.analysis.windows import sweep_windows
 from residue.study.evaluation.estimates import CURVES, ESTIMATES, tabulate, tabulate_curves
-from residue.study.jobs.dumps import Trials
+from residue.study.jobs.pairs import Trials
 from residue.victims.head import Head
 
 with running(snakemake) as job:

@@ -5,7 +5,7 @@ from job import running
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
 from residue.study.datasets.splits import DESCRIPTION, INPUTS
-from residue.study.jobs.dumping import read_dump
+from residue.study.jobs.dumps import read_dump
 from residue.study.stored import formats
 from residue.study.stored.victim import check_answers, check_same_training, copy_victim
 

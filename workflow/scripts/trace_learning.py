@@ -3,7 +3,7 @@ from job import running
 from residue.stats.bootstrap import Bootstrap
 from residue.study.analysis.learning import learning_curve
 from residue.study.evaluation.estimates import CURVES, tabulate_curves
-from residue.study.jobs.dumps import Trials
+from residue.study.jobs.pairs import Trials
 
 with running(snakemake) as job:
     own, boot = job.settings, Bootstrap(job.settings["resamples"])

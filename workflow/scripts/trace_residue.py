@@ -7,7 +7,7 @@ from residue.study.evaluation.estimates import (
     CURVES,
     tabulate_curves,
 )
-from residue.study.jobs.dumps import Dumps, read_clean
+from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
     cell, boot = job.settings["cell"], Bootstrap(job.settings["resamples"])

@@ -9,10 +9,10 @@ from snakemake.dag import DAG
 from snakemake.settings.enums import RerunTrigger
 
 from residue.core.errors import ResidueError
-from residue.study.conflicts import check_publishing, published_folder
 from residue.study.datasets.splits import describe_files
-from residue.study.provenance import with_stored
-from residue.study.records import Records, stage_of
+from residue.study.lineage.conflicts import check_publishing, published_folder
+from residue.study.lineage.provenance import with_stored
+from residue.study.lineage.records import Records, stage_of
 from residue.study.stored.source import Source
 
 _update_needrun = DAG.update_needrun

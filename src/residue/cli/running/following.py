@@ -22,7 +22,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from residue.cli.running.time_left import Rule, TimeLeft, spoken
-from residue.study.machine import QUIET
+from residue.study.lineage.machine import QUIET
 from residue.study.report.headline import headline
 from residue.study.report.results import Results
 from residue.study.report.targets import view_files

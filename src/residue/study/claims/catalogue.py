@@ -10,7 +10,7 @@ import pandas as pd
 from residue.study.claims import comparisons
 from residue.study.claims.comparisons import FOOLING_PERCENTS, SIGN, Comparisons
 from residue.study.claims.evidence import Evidence
-from residue.study.config import CONVERGED, PAPERS_DETECTOR, WORD_COUNTS
+from residue.study.config.keys import CONVERGED, PAPERS_DETECTOR, WORD_COUNTS
 from residue.study.evaluation.estimates import rounded, summarise, tabulate
 
 SUBSPACES = {

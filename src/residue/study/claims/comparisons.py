@@ -10,7 +10,7 @@ from residue.core.errors import NOT_APPLICABLE
 from residue.study.claims.evidence import Cell, Draws, Evidence, Side
 from residue.study.claims.pairing import Comparison
 from residue.study.claims.strength import auroc_at, auroc_at_rate_of
-from residue.study.config import (
+from residue.study.config.keys import (
     ADAPTIVE,
     AVOIDING,
     CONVERGED,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from residue.study.claims.recorded import RecordedConfig
-from residue.study.config import plain_name
+from residue.study.config.keys import plain_name
 from residue.study.evaluation.estimates import cell_name
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from residue.attacks.base import Attack, EngineAttack
 from residue.attacks.registry import ATTACKS
-from residue.study.config import featured_task, plain_name
+from residue.study.config.keys import featured_task, plain_name
 
 
 class RecordedConfig:

@@ -7,7 +7,7 @@ import numpy as np
 
 from residue.core.errors import NOT_APPLICABLE
 from residue.study.claims.evidence import Draws, Evidence, Side
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config.keys import PAPERS_DETECTOR
 
 
 class Point(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from residue.core.registry import resolve
 from residue.study.datasets.samples import rows_of
-from residue.study.records import Records
+from residue.study.lineage.records import Records
 from residue.victims.loading.importing import import_transformers
 
 

@@ -15,7 +15,7 @@ from residue.study.datasets.splits import INPUTS
 from residue.study.evaluation.fitting import load_mix_fit
 from residue.study.evaluation.measures import MEASURES
 from residue.study.jobs.context import Context
-from residue.study.jobs.dumps import read_all
+from residue.study.jobs.pairs import read_all
 from residue.study.jobs.samples import training_sample
 
 

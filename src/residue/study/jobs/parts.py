@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from residue.core.storage import TableFormat
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config.keys import PAPERS_DETECTOR
 from residue.study.datasets.splits import DESCRIPTION, INPUTS
 from residue.study.evaluation.estimates import CURVES, ESTIMATES, leads, rounded, tabulate
 from residue.study.evaluation.impact import dataset_sizes
 from residue.study.jobs.context import Context
-from residue.study.provenance import describe_part, with_stored
-from residue.study.records import Records
+from residue.study.lineage.provenance import describe_part, with_stored
+from residue.study.lineage.records import Records
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
 from residue.study.stored.source import Source

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from residue.study.jobs.context import Context
-from residue.study.machine import describe_hardware, describe_software
-from residue.study.records import RECORD, Records, stage_of
+from residue.study.lineage.machine import describe_hardware, describe_software
+from residue.study.lineage.records import RECORD, Records, stage_of
 
 
 @contextmanager

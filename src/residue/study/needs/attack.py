@@ -1,10 +1,10 @@
 """Attacks, and the files of the pairs that they make."""
 
 from residue.attacks.textattack.launch import WORKER
-from residue.study.config import PAPERS_DETECTOR, is_avoiding, is_matched, plain_name
+from residue.study.config.keys import PAPERS_DETECTOR, is_avoiding, is_matched, plain_name
+from residue.study.config.selection import discrete_task
 from residue.study.needs import download, embed, train
 from residue.study.needs.job import Files, Job, Settings
-from residue.study.needs.selection import discrete_task
 
 # Each source of examples has a rule of its own, which writes to this folder.
 FOLDERS = {
@@ -91,7 +91,7 @@ def stems(job: Job, own: list[str]) -> list[str]:
 
 
 def pairs(job: Job, role: str) -> Files:
-    """The inputs from which `jobs.dumps.Dumps` makes the pairs of the job's attack and split."""
+    """The inputs from which `jobs.pairs.Dumps` makes the pairs of the job's attack and split."""
     attacked = embed.dump(stems(job, blocks(job)))
     return {f"{role}_clean": embed.clean(with_origin(job)), f"{role}_attacked": attacked}
 

@@ -2,7 +2,7 @@
 
 from residue.attacks.textattack.log import TextAttackLog
 from residue.core.names import is_folder, short_name
-from residue.study.config import VictimSettings
+from residue.study.config.keys import VictimSettings
 from residue.study.needs import download
 from residue.study.needs.job import Files, Job, Settings, users
 

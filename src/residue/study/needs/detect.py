@@ -1,9 +1,10 @@
 """What detectors measure, what they are fitted on, and the attacks that search against them."""
 
 from residue.detectors.base import LearningDetector, MeasuredDetector
-from residue.study.config import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
+from residue.study.config import selection
+from residue.study.config.keys import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.datasets.samples import overlapping
-from residue.study.needs import attack, download, embed, selection, train
+from residue.study.needs import attack, download, embed, train
 from residue.study.needs.job import Files, Job, Settings
 
 

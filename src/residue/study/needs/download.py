@@ -6,7 +6,7 @@ from residue.attacks.textattack.environment import environment_name, pinned_list
 from residue.attacks.textattack.recipes import Recipe
 from residue.core.keyed import keyed_integer
 from residue.core.names import is_folder
-from residue.study.config import IMAGENET_MODEL, Dataset
+from residue.study.config.keys import IMAGENET_MODEL, Dataset
 from residue.study.home import find_workflow
 from residue.study.needs.job import Files, Job, Settings, Timeless, users
 from residue.text.word_lists import NEIGHBOURS_FILE, NLTK_FOLDER

@@ -5,7 +5,7 @@ Each function gives those that the config has for one task and seed, which may b
 
 from collections.abc import Collection, Iterable
 
-from residue.study.config import (
+from residue.study.config.keys import (
     CONVERGED,
     HARMLESS,
     PAPERS_DETECTOR,
@@ -13,8 +13,8 @@ from residue.study.config import (
     is_adaptive,
     is_matched,
 )
+from residue.study.config.selection import detectors_for, discrete_task, evaded_detectors, on_texts
 from residue.study.needs.job import Job
-from residue.study.needs.selection import detectors_for, discrete_task, evaded_detectors, on_texts
 
 Names = Collection[str] | None  # Of detectors. None is all.
 

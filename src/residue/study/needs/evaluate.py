@@ -1,7 +1,8 @@
 """What each estimate is made from."""
 
-from residue.study.config import HARMLESS, PAPERS_DETECTOR, is_avoiding
-from residue.study.needs import attack, detect, download, embed, pca, selection, train
+from residue.study.config import selection
+from residue.study.config.keys import HARMLESS, PAPERS_DETECTOR, is_avoiding
+from residue.study.needs import attack, detect, download, embed, pca, train
 from residue.study.needs.job import Files, Job, Settings
 
 

@@ -1,7 +1,8 @@
 """What only tasks on images need."""
 
-from residue.study.config import IMAGENET, IMAGENET_MODEL
-from residue.study.needs import attack, data, download, selection, train
+from residue.study.config import selection
+from residue.study.config.keys import IMAGENET, IMAGENET_MODEL
+from residue.study.needs import attack, data, download, train
 from residue.study.needs.job import Files, Job, Settings, users
 from residue.victims.training.settings import ImageSettings
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from residue.attacks.base import Attack
-from residue.study.config import Config, Task
+from residue.study.config.keys import Config, Task
 
 Settings = dict[str, Any]
 Files = dict[str, str | list[str]]  # Several inputs of a rule, by their names.

@@ -1,8 +1,8 @@
 """The config as the results of one task and seed record it."""
 
 from residue.core.registry import is_own
-from residue.study.fingerprint import fingerprint
-from residue.study.needs import selection
+from residue.study.config import selection
+from residue.study.lineage.fingerprint import fingerprint
 from residue.study.needs.job import Job, Settings
 
 

@@ -1,7 +1,8 @@
 """The analyses of the main attack in the principal components of the sentence embedding."""
 
-from residue.study.config import PAPERS_DETECTOR
-from residue.study.needs import attack, selection, train
+from residue.study.config import selection
+from residue.study.config.keys import PAPERS_DETECTOR
+from residue.study.needs import attack, train
 from residue.study.needs.job import Files, Job, Settings
 
 

@@ -1,8 +1,9 @@
 """What the parts, the report and publishing are made from. Each view names its own needs."""
 
 from residue.core.names import short_name
-from residue.study.config import Config
-from residue.study.needs import data, embed, estimates, pca, selection, stored
+from residue.study.config import selection
+from residue.study.config.keys import Config
+from residue.study.needs import data, embed, estimates, pca, stored
 from residue.study.needs.job import Files, Job, Settings
 from residue.study.needs.part import part_config
 

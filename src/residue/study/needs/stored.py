@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from residue.core.errors import ResidueError
-from residue.study.config import Config
-from residue.study.needs import attack, data, detect, estimates, images, selection, train
+from residue.study.config import selection
+from residue.study.config.keys import Config
+from residue.study.needs import attack, data, detect, estimates, images, train
 from residue.study.needs.job import Files, Job, Settings, users
 from residue.study.needs.part import part_config
 from residue.study.stored.source import Source

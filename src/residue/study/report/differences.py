@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from residue.core.names import short_name
-from residue.study.config import is_adaptive, is_avoiding, is_matched, plain_name
+from residue.study.config.keys import is_adaptive, is_avoiding, is_matched, plain_name
 from residue.study.report import paper
 from residue.study.report.results import Results, Searched, Value
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from residue.stats.intervals import limits
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config.keys import PAPERS_DETECTOR
 from residue.study.evaluation.estimates import leads
 
 REFITS = (

@@ -4,7 +4,7 @@ from collections import Counter
 
 from residue.study.claims.catalogue import CLAIMS
 from residue.study.claims.verdicts import judge_claim
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config.keys import PAPERS_DETECTOR
 from residue.study.report.results import Results, Value
 
 

@@ -16,7 +16,7 @@ from residue.core.storage import VERSION_KEY
 from residue.study.claims.catalogue import compare_claims
 from residue.study.claims.evidence import Evidence
 from residue.study.evaluation.estimates import CURVE_COLUMNS, CURVES, ESTIMATES, summarise
-from residue.study.provenance import PROVENANCE, describe_study, tabulate_timings
+from residue.study.lineage.provenance import PROVENANCE, describe_study, tabulate_timings
 from residue.study.report import earlier
 
 EARLIER = "earlier_statistics"  # In the provenance of a part that has them.

@@ -9,8 +9,8 @@ from typing import Any
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
-from residue.study.conflicts import check_publishing, part_folder, part_folders
-from residue.study.provenance import without_paths
+from residue.study.lineage.conflicts import check_publishing, part_folder, part_folders
+from residue.study.lineage.provenance import without_paths
 from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.page import write_page

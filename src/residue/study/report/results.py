@@ -10,7 +10,7 @@ import pandas as pd
 from residue.attacks.base import SearchKind
 from residue.core.names import short_name
 from residue.study.claims.recorded import RecordedConfig
-from residue.study.config import is_adaptive, is_matched
+from residue.study.config.keys import is_adaptive, is_matched
 from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name, seeds_note
 from residue.study.report.earlier import caveat
 from residue.study.report.parts import EARLIER, Summary

@@ -11,10 +11,10 @@ from typing import Any
 
 from residue.core.errors import ResidueError
 from residue.core.storage import JsonFormat
-from residue.study.config import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
-from residue.study.conflicts import differing_keys, makes_rows
-from residue.study.provenance import PROVENANCE, without_paths
-from residue.study.records import Records, short_hash
+from residue.study.config.keys import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
+from residue.study.lineage.conflicts import differing_keys, makes_rows
+from residue.study.lineage.provenance import PROVENANCE, without_paths
+from residue.study.lineage.records import Records, short_hash
 from residue.study.stored.formats import CLEAN, HASHES, HASHES_FILE, file_hashes
 
 OF_THE_VICTIM = ("victim.", "training.", "vgg", "dataset", "splits.train_size", "splits.dev_limit")

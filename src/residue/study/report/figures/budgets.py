@@ -3,11 +3,11 @@
 from itertools import cycle
 from typing import Any
 
-from residue.study.config import PAPERS_DETECTOR, is_matched, plain_name
+from residue.study.config.keys import PAPERS_DETECTOR, is_matched, plain_name
+from residue.study.config.selection import continuous
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
-from residue.study.needs.selection import continuous
 from residue.study.report import paper
 from residue.study.report.drawing import CONTINUOUS, DISCRETE, MARKERS, Figure, draw_line, group
 from residue.study.report.results import Results

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config.keys import PAPERS_DETECTOR
 from residue.study.needs import estimates
 from residue.study.report.drawing import (
     CLEAN,

@@ -1,11 +1,11 @@
 """Tables 3 and 5, and the table of validity: what the attacks achieve, and how they stray."""
 
 from residue.study.analysis.validity import METRICS
-from residue.study.config import PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.study.config.keys import PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.study.config.selection import on_texts
 from residue.study.needs import estimates
 from residue.study.needs.estimates import impacts
 from residue.study.needs.job import Job
-from residue.study.needs.selection import on_texts
 from residue.study.report import paper
 from residue.study.report.layout import INTERVALS, Layout, Rows, attack_and_budget
 from residue.study.report.results import Results

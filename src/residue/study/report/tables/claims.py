@@ -7,7 +7,7 @@ from residue.study.claims.catalogue import CLAIMS, Check, Claim
 from residue.study.claims.comparisons import BASELINES, CONSTRAINED, LOW_CONFIDENCE
 from residue.study.claims.pairing import SIDES
 from residue.study.claims.verdicts import counts, judge_claim, judge_interval
-from residue.study.config import (
+from residue.study.config.keys import (
     ADAPTIVE,
     AVOIDING,
     CONVERGED,
@@ -15,10 +15,10 @@ from residue.study.config import (
     PAPERS_DETECTOR,
     WORD_COUNTS,
 )
+from residue.study.config.selection import continuous
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
-from residue.study.needs.selection import continuous
 from residue.study.report.layout import INTERVALS, Rows, filled
 from residue.study.report.results import Results
 from residue.study.report.table import Entry, Table

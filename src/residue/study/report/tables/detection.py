@@ -1,10 +1,10 @@
 """Tables 4 and A.2, and the table of transfer: how well attacks on text are detected."""
 
-from residue.study.config import MIXED, PAPERS_DETECTOR, is_avoiding
+from residue.study.config.keys import MIXED, PAPERS_DETECTOR, is_avoiding
+from residue.study.config.selection import on_texts
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
-from residue.study.needs.selection import on_texts
 from residue.study.report import paper
 from residue.study.report.layout import BEST_F1, BUT_MIXES, Layout, Rows, attack_and_budget
 from residue.study.report.results import Results

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from residue.study.claims.recorded import RecordedConfig
-from residue.study.config import PAPERS_DETECTOR
+from residue.study.config.keys import PAPERS_DETECTOR
+from residue.study.config.selection import compared_budgets, on_texts
 from residue.study.evaluation.estimates import cell_name
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
-from residue.study.needs.selection import compared_budgets, on_texts
 from residue.study.report import paper
 from residue.study.report.layout import BEST_F1, INTERVALS, Layout, Rows, attack_and_budget
 from residue.study.report.results import Results, Value

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from residue.study.config import ADAPTIVE, PAPERS_DETECTOR
+from residue.study.config.keys import ADAPTIVE, PAPERS_DETECTOR
 from residue.study.evaluation.estimates import cell_name
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from residue.core.errors import ResidueError
-from residue.study.provenance import PROVENANCE, without_paths
+from residue.study.lineage.provenance import PROVENANCE, without_paths
 
 # How the names of the stages begin whose jobs make rows of results.
 MAKING_ROWS = ("evaluate_", "fit_detector", "flag_", "time_", "trace_", "sweep_", "compare_")

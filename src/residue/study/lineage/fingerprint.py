@@ -13,12 +13,11 @@ from typing import Any
 
 from residue.study.home import find_workflow
 
-PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[2]
 CONTEXT = "residue.study.jobs.context"  # Every script is handed one.
 
 # These cannot change what a job computes.
-IGNORED = {"residue.core.errors", "residue.core.progress", "residue.study.machine"}
-IGNORED |= {"residue.study.records"}
+IGNORED = {"residue.core.errors", "residue.core.progress", "residue.study.lineage"}
 
 
 @cache

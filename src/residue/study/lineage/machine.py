@@ -64,7 +64,7 @@ def describe_hardware() -> dict[str, Any]:
 
 def _commit() -> str | None:
     """The checkout's commit, with `-dirty` if tracked files differ. None in an installed copy."""
-    root = Path(__file__).parents[3]
+    root = Path(__file__).parents[4]
     if not (root / ".git").exists() or not shutil.which("git"):
         return None
     command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]

@@ -1,7 +1,7 @@
 """Which detectors meet which attacks, and at which budgets."""
 
 from residue.detectors.base import MeasuredDetector, TokenDetector
-from residue.study.config import MIXED, PAPERS_DETECTOR, Config, Task, is_matched, plain_name
+from residue.study.config.keys import MIXED, PAPERS_DETECTOR, Config, Task, is_matched, plain_name
 
 
 def runs_a_model(config: Config, detector: str) -> bool:

@@ -13,7 +13,7 @@ from residue.core.names import canonical_path, is_folder
 from residue.core.registry import Registry, is_own
 from residue.detectors.base import LACKING
 from residue.detectors.registry import DETECTORS
-from residue.study.config import (
+from residue.study.config.keys import (
     HARMLESS,
     IMAGENET,
     MIXED,
@@ -25,7 +25,7 @@ from residue.study.config import (
     is_matched,
     plain_name,
 )
-from residue.study.needs.selection import (
+from residue.study.config.selection import (
     detectors_for,
     evaded_detectors,
     fits_on_mix,
