@@ -87,7 +87,8 @@ rule all:
 
 
 try:
-    stored.check(STUDY, FOLDER)
+    if workflow.is_main_process:  # Each job of a cluster reads this file again.
+        stored.check(STUDY, FOLDER)
 except ResidueError as error:
     sys.exit(f"Error: {error}")
 

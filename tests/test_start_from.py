@@ -254,9 +254,8 @@ def test_an_earlier_releases_folder_keeps_its_victims_and_its_attacks(tmp_path, 
     if not has_parts:
         shutil.rmtree(old / "parts")
 
-    study = Study(tmp_path, overlay, "start_from: results/tiny-old").build(
-        "results/tiny/metrics.csv"
-    )
+    step = {"start_from": "results/tiny-old", "search": "exact" if release == 1 else "screened"}
+    study = Study(tmp_path, overlay, step).build("results/tiny/metrics.csv")
     assert "train_victim" not in rules(study.ran)
     assert worked(study, "attack_texts") == worked(study, "perturb_inputs") == 0
     weights = "work/moods/seed-0/victim/model.safetensors"

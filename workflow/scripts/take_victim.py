@@ -4,6 +4,7 @@ from job import running
 
 from residue.core.atomic import atomic
 from residue.core.errors import ResidueError
+from residue.core.names import short_name
 from residue.study.datasets.splits import DESCRIPTION, INPUTS
 from residue.study.jobs.dumps import read_dump
 from residue.study.stored import formats
@@ -14,8 +15,11 @@ with running(snakemake) as job, atomic(job.output["victim"]) as folder:
     stored, inputs = Path(given["stored"]), INPUTS.read(given["inputs"])
     if "stored_inputs" in given:
         check_same_training(inputs, given["stored_inputs"])
-        models = (DESCRIPTION.read(given[name]) for name in ("description", "stored_description"))
-        is_same_model = len({one["model"].get("revision") for one in models}) == 1
+        descriptions = (
+            DESCRIPTION.read(given[one]) for one in ("description", "stored_description")
+        )
+        models = [one["model"] for one in descriptions]
+        is_same_model = len({(short_name(one["name"]), one.get("revision")) for one in models}) == 1
     else:
         hashes = formats.pretrained_hashes(Path(given["pretrained"]))
         is_same_model = hashes == formats.HASHES.read(given["hashes"])["pretrained"]
