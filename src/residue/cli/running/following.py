@@ -22,6 +22,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from residue.cli.running.time_left import Rule, TimeLeft, spoken
+from residue.core.errors import ResidueError
 from residue.study.lineage.machine import QUIET
 from residue.study.report.headline import headline
 from residue.study.report.results import Results
@@ -132,15 +133,20 @@ def cause_in(log: Path) -> str:
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
     if ours := [line for line in lines if "] Error: " in line]:
         return ours[-1].partition("] ")[2]
-    try:  # A job cannot log that the disk is full.
-        with TemporaryFile(dir=log.parent if log.parent.exists() else ".", buffering=0) as trial:
-            trial.write(bytes(ROOM_FOR_A_LOG))
-            trial.write(b"!")  # The first may have been cut short, with no error.
-    except OSError as error:
-        return f"Error: nothing can be written to {log.parent}: {error.strerror}"
+    if fault := _unwritable(log.parent if log.parent.exists() else Path.cwd()):
+        return f"Error: {fault}"  # A job cannot log that the disk is full.
     if any(line.startswith("Traceback") for line in lines):
         return "\n".join(["", *lines[-LINES_OF_A_TRACEBACK:]])
     return "It logged no cause: it may have been killed, or have run out of memory or time."
+
+
+def _unwritable(folder: Path) -> str | None:
+    try:
+        with TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(ROOM_FOR_A_LOG))
+    except OSError as error:
+        return f"nothing can be written to {folder}: {error.strerror}"
+    return None
 
 
 class LogHandler(LogHandlerBase):
@@ -157,6 +163,9 @@ class LogHandler(LogHandlerBase):
 @contextmanager
 def follow(targets: Sequence[str]) -> Iterator[str]:
     """Yield the name for Snakemake's `--logger`. Snakemake ends by raising `SystemExit`."""
+    if fault := _unwritable(Path.cwd()):
+        raise ResidueError(fault)
+    logging.raiseExceptions = False  # Or a disk that fills would bury its cause in tracebacks.
     follower = LogHandler.follower = Follower()
     LoggerPluginRegistry().register_plugin(f"snakemake_logger_plugin_{NAME}", sys.modules[__name__])
     os.environ[QUIET] = "1"
