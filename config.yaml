@@ -136,7 +136,7 @@ task_settings:
       model: sentence-transformers/all-MiniLM-L6-v2
       max_tokens: 128  # The longest input that it reads. By default 512.
       spare_tokens: 16  # Long texts are cut this much shorter still, for appended words.
-      fine_tuned: false  # true takes the model as it is, and ignores `training`.
+      fine_tuned: false  # true takes the model as it is, and ignores `training` and `rank`.
       # After training, each matrix's difference from the pretrained one is cut to this rank, so that
       # the victim can be published in a few megabytes. null, the default, cuts nothing.
       rank: 16

@@ -74,7 +74,7 @@ def test_a_nested_key_may_be_spelled_with_dots(root):
     assert parse_config(given) == {
         "window": {"size": "3", "step": "2"},
         "aa": {"b": {"c": ["x", "y"]}},
-        "seeds": [1],
+        "seeds": ["1"],
     }
 
 

@@ -118,6 +118,8 @@ def _resolve_task(name: str, task: Task) -> Task:
     names = [*task.plain_attacks, *task.mixed_attacks]
     chosen = _resolve(ATTACKS, names, given, ("task_settings", name), kinds)
     settings = {attack: {"kind": kinds.get(attack, attack), **chosen[attack]} for attack in chosen}
+    if task.victim and task.victim.fine_tuned:  # It has no pretrained model to differ from.
+        task = task.model_copy(update={"victim": task.victim.model_copy(update={"rank": None})})
     return task.model_copy(update={"attack_settings": settings, "title": task.title or name})
 
 
@@ -180,11 +182,6 @@ def _victim_faults(at: str, task: Task) -> Faults:
     if task.victim:
         if task.victim.spare_tokens > task.victim.max_tokens // 2:
             yield f"{at}.victim.spare_tokens", "is more than half of max_tokens"
-        if task.victim.rank and task.victim.fine_tuned:
-            yield (
-                f"{at}.victim.rank",
-                "cuts a difference from the pretrained model, and this is none",
-            )
         if task.dataset.source == "digits":
             yield f"{at}.dataset.source", "digits are images, and this task's victim reads texts"
         yield from _model_faults(f"{at}.victim.model", task.victim.model)
