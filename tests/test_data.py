@@ -42,12 +42,8 @@ def test_dev_is_a_tenth_of_the_training_inputs_up_to_a_limit(count, limit, dev):
 
 
 def test_a_sample_is_mixed_and_lies_inside_every_larger_one():
-    small, large = (
-        make_splits(numbered(20, "a"), numbered(2000, "b"), SplitSettings(test_size=size)).query(
-            "split == 'test'"
-        )
-        for size in (200, 500)
-    )
+    inputs = make_splits(numbered(20, "a"), numbered(2000, "b"), SplitSettings())
+    small, large = (sample_inputs(inputs, "test", size) for size in (200, 500))
     assert small.id.tolist() == large.id.tolist()[:200]
     assert small.label.mean() == pytest.approx(0.5, abs=0.1)
 

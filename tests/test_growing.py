@@ -128,7 +128,9 @@ def test_publishing_refuses_before_any_job_to_lose_rows_or_to_pool_other_code(st
 
     assert study("seeds: [1]").planned("publish")
     (first.folder / "length.py").write_text(DETECTOR.replace("SIGN", "-1"))
-    with pytest.raises(SystemExit, match=r"seed-0 was made with another .* code of .* length"):
+    with pytest.raises(
+        SystemExit, match=r"seed-0 was made with another detector_settings.length.file"
+    ):
         study("seeds: [1]").planned("publish")
     with pytest.raises(SystemExit, match=r"seed \d and .* differ in the .* code of .* length"):
         study("seeds: [0, 1]").planned("publish", triggers=["mtime"])

@@ -116,6 +116,7 @@ def added_tokens(victim: "TextVictim") -> list[str]:
     )
 
 
+ROUNDING = 2e-5  # Of a loss in float32, as a share of it.
 # Says which candidates a detector would flag.
 Flags = Callable[["Outputs"], np.ndarray]
 
@@ -131,7 +132,12 @@ class Reply:
     def best(self) -> tuple[int, float]:
         """The first allowed candidate of highest loss. If there is none, the loss is -inf."""
         loss = np.where(self.allowed, self.loss, -np.inf)
-        return int(loss.argmax()), float(loss.max())
+        return int(np.argmin(exceeds(loss.max(), loss))), float(loss.max())
+
+
+def exceeds(loss: Any, other: Any) -> Any:
+    """By more than rounding. Texts with the same tokens differ by that, from batch to batch."""
+    return loss - ROUNDING * abs(loss) > other
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from residue.attacks.base import Aside, Asking, EngineAttack, Example, Proposal, Search, Tools
+from residue.attacks.base import (
+    Aside,
+    Asking,
+    EngineAttack,
+    Example,
+    Proposal,
+    Search,
+    Tools,
+    exceeds,
+)
 from residue.attacks.search.draft import Draft, Swaps
 from residue.attacks.search.screened import ScreenedDraft
 from residue.text.edits import substitute
@@ -90,7 +99,7 @@ class WordSwap(EngineAttack):
             asks = self.adapts or tools.avoiding
             swap, new_loss = (yield from draft.best(swaps)) if asks else (swaps[0], 0)
             # An attack that takes no notice of the loss keeps any swap that is allowed.
-            if kept := new_loss > ((yield from draft.loss()) if self.adapts else -np.inf):
+            if kept := exceeds(new_loss, (yield from draft.loss()) if self.adapts else -np.inf):
                 draft.edits = (*draft.edits, swap)
                 fooled = stops and (yield from draft.is_fooled())
             if kept or words_an_edit == 1:
