@@ -240,6 +240,17 @@ def test_an_unfinished_results_folder_gives_the_attacks_that_fit_the_config(firs
         Study(tmp_path, study.overlay, of_task(training={"epochs": 1})).planned("table3")
 
 
+def test_the_results_of_a_results_folder_are_taken_but_only_for_the_same_data(first, tmp_path):
+    overlay = {"start_from": str(first.results)}
+    study = Study(tmp_path, first.overlay, overlay).build("table4")
+    assert rules(study.ran) == {"prepare_inputs", "draw_table"}
+    pd.testing.assert_frame_equal(table(study, "table4"), table(first, "table4"))
+    data = shutil.copytree(first.folder / "data", tmp_path / "data") / "moods/test.parquet"
+    pd.read_parquet(data)[1:].to_parquet(data)
+    with pytest.raises(ResidueError, match="come from other data"):
+        Study(tmp_path, study.overlay, "data_dir: data").build("table4")
+
+
 @pytest.mark.parametrize("release", [1, 2])
 @pytest.mark.parametrize("has_parts", [True, False])
 def test_an_earlier_releases_folder_keeps_its_victims_and_its_attacks(tmp_path, release, has_parts):

@@ -18,6 +18,8 @@ from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
 from residue.study.stored.source import Source
 
+ESTIMATED = ("estimates/", "analyses/")  # The folders of a run that hold estimates.
+
 
 def gather(
     config: dict[str, Any], taken: list[str], files: Sequence[str], records: Records
@@ -30,39 +32,38 @@ def gather(
     made = [file.removeprefix(f"{run}/") for file in files if file.startswith(f"{run}/")]
     if inputs:
         description, sizes = DESCRIPTION.read(f"{task}/inputs.json"), _sizes(config, task)
-    about = describe_part(
-        config, description, records.behind([*inputs, *(f"{run}/{one}" for one in made)])
-    )
-    about["results"] = made
+    behind = records.behind([*inputs, *(f"{run}/{one}" for one in made)])
+    about = describe_part(config, description, behind) | {"results": made}
+    estimates = [_read(ESTIMATES, run, [one for one in made if one.startswith(ESTIMATED)])]
+    curves = [_read(CURVES, run, [one for one in made if one.startswith("curves/")])]
 
-    def read(form: TableFormat, folder: str) -> pd.DataFrame:
-        """A file's folder says what it holds."""
-        tables = [form.schema.empty_table().to_pandas().assign(file="")]
-        if stored is not None:
-            rows = stored.curves if form is CURVES else stored.estimates
-            tables.append(rows[rows.file.isin(taken) & rows.file.str.startswith(folder)])
-        own = (one for one in made if one.startswith(folder))
-        tables += [form.read(f"{run}/{one}").assign(file=one) for one in own]
-        return pd.concat(tables, ignore_index=True)
-
-    stored = None
+    # Every detector is set against the paper's, and against each that is new beside stored ones.
+    references = [PAPERS_DETECTOR]
     if taken and inputs:
         source = Source(Path(config["start_from"]), config)
         stored = Part.read(source.part)
+        source.check_data(description["data"])
         about = with_stored(about, stored.about, taken, source.jobs_behind(taken))
-    cells = rounded(read(ESTIMATES, "estimates/"))
-    # Every detector is set against the paper's, and against each that is new beside stored ones.
-    new = [
-        one
-        for one in config["detectors"]
-        if stored and one not in stored.about["config"]["detectors"]
-    ]
-    differences = (leads(cells, one).assign(file="") for one in (PAPERS_DETECTOR, *new))
-    cells = pd.concat([sizes.assign(file=""), cells, *differences], ignore_index=True)
+        estimates.insert(0, stored.estimates[stored.estimates.file.isin(taken)])
+        curves.insert(0, stored.curves[stored.curves.file.isin(taken)])
+        known = stored.about["config"]["detectors"]
+        references += [name for name in config["detectors"] if name not in known]
+    rows = _in_order(sizes, rounded(pd.concat(estimates, ignore_index=True)), references)
+    return Part(about, rounded(rows), pd.concat(curves, ignore_index=True))
+
+
+def _read(form: TableFormat, run: str, files: Sequence[str]) -> pd.DataFrame:
+    nothing = form.schema.empty_table().to_pandas().assign(file="")
+    return pd.concat([nothing, *(form.read(f"{run}/{one}").assign(file=one) for one in files)])
+
+
+def _in_order(sizes: pd.DataFrame, rows: pd.DataFrame, references: list[str]) -> pd.DataFrame:
+    """As `metrics.csv` has them: by attack and budget, with the leads, and then the analyses."""
+    is_cell = rows.file.str.startswith("estimates/")
+    derived = [leads(rows[is_cell], name).assign(file="") for name in references]
+    cells = pd.concat([sizes.assign(file=""), rows[is_cell], *derived], ignore_index=True)
     order = cells.groupby(["attack", "budget"], sort=False, dropna=False).ngroup()
-    cells = cells.iloc[order.argsort(kind="stable")]
-    estimates = pd.concat([cells, read(ESTIMATES, "analyses/")], ignore_index=True)
-    return Part(about, rounded(estimates), read(CURVES, "curves/"))
+    return pd.concat([cells.iloc[order.argsort(kind="stable")], rows[~is_cell]], ignore_index=True)
 
 
 def shown_results(job: Context) -> Results:

@@ -71,7 +71,9 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
     groups = {
         key: task.get(key) or {} for key in ("splits", "training", "mix", "adaptive", "sample")
     }
-    groups["victim"] = {"rank": None} | (task["victim"] or {})
+    victim = task["victim"] or {}
+    revision = config["model_revisions"].get(victim.get("model"), "main")
+    groups["victim"] = {"rank": None, **victim, "revision": revision}
     groups |= {f"attack_settings.{one}": own for one, own in task["attack_settings"].items()}
     for attack in task["attacks"]:
         sample = task["attack_samples"].get(attack, task["sample"])

@@ -46,12 +46,9 @@ def with_stored(
     environments += [one for one in stored["environments"] if one not in environments]
     places = list(map(environments.index, stored["environments"]))
     jobs = [{**job, "environment": places[job["environment"]]} for job in jobs]
-    config, names = (
-        _joined([part["config"], stored["config"]]),
-        {*"/".join(taken).replace(".", "/").split("/")},
-    )
-    own = part["config"]["detectors"]
-    config["detectors"] = [one for one in config["detectors"] if one in own or one in names]
+    config = _joined([part["config"], stored["config"]])
+    with_rows = {*part["config"]["detectors"], *(PurePath(file).stem for file in taken)}
+    config["detectors"] = [name for name in config["detectors"] if name in with_rows]
     return part | {
         "config": config,
         "results": [*taken, *part.get("results", [])],

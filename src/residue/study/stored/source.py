@@ -112,6 +112,14 @@ class Source:
                 if found.get(name) != stored[name]:
                     raise ResidueError(f"{self.part / name} is missing or damaged")
 
+    def check_data(self, data: dict[str, Any]) -> None:
+        """Stored results need the same files, unless the stored texts were matched one by one."""
+        assert self.about
+        if "lacking" not in data and data["sha256"] != self.about["data"]["sha256"]:
+            raise ResidueError(
+                f"the results in {self.part} come from other data than this config's"
+            )
+
     def attacks(self, name: str, split: str = "*", settings: Settings | None = None) -> list[Path]:
         """The tables of its attacks of that name, if they are those that this config would make."""
         if not self._has_attack(name):
