@@ -18,7 +18,8 @@ detector_settings:
 task_settings:
   imdb:
     splits: {train_size: 25000, test_size: 25000, dev_limit: 0}
-    sample: {tuning: 5000, block: 1250}
+    sample: {tuning: 5000, block: 2500}
+    attack_samples: {textfooler: &slow {block: 1250}, bae: *slow, bae_insert: *slow}
     detectors: &usual
       [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
        mahalanobis_embedding]

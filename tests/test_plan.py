@@ -224,7 +224,7 @@ def test_the_papers_study_has_each_attack_and_cuts_up_its_slow_detectors():
     names = list(map(repr, jobs))
     assert any(name.startswith("download_model timm--vgg16") for name in names)
     assert sum(name.startswith("train_peer imdb") for name in names) == 4
-    assert sum(name.startswith("measure_attacked imdb 0 wdr saliency") for name in names) == 40
+    assert sum(name.startswith("measure_attacked imdb 0 wdr saliency") for name in names) == 20
     blocks = [job.wildcards.get("block", "") for job in jobs if job.wildcards.get("task") == "imdb"]
     assert not [block for block in blocks if block.endswith("end")]
 
