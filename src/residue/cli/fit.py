@@ -40,8 +40,6 @@ def fit(
     wordnet_dir: flags.WordnetDir = None,
 ) -> None:
     """Fit a guard for your classifier, on texts that it was not trained on. It needs no labels."""
-    from residue.attacks.base import Tools
-    from residue.detectors.second_look.detector import SecondLook
     from residue.guard import Guard
     from residue.guard.division import FitOptions, divide
     from residue.guard.fitting import fit_guard
@@ -85,9 +83,7 @@ def fit(
         classes = own.answers.matched(None)
         with quietly():  # What was taken for labels may be the ends of the texts.
             division = divide(read_texts(data, options), settings)
-    tools = Tools(own.load(device, search_precision, division.texts), wordnet, seed, search=search)
-    detector = SecondLook(int8=search_precision in ("auto", "int8"))
-    guard = Guard(*fit_guard(division, own.name, classes, tools, detector))
+    guard = Guard(*fit_guard(division, own, classes, device, search_precision, search, wordnet))
     guard.save(out)
     guard.write_report(page)
     typer.echo(f"{guard.summary()}\nWrote {out} and {page}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from residue.attacks.base import Example, Tools
+from residue.attacks.base import Example, SearchKind, Tools
 from residue.attacks.chance import check_accuracy
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
@@ -19,8 +19,10 @@ from residue.guard.identity import identify, probe_logits
 from residue.guard.trials import harmless_flagged, try_attacks
 from residue.guard.verdicts import Judge
 from residue.stats import conformal
+from residue.text.wordnet import WordNet
 from residue.user_files.labels import Classes
 from residue.user_files.source import quote
+from residue.victims.own.model import OwnModel
 
 logger = logging.getLogger("residue")
 
@@ -31,10 +33,18 @@ LEARNING_PASSES, HELD_OUT_PASSES, ATTACKING_PASSES = 1.1, 2, 70
 
 
 def fit_guard(
-    division: Division, model: str, classes: Classes, tools: Tools, detector: SecondLook
+    division: Division,
+    own: OwnModel,
+    classes: Classes,
+    device: str,
+    precision: str = "auto",
+    search: SearchKind = "screened",
+    wordnet: WordNet | None = None,
 ) -> tuple[Card, Judge, Assessment]:
     """`classes` has a number for each text, or none if there are no labels."""
-    victim, options = tools.victim, division.options
+    victim, options = own.load(device, precision, division.texts), division.options
+    tools = Tools(victim, wordnet or WordNet(), options.seed, search=search)
+    detector = SecondLook(int8=precision in ("auto", "int8"))
     fitting, held_out = (
         [division.texts[row] for row in rows] for rows in (division.fitting, division.held_out)
     )
@@ -88,7 +98,7 @@ def fit_guard(
         false_alarms=options.false_alarms,
     )
     card = Card(
-        model=model,
+        model=own.name,
         model_digest=identify(victim),
         model_logits=probe_logits(victim),
         classes=classes.spellings,
@@ -97,5 +107,6 @@ def fit_guard(
         measured=assessment.figures,
         detector="second_look",
         held_out_scores=scores,
+        max_tokens=own.max_tokens or 0,
     )
     return card, judge, assessment

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from residue.attacks.base import Tools
 from residue.core.errors import ResidueError
-from residue.detectors.second_look.detector import SecondLook
 from residue.guard.assessment import Assessment
 from residue.guard.division import FitOptions, check_rate, divide
 from residue.guard.fitting import fit_guard
@@ -18,7 +16,6 @@ from residue.guard.identity import is_same
 from residue.guard.report import write_report
 from residue.guard.verdicts import Judge, Verdict
 from residue.stats import conformal
-from residue.text.wordnet import WordNet
 from residue.user_files.source import flaw
 from residue.victims.own.model import OwnModel
 
@@ -49,10 +46,7 @@ class Guard:
             if cause := flaw(text):
                 raise ResidueError(f"texts[{place}] {cause}")
         division, own = divide(texts, options), OwnModel.find(model, tokenizer)
-        tools = Tools(own.load(device, "auto", division.texts), WordNet(), seed, search="screened")
-        classes = own.answers.matched(None)
-        card, judge, assessment = fit_guard(division, own.name, classes, tools, SecondLook())
-        return cls(card.model_copy(update={"max_tokens": own.max_tokens or 0}), judge, assessment)
+        return cls(*fit_guard(division, own, own.answers.matched(None), device))
 
     @classmethod
     def load(

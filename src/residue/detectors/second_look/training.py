@@ -16,7 +16,7 @@ from residue.detectors.base import CannotFit
 from residue.detectors.logistic import fit_penalised
 from residue.detectors.second_look.corrupting import Family, Variant, corrupt
 from residue.detectors.second_look.first_pass import Glance, glance
-from residue.detectors.second_look.probe import WordProbe, train_probe
+from residue.detectors.second_look.probe import WordProbe, train_word_probe
 from residue.detectors.second_look.suspects import Look, look_again
 from residue.text.edits import Edit, edited_spans
 from residue.victims.outputs import Outputs
@@ -101,7 +101,7 @@ class Lessons:
         if not any(map(np.any, edited)):
             raise CannotFit("the texts have no English words that an attack could change")
         seed = keyed_integer("probe", self.tools.seed, without) % 2**32
-        return train_probe(values, edited, hidden, epochs, seed)
+        return train_word_probe(values, edited, hidden, epochs, seed)
 
     def attacks_on(self, probe: WordProbe, fold: int, most: int) -> list[Variant]:
         """By an attacker who sees the first pass, on texts that `probe` has not learned from."""
