@@ -8,14 +8,20 @@ import pandas as pd
 import peft
 import pytest
 import torch
-from in_process import Study
+from in_process import Study, load
 from project import ROOT, tiny_study
 from safetensors.torch import load_file
 from sklearn.metrics import roc_auc_score
+from tiny import save_classifier
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from residue.core.errors import ResidueError
+from residue.study.lineage import fingerprint
+from residue.study.lineage.records import settings_hash
+from residue.study.needs.job import Job
+from residue.study.needs.part import part_config
 from residue.study.stored import formats
+from residue.study.stored.source import Source
 
 DETECTOR = """
 import numpy as np
@@ -185,7 +191,12 @@ def test_another_copy_of_the_data_is_matched_by_its_texts_and_what_it_lacks_is_n
         rows = pd.read_parquet(first.folder / f"data/moods/{split}.parquet")
         lacking += rows.text.isin(gone).sum()
         rows[~rows.text.isin(gone)][::-1].to_parquet(tmp_path / f"data/moods/{split}.parquet")
+    test = pd.read_parquet(file := tmp_path / "data/moods/test.parquet")
+    test.loc[test.index[0], "label"] = (test.label.iloc[0] + 1) % 3
+    pd.concat([test, test[:1].assign(text="a text that was never stored")]).to_parquet(file)
     study = clone(MINE, "data_dir: data").build("leaderboard")
+    assert len(pd.read_parquet(study.results / "work/moods/inputs.parquet")) == 390 - lacking
+    assert "other labels for 1 texts" in (study.results / "tables/leaderboard.md").read_text()
     assert 0 < worked(study, "attack_texts") <= lacking
     assert f"lacks {lacking} of the texts" in (study.results / "tables/leaderboard.md").read_text()
 
@@ -249,6 +260,37 @@ def test_the_results_of_a_results_folder_are_taken_but_only_for_the_same_data(fi
     pd.read_parquet(data)[1:].to_parquet(data)
     with pytest.raises(ResidueError, match="come from other data"):
         Study(tmp_path, study.overlay, "data_dir: data").build("table4")
+    with pytest.raises(ResidueError, match="holds other inputs"):
+        Study(tmp_path, study.overlay, "{data_dir: data, run_again: detectors}").build("table4")
+
+
+def test_a_results_folder_is_refused_once_the_models_folder_holds_another(first, tmp_path):
+    model = save_classifier(tmp_path / "model", spread=0.1)
+    overlay = {"start_from": str(first.results), **of_task(victim={"model": str(model)})}
+    with pytest.raises(SystemExit, match=r"another task_settings\.moods\.victim\.model"):
+        Study(tmp_path, first.overlay, overlay).planned("table4")
+
+
+def test_blocks_left_over_from_other_settings_are_neither_taken_nor_published(first, tmp_path):
+    folder = shutil.copytree(
+        first.folder, tmp_path / "first", ignore=shutil.ignore_patterns("published")
+    )
+    later = first.overlay, sized(40, 35), of_task(attack_settings={"saliency": {"synonyms": 1}})
+    final = Study(folder, *later).build("results/tiny/metrics.csv")
+    assert (final.results / "work/moods/seed-0/attacks/saliency/test-20-30.parquet").exists()
+    source = Source(final.results, part_config(Job(load(*later), "moods", 0)))
+    for files in (source.attacks("saliency", "test"), source.measures("fgws", "saliency")):
+        assert [one.stem for one in files if "test" in one.stem] == ["test-0-20", "test-20-35"]
+
+
+def test_an_edit_to_a_class_of_the_users_counts_as_another_setting(tmp_path):
+    (file := tmp_path / "mine.py").write_text(DETECTOR)
+    settings = {"detector": {"entry": f"{file}:Length", "settings": {}}}
+    before = settings_hash(settings)
+    file.write_text(DETECTOR.replace("len(text)", "-len(text)"))
+    for cached in (fingerprint.fingerprint, fingerprint._read):
+        cached.cache_clear()
+    assert settings_hash(settings) != before
 
 
 @pytest.mark.parametrize("release", [1, 2])

@@ -23,7 +23,8 @@ with running(snakemake) as job:
     chosen = splits.SplitSettings(**own["splits"] | ({"train_size": None} if stored else {}))
     inputs = splits.make_splits(train, test, chosen)
     if stored:
-        inputs, data["lacking"] = in_stored_order(inputs, stored)
+        inputs, departures = in_stored_order(inputs, stored)
+        data |= departures
     KEYS.write(job.output["texts"], inputs.assign(key=inputs.text.map(text_key)))
     inputs["text"] = splits.cut_texts(
         inputs.text.tolist(), load_tokenizer(pretrained), own["tokens"]

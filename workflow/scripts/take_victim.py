@@ -8,13 +8,13 @@ from residue.core.names import short_name
 from residue.study.datasets.splits import DESCRIPTION, INPUTS
 from residue.study.jobs.dumps import read_dump
 from residue.study.stored import formats
-from residue.study.stored.victim import check_answers, check_same_training, copy_victim
+from residue.study.stored.victim import check_answers, check_same_inputs, copy_victim
 
 with running(snakemake) as job, atomic(job.output["victim"]) as folder:
     given, victim_class = job.input, job.victim_class
     stored, inputs = Path(given["stored"]), INPUTS.read(given["inputs"])
     if "stored_inputs" in given:
-        check_same_training(inputs, given["stored_inputs"])
+        check_same_inputs(inputs, given["stored_inputs"])
         descriptions = (
             DESCRIPTION.read(given[one]) for one in ("description", "stored_description")
         )

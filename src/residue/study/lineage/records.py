@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from residue.core.hub import model_files
+from residue.core.registry import is_own
 from residue.core.storage import JsonFormat
+from residue.study.lineage.fingerprint import fingerprint
 
 RECORD = JsonFormat("a job's record", 2)
 
@@ -46,8 +48,8 @@ class Records:
         classes = settings.pop("classes_code", {})
         return {
             "inputs": [one.removeprefix(own) for one in inputs if one not in users],
-            "contents": list(map(_content, users)),
-            "settings": short_hash(settings),
+            "contents": list(map(content_hash, users)),
+            "settings": settings_hash(settings),
             "code": short_hash([params.get("code"), classes]),
         }
 
@@ -68,11 +70,20 @@ def stage_of(code: str) -> str:
     return code.split()[0]
 
 
+def settings_hash(settings: Mapping[str, Any]) -> str:
+    """The code of a class of the user's own counts among the settings."""
+    entries = (own.get("entry") for own in settings.values() if isinstance(own, dict))
+    files = sorted(
+        one.rpartition(":")[0] for one in entries if isinstance(one, str) and is_own(one)
+    )
+    return short_hash([settings, list(map(fingerprint, files))])
+
+
 def short_hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _content(path: str) -> str:
+def content_hash(path: str) -> str:
     return short_hash([_digest(file, file.stat().st_ctime_ns) for file in _files(Path(path))])
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from residue.core.errors import ResidueError
 from residue.study.config import selection
 from residue.study.config.keys import Config
-from residue.study.needs import attack, data, detect, estimates, images, train
+from residue.study.needs import attack, data, estimates, images, train
 from residue.study.needs.job import Files, Job, Settings, users
 from residue.study.needs.part import part_config
 from residue.study.stored.source import Source
@@ -68,8 +68,7 @@ def measures(job: Job) -> list[str]:
         return []
     if job.attack and not attacks(job):
         return []
-    settings = detect.measuring_attacks(job) if job.attack else detect.measuring(job)
-    return list(map(users, own.measures(job.detector, job.attack, settings)))
+    return list(map(users, own.measures(job.detector, job.attack)))
 
 
 def taken(run: Job) -> list[str]:
@@ -80,7 +79,11 @@ def taken(run: Job) -> list[str]:
     if not (own := source(run)):
         return []
     wanted = {file.removeprefix(f"{run.run}/") for file in estimates.everything(run)}
-    return own.results if own.victim.exists() or wanted <= set(own.results) else []
+    # A matched PGD on images follows the fooling rates of another task.
+    twin = source(run.but(name=selection.discrete_task(run.config, run.name) or run.name))
+    is_moved = twin is not own and twin and (twin.differences or not twin.about)
+    results = [file for file in own.results if not (is_moved and "/matched/" in file)]
+    return results if own.victim.exists() or wanted <= set(results) else []
 
 
 def untaken(run: Job, files: list[str]) -> list[str]:

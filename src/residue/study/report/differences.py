@@ -94,6 +94,8 @@ def _task_line(results: Results, task: str, shown: Collection[Searched | None]) 
             f" This copy of the data lacks {lacking:,} of the texts of the study that it starts "
             "from, so its own rows and the stored ones may rest on different texts."
         )
+    if relabelled := max(part["data"].get("relabelled", 0) for part in parts):
+        line += f" It has other labels for {relabelled:,} texts, and the stored labels are used."
     if task in paper.TOP5_ACCURACY:
         return f"{line} The paper: VGG-16 at full width."
     if not (theirs := paper.reported(task)):

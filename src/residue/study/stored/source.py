@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from residue.core.errors import ResidueError
+from residue.core.names import canonical_path, is_folder
 from residue.core.storage import JsonFormat
 from residue.study.config.keys import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.lineage.conflicts import differing_keys, makes_rows
 from residue.study.lineage.provenance import PROVENANCE, without_paths
-from residue.study.lineage.records import Records, short_hash
+from residue.study.lineage.records import Records, content_hash, settings_hash
 from residue.study.stored.formats import CLEAN, HASHES, HASHES_FILE, file_hashes
 
 OF_THE_VICTIM = ("victim.", "training.", "vgg", "dataset", "splits.train_size", "splits.dev_limit")
@@ -60,8 +61,7 @@ class Source:
         if not (file := self.part / "provenance.json").exists():
             return None
         about, record = _read(PROVENANCE, file), self._record(self.victim)
-        jobs = [{**job, "environment": None} for job in about["jobs"]]
-        return None if record and {**record["job"], "environment": None} not in jobs else about
+        return None if record and not _is_listed(record, about) else about
 
     @cached_property
     def differences(self) -> list[str]:
@@ -69,7 +69,11 @@ class Source:
         if not self.about:
             return []
         parts = ({"task": self.task, "config": one} for one in (self.about["config"], self.config))
-        return differing_keys(*map(without_paths, parts))
+        # A log of attacks is the user's file, which may have been replaced.
+        attacks = self.config["task_settings"][self.task]["attack_settings"]
+        logs = [name for name in attacks if attacks[name]["kind"] == "textattack_log"]
+        unknown = [f"task_settings.{self.task}.attack_settings.{name}.path" for name in logs]
+        return differing_keys(*map(without_paths, parts)) + unknown
 
     @property
     def victims_files(self) -> dict[str, Path]:
@@ -95,6 +99,15 @@ class Source:
             trained = self.work / "uncut" if rank else self.victim
             if self._stage(trained) != "take_victim" and not self._was_made_with(trained, training):
                 keys.append(f"{own}training")
+            prepared, model = (
+                self._record(self.work.parent / "inputs.json"),
+                (victim or {}).get("model"),
+            )
+            if prepared and model and is_folder(model):
+                is_same = (
+                    content_hash(str(canonical_path(model))) in prepared["definition"]["contents"]
+                )
+                keys += [] if is_same else [f"{own}victim.model"]
         if keys:
             raise ResidueError(
                 f"the victim of {self.task} in {self.folder} was made with another {keys[0]}: "
@@ -129,7 +142,7 @@ class Source:
         files = (self.work.glob(f"{own}/{name}/{split}-*.parquet") for own in ATTACK_FOLDERS)
         return self._usable(chain(*files), settings)
 
-    def measures(self, detector: str, attack: str, settings: Settings | None = None) -> list[Path]:
+    def measures(self, detector: str, attack: str) -> list[Path]:
         """What a detector measured of an attack's texts, or with no attack of the clean ones."""
         is_changed = ("detector", detector) in map(_subject, self.differences)
         if is_changed or self.config["run_again"] != "nothing" or not self.victim.exists():
@@ -137,7 +150,7 @@ class Source:
         if self.is_published:
             return list(self.part.glob(f"measures/{detector}/{attack or CLEAN}.parquet"))
         folder = f"attacks/{attack}" if attack else "clean/task"
-        return self._usable(self.work.glob(f"measures/{detector}/{folder}/*.parquet"), settings)
+        return self._usable(self.work.glob(f"measures/{detector}/{folder}/*.parquet"), None)
 
     @cached_property
     def results(self) -> list[str]:
@@ -174,7 +187,9 @@ class Source:
 
     def _holds(self, file: str) -> bool:
         assert self.about
-        names = set(_names(file))
+        names, scores = set(_names(file)), file.replace("estimates/detection/", "scores/")
+        if scores != file and not (self.is_published or (self.work / scores).exists()):
+            return False  # That folder took the rows from a third, which has the scores.
         then, now = (one["task_settings"][self.task] for one in (self.about["config"], self.config))
         if names & set(ACROSS_ATTACKS):
             if not set(now["attacks"]) <= set(then["attacks"]):
@@ -202,9 +217,18 @@ class Source:
         return [*(mixed or ["saliency", "neighbours"]), HARMLESS]
 
     def _usable(self, files: Iterable[Path], settings: Settings | None) -> list[Path]:
-        """A results folder may also hold blocks from before a change of the victim or a setting."""
-        current = filter(self._is_current, sorted(files))
-        return [one for one in current if not settings or self._was_made_with(one, settings)]
+        """A results folder may also hold blocks from before a change of the victim or a setting.
+
+        A block with a record is taken if the part lists its job, or if it has these very settings.
+        """
+
+        def is_usable(file: Path) -> bool:
+            if not (record := self._record(file)):
+                return not self._record(self.victim) and self._is_current(file)
+            is_same = bool(settings) and self._was_made_with(file, settings or {})
+            return _is_listed(record, self.about) or (is_same and self._is_current(file))
+
+        return list(filter(is_usable, sorted(files)))
 
     def _is_current(self, file: Path) -> bool:
         if self._record(self.victim) or not self.about:
@@ -216,7 +240,7 @@ class Source:
 
     def _was_made_with(self, file: Path, settings: Settings) -> bool:
         record = self._record(file)
-        return not record or record["definition"]["settings"] == short_hash(settings)
+        return not record or record["definition"]["settings"] == settings_hash(settings)
 
     def _finished(self, file: Path) -> float:
         return (self._record(file) or {}).get("finished", 0)
@@ -226,6 +250,11 @@ class Source:
 
     def _record(self, file: Path) -> dict[str, Any] | None:
         return None if self.is_published else Records(str(self.folder)).read(file)
+
+
+def _is_listed(record: dict[str, Any], about: dict[str, Any] | None) -> bool:
+    jobs = ({**job, "environment": None} for job in about["jobs"]) if about else ()
+    return {**record["job"], "environment": None} in jobs
 
 
 def _read(form: JsonFormat, file: Path) -> dict[str, Any]:

@@ -21,9 +21,10 @@ def text_key(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def in_stored_order(inputs: pd.DataFrame, file: str) -> tuple[pd.DataFrame, int]:
-    """The stored texts that this copy of the data has, with their stored ids and splits, and how
-    many it lacks. Test texts that were not stored come last, so that a sample can grow into them.
+def in_stored_order(inputs: pd.DataFrame, file: str) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The stored texts that this copy of the data has, with their stored ids, splits and labels.
+
+    Also how many of them it is `lacking`, and how many it has `relabelled`.
     """
     stored, own = (
         _numbered(KEYS.read(file)),
@@ -34,9 +35,7 @@ def in_stored_order(inputs: pd.DataFrame, file: str) -> tuple[pd.DataFrame, int]
         raise ResidueError(f"this data has no training text or no test text in common with {file}")
     if (wrong := (~np.isclose(found.label, found.label_own)).sum()) > len(found) / 2:
         raise ResidueError(f"{wrong:,} texts have another label in this data than in {file}")
-    new = own[own.is_test & ~own.id.isin(found.id_own)]
-    new = new.assign(id="test-" + new.key + "-" + new.repeat.astype(str))
-    return pd.concat([found, new], ignore_index=True)[inputs.columns], len(stored) - len(found)
+    return found[inputs.columns], {"lacking": len(stored) - len(found), "relabelled": int(wrong)}
 
 
 def _numbered(rows: pd.DataFrame) -> pd.DataFrame:

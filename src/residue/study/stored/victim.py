@@ -18,12 +18,14 @@ def copy_victim(stored: Path, out: Path) -> None:
     shutil.copytree(stored, out, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copy)
 
 
-def check_same_training(inputs: pd.DataFrame, stored_file: str) -> None:
-    own, theirs = (rows[rows.split == "train"] for rows in (inputs, INPUTS.read(stored_file)))
+def check_same_inputs(inputs: pd.DataFrame, stored_file: str) -> None:
+    """A results folder names each input by its row, so each name must mean the same input."""
+    stored = INPUTS.read(stored_file)
+    own, theirs = (
+        rows[rows.id.isin(stored.id) | (rows.split != "test")] for rows in (inputs, stored)
+    )
     if not own.reset_index(drop=True).equals(theirs.reset_index(drop=True)):
-        raise ResidueError(
-            f"the victim beside {stored_file} was trained on other inputs than this config gives"
-        )
+        raise ResidueError(f"{stored_file} holds other inputs than this config and its data give")
 
 
 def check_answers(victim: Any, inputs: pd.DataFrame, answers: pd.DataFrame, source: str) -> None:
