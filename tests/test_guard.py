@@ -15,7 +15,7 @@ from guarded import FILLER, NEW, QUICK, ROWS
 from tiny import AWKWARD_TEXTS, make_rows
 
 from residue import Guard, ResidueError
-from residue.detectors.second_look.glancing import glance
+from residue.detectors.second_look.first_pass import glance
 from residue.guard import page, scanning
 from residue.guard.division import FitOptions, divide
 from residue.stats import conformal

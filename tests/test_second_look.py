@@ -14,7 +14,7 @@ from residue import Guard
 from residue.detectors.base import CannotFit
 from residue.detectors.second_look import checks, training
 from residue.detectors.second_look.detector import SecondLook
-from residue.detectors.second_look.glancing import glance
+from residue.detectors.second_look.first_pass import glance
 from residue.text.edits import Edit, apply_edits
 from residue.text.wordnet import WordNet
 from residue.victims.own.model import OwnModel

@@ -16,7 +16,7 @@ from residue.guard.assessment import Assessment
 from residue.guard.division import Division
 from residue.guard.folder import Card
 from residue.guard.identity import identify, probe_logits
-from residue.guard.trying import harmless_flagged, try_attacks
+from residue.guard.trials import harmless_flagged, try_attacks
 from residue.guard.verdicts import Judge
 from residue.stats import conformal
 from residue.user_files.labels import Classes

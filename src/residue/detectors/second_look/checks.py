@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.detectors.second_look.glancing import Glance, mean_of
+from residue.detectors.second_look.first_pass import Glance, mean_of
 from residue.text.edits import apply_edits
 from residue.text.restoring import undisguise
 from residue.text.words import all_words, words_and_signs

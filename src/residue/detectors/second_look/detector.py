@@ -18,7 +18,7 @@ from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
-    from residue.detectors.second_look.looking import Look
+    from residue.detectors.second_look.suspects import Look
     from residue.text.wordnet import WordNet
     from residue.victims.text.victim import TextVictim
 
@@ -59,7 +59,7 @@ class SecondLook(TokenDetector):
         attacks: Mapping[str, Sequence[tuple[Edit, ...]]] = {},
     ) -> int:
         """From clean texts, and any attacks of them that are at hand. Returns how many it used."""
-        from residue.detectors.second_look import checks, corrupting, looking, training
+        from residue.detectors.second_look import checks, corrupting, suspects, training
         from residue.detectors.second_look.probe import WordProbe
         from residue.victims.text.precision import bears
 
@@ -87,7 +87,7 @@ class SecondLook(TokenDetector):
             lessons.probe(fold, self.hidden, self.epochs) for fold in range(1, training.FOLDS)
         ]
 
-        share = min(1, self.extra_cost / (looking.FORMS * (INT8_COST if is_quick else 1)))
+        share = min(1, self.extra_cost / (suspects.FORMS * (INT8_COST if is_quick else 1)))
         self.state.update(WordProbe.mean(probes).state, int8=np.array([is_quick]))
         self.state.update(
             training.weigh_evidence(
@@ -114,9 +114,9 @@ class SecondLook(TokenDetector):
     def find(self, victim: "TextVictim", texts: Sequence[str]) -> list[Finding]:
         """The highest of three scores: of the words, of disguised letters, and of filler."""
         from residue.detectors.second_look import checks
-        from residue.detectors.second_look.glancing import glance
-        from residue.detectors.second_look.looking import Look, look_again
+        from residue.detectors.second_look.first_pass import glance
         from residue.detectors.second_look.probe import WordProbe
+        from residue.detectors.second_look.suspects import Look, look_again
 
         state = self.state
         glances = glance(victim, texts, state["layers"].tolist(), WordProbe.of(state))
@@ -143,7 +143,7 @@ class SecondLook(TokenDetector):
         return np.array([one.score for one in self.find(instruments.victim, texts)])
 
     def _of_words(self, look: "Look", again: Outputs | None) -> Finding:
-        from residue.detectors.second_look.glancing import mean_of
+        from residue.detectors.second_look.first_pass import mean_of
 
         seen = look.glance
         margins = None if again is None else -again.loss(seen.answer)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, gelu, linear
 
-from residue.detectors.second_look.glancing import FACTS
+from residue.detectors.second_look.first_pass import FACTS
 
 BATCH_WORDS, FEWEST_STEPS = 128, 150
 DROPOUT, LEARNING_RATE, WEIGHT_DECAY = 0.2, 1e-3, 0.3

@@ -15,9 +15,9 @@ from residue.core.progress import Progress
 from residue.detectors.base import CannotFit
 from residue.detectors.logistic import fit_penalised
 from residue.detectors.second_look.corrupting import Family, Variant, corrupt
-from residue.detectors.second_look.glancing import Glance, glance
-from residue.detectors.second_look.looking import Look, look_again
+from residue.detectors.second_look.first_pass import Glance, glance
 from residue.detectors.second_look.probe import WordProbe, train_probe
+from residue.detectors.second_look.suspects import Look, look_again
 from residue.text.edits import Edit, edited_spans
 from residue.victims.outputs import Outputs
 

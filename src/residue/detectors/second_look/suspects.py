@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from residue.detectors.second_look.glancing import Glance, commonest_synonym, spelling
+from residue.detectors.second_look.first_pass import Glance, commonest_synonym, spelling
 from residue.text.edits import Edit, apply_edits, substitute
 from residue.text.restoring import corrections
 from residue.text.words import Word
