@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from residue.core.busy import advice
 from residue.core.errors import ResidueError, first_line
 from residue.core.hub import look_up, refuse_adapter
 from residue.user_files.files import Labelled
@@ -169,7 +170,7 @@ def locate_model(name: str) -> str:
         cause = first_line(error.__cause__)
         raise ResidueError(
             f"the model {name} is not a folder, is not cached, and cannot be had from the hub "
-            f"({cause}): check the name and the connection, or give a folder"
+            f"({cause}). {advice(error, 'Check the name and the connection, or give a folder.')}"
         ) from error
     refuse_adapter(name, (file.rfilename for file in info.siblings or []))
     return name
