@@ -146,7 +146,7 @@ def test_a_pipelines_own_limit_is_the_guards(home, tmp_path):
     server = serve(truncation=True, max_length=16, padding="max_length")
     with pytest.raises(ResidueError, match="the pipeline reads 16 tokens"):
         Guard.load(home / "guard", server)
-    Guard.fit(server, ROWS.text, attacked_texts=0).save(tmp_path / "g")
+    Guard.fit(server, ROWS.text, attacked_texts=0, extra_cost=0).save(tmp_path / "g")
     texts = [NEW[0], "the old film made me sad and " * 2 + "the big car left me happy and " * 6]
     answers = [one["label"] for one in server(texts)]
     chances = [one["score"] for one in server(texts)]

@@ -30,6 +30,16 @@ def fit(
     attacked_texts: Annotated[
         int, typer.Option(metavar="N", help="The most held-out texts to attack, for the report.")
     ] = 40,
+    extra_cost: Annotated[
+        float,
+        typer.Option(
+            metavar="SHARE",
+            help="What second looks may add to a prediction's cost. Below 1, no language model.",
+        ),
+    ] = 1.5,
+    language_model: Annotated[
+        str, typer.Option(metavar="NAME", help="A masked language model: a hub name or a folder.")
+    ] = "distilbert/distilbert-base-uncased",
     options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
     no_labels: flags.NoLabels = False,
@@ -40,8 +50,6 @@ def fit(
     wordnet_dir: flags.WordnetDir = None,
 ) -> None:
     """Fit a guard for your classifier, on texts that it was not trained on. It needs no labels."""
-    from residue.attacks.base import Tools
-    from residue.detectors.second_look.detector import SecondLook
     from residue.guard import Guard
     from residue.guard.division import FitOptions, divide
     from residue.guard.fitting import fit_guard
@@ -61,13 +69,26 @@ def fit(
         if has_labels:
             logger.warning("the model's own answers replace the labels of %s", error)
 
-    settings = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed, as_flags=True)
+    settings = FitOptions(
+        false_alarms,
+        budget,
+        max_texts,
+        attacked_texts,
+        seed,
+        extra_cost,
+        language_model,
+        device,
+        search,
+        search_precision,
+        WordNet(wordnet_dir),
+        as_flags=True,
+    )
     flags.check_writable("--out", out)
     check_replaceable(out)
     page = html or Path(f"{out.resolve() if out.name == '..' else out}.html")
     flags.check_file_output("--html", page, data, ".html", ".htm")
     check_report(page, out, is_asked=bool(html))
-    wordnet, labelled, fault = WordNet(wordnet_dir), None, None
+    labelled, fault = None, None
     try:
         labelled = None if no_labels else read_labelled(data, options)
     except ResidueError as error:
@@ -85,9 +106,7 @@ def fit(
         classes = own.answers.matched(None)
         with quietly():  # What was taken for labels may be the ends of the texts.
             division = divide(read_texts(data, options), settings)
-    tools = Tools(own.load(device, search_precision, division.texts), wordnet, seed, search=search)
-    detector = SecondLook(int8=search_precision in ("auto", "int8"))
-    guard = Guard(*fit_guard(division, own.name, classes, tools, detector))
+    guard = Guard(*fit_guard(division, own, classes))
     guard.save(out)
     guard.write_report(page)
     typer.echo(f"{guard.summary()}\nWrote {out} and {page}")

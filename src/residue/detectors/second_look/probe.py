@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, gelu, linear
 
 from residue.detectors.second_look.first_pass import FACTS
+from residue.detectors.token_probe import Schedule, TokenProbe, train
 
 BATCH_WORDS, FEWEST_STEPS = 128, 150
 DROPOUT, LEARNING_RATE, WEIGHT_DECAY = 0.2, 1e-3, 0.3
@@ -41,11 +43,10 @@ class WordProbe:
         return WordProbe((torch.cat(first), torch.cat(second), *outs))
 
 
-@torch.enable_grad()
-def train_probe(
+def train_word_probe(
     values: Sequence[Tensor], edited: Sequence[np.ndarray], hidden: int, epochs: int, seed: int
 ) -> WordProbe:
-    """From each text's words, and which of them were put there. It leaves PyTorch's seed alone."""
+    """From each text's words, and which of them were put there."""
     draw = np.random.default_rng(seed)
     kept = [own | (draw.random(len(own)) < KEPT_SHARE) for own in edited]
     points = torch.cat([own[rows] for own, rows in zip(values, kept, strict=True)]).float()
@@ -53,20 +54,12 @@ def train_probe(
     mean, scale = points.mean(0), points.std(0) + 1e-3
     scale[-FACTS:] = scale[-FACTS:].clamp_min(0.1) / FACT_SCALE
     points.sub_(mean).div_(scale)
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
-        first, last = nn.Linear(len(mean), hidden), nn.Linear(hidden, 1)
-        network = nn.Sequential(first, nn.GELU(), nn.Dropout(DROPOUT), last)
-        optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-        steps = max(FEWEST_STEPS, epochs * len(points) // BATCH_WORDS)
-        for step in range(steps):
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / steps)
-            rows = torch.randint(len(points), (BATCH_WORDS,))
-            optimizer.zero_grad()
-            binary_cross_entropy_with_logits(network(points[rows])[:, 0], targets[rows]).backward()
-            optimizer.step()
-    # Folded into the first layer, standardising costs nothing when texts are scored.
-    weight = first.weight.detach() / scale
-    return WordProbe(
-        (weight, first.bias.detach() - weight @ mean, last.weight.detach(), last.bias.detach())
-    )
+
+    def loss(probe: TokenProbe) -> Tensor:
+        rows = torch.randint(len(points), (BATCH_WORDS,))
+        return binary_cross_entropy_with_logits(probe.odds(points[rows], DROPOUT)[0], targets[rows])
+
+    steps = max(FEWEST_STEPS, epochs * len(points) // BATCH_WORDS)
+    schedule = Schedule(steps, LEARNING_RATE, WEIGHT_DECAY, warm_up=0)
+    make = partial(TokenProbe, len(mean), hidden, 1)
+    return WordProbe.of(train(make, loss, (mean, scale), schedule, seed))

@@ -1,8 +1,9 @@
 """Models that a search consults beside the victim: on its device, and at its search precision."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from residue.victims.text.victim import BATCH_TOKENS, TextVictim
 
 # More than the victim allows: few texts ask at once, and every batch reads all of the weights.
 MAX_PADDING = 0.25
+MASKS_TOGETHER = 256  # Each has a number for every token of the vocabulary.
 # How WordPiece marks a later piece of a word, and BPE and SentencePiece a first one.
 PIECE_MARK = re.compile("^(##|\u0120|\u2581)")
 
@@ -90,7 +92,7 @@ class SentenceEncoder(_Companion):
 
 
 class MaskedModel(_Companion):
-    def __init__(self, folder: Path, victim: TextVictim, most: int) -> None:
+    def __init__(self, folder: Path, victim: TextVictim, most: int = 1) -> None:
         """It proposes `most` words for a mask. A later piece of a word counts as a word."""
         super().__init__(transformers.AutoModelForMaskedLM, folder, victim)
         self.mask: str = self.tokenizer.mask_token
@@ -99,17 +101,43 @@ class MaskedModel(_Companion):
         usable = [at for at, word in enumerate(self._words) if word.isalnum()]
         self._usable = torch.tensor(usable, device=self.device)
         self._most = min(most, len(usable))
+        self._token, self._turn = lru_cache(2**17)(self._find_token), threading.Lock()
 
     def proposals(self, groups: Sequence[Sequence[str]]) -> list[list[list[str]]]:
         """For each text of each group, the words for its first mask, likeliest first."""
         found = self._map([text for group in groups for text in group], self._likeliest)
         return [[list(self._spelled(found[text])) for text in group] for group in groups]
 
+    def log_chances(self, texts: Sequence[str], words: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """Of each text's `words` at its first mask, or NaN for one of several tokens.
+
+        Threads take turns at it.
+        """
+        found = []
+        for start in range(0, len(texts), MASKS_TOGETHER):
+            some = texts[start : start + MASKS_TOGETHER]
+            with self._turn:
+                rows = self._map(some, lambda batch: self._at_mask(batch)[1].log_softmax(1))
+                for text, own in zip(some, words[start : start + MASKS_TOGETHER], strict=True):
+                    ids = np.array(list(map(self._token, own)))
+                    found.append(np.where(ids < 0, np.nan, rows[text][ids]))
+        return found
+
+    def _find_token(self, word: str) -> int:
+        ids = self.tokenizer.backend_tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        return ids[0] if len(ids) == 1 and ids[0] != self.tokenizer.unk_token_id else -1
+
     def _spelled(self, ids: np.ndarray) -> Iterator[str]:
         return (self._words[one] for one in ids if one >= 0)
 
     def _likeliest(self, batch: Batch) -> Tensor:
         """[texts, most], and -1 for a text whose mask was cut off."""
+        has_mask, logits = self._at_mask(batch)
+        likeliest = logits[:, self._usable].topk(self._most).indices
+        return self._usable[likeliest].where(has_mask[:, None], -1)
+
+    def _at_mask(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Whether each text has a mask, and the logits at its first."""
         has_mask, places = (batch["input_ids"] == self.tokenizer.mask_token_id).max(1)
 
         def only_at_mask(_module: Any, _inputs: Any, output: Any) -> None:
@@ -118,5 +146,4 @@ class MaskedModel(_Companion):
 
         # The head is as costly as three layers, and no other token needs it.
         with self.model.base_model.register_forward_hook(only_at_mask):
-            logits = self.model(**batch).logits[:, 0, self._usable]
-        return self._usable[logits.topk(self._most).indices].where(has_mask[:, None], -1)
+            return has_mask, self.model(**batch).logits[:, 0]
