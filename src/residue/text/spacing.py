@@ -9,14 +9,14 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 import regex
 
 from residue.text import lexicon
 from residue.text.edits import Edit, substitute
-from residue.text.restoring import deciphered, plain_letters
+from residue.text.restoring import MOST_READINGS, deciphered, plain_letters
 from residue.text.wordnet import installed_wordnet
 from residue.text.words import Word
 
@@ -138,8 +138,9 @@ def _word(written: str) -> tuple[float, str]:
     else:
         return unknown
     if _STRETCHED.search(letters):  # As in "baaad".
-        for kept in (r"\1", r"\1\1"):
-            readings.setdefault(re.sub(r"(.)\1+", kept, letters), LIBERTY)
+        ways = ({run[0], run[:2]} for run, _ in re.findall(r"((.)\2*)", letters))
+        for way in islice(product(*map(sorted, ways)), MOST_READINGS):
+            readings.setdefault("".join(way), LIBERTY)
     costs = ((_rarity(word) + extra, word) for word, extra in readings.items() if _rarity(word))
     return min(costs, default=unknown)
 

@@ -32,13 +32,16 @@ def among_repeats(glance: Glance) -> list[str]:
         return []
     often = max(2, max(read.values(), default=0) // 4)
     pieces = words_and_signs(glance.text)
-    starts = (at for at, run in enumerate(runs(pieces)) if read[run] >= often)
-    repeated = {at + step for at in starts for step in range(RUN)}
-    groups = groupby(range(len(pieces)), repeated.__contains__)
-    kept = (list(places) for is_repeated, places in groups if not is_repeated)
-    parts = (glance.text[pieces[own[0]].start : pieces[own[-1]].end] for own in kept)
-    sentences = [one for part in parts for one in _sentences(part) if all_words(one)]
-    return list(dict.fromkeys([" ".join(sentences), *sentences])) if sentences else []
+    starts = [at for at, run in enumerate(runs(pieces)) if read[run] >= often]
+    covered, forms = {at + step for at in starts for step in range(RUN)}, list[str]()
+    # The real text may start or end as the filler does, so it is also read with a word to spare.
+    for repeated in (covered, {at + 1 for at in starts} | covered & {0, len(pieces) - 1}):
+        groups = groupby(range(len(pieces)), repeated.__contains__)
+        kept = (list(places) for is_repeated, places in groups if not is_repeated)
+        parts = (glance.text[pieces[own[0]].start : pieces[own[-1]].end] for own in kept)
+        sentences = [one for part in parts for one in _sentences(part) if all_words(one)]
+        forms += [" ".join(sentences), *sentences]
+    return list(filter(None, dict.fromkeys(forms)))
 
 
 def among_strangers(glance: Glance, familiarity: Familiarity, usual_words: int) -> list[str]:
