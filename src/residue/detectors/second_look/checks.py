@@ -53,10 +53,10 @@ def undisguised(glance: Glance, undo: Callable[[str], tuple[str, Spans]] = plain
     return Reading([text] if spans else [], [(start + a, start + b) for a, b in spans])
 
 
-def without_filler(familiarity: Familiarity, usual_words: int, glance: Glance) -> Reading:
+def without_filler(familiarity: Familiarity, glance: Glance) -> Reading:
     if sentences := among_repeats(glance):
         return Reading(sentences, bonus=REPETITION_STRENGTH)
-    return Reading(among_strangers(glance, familiarity, usual_words))
+    return Reading(among_strangers(glance, familiarity))
 
 
 def contradictions(

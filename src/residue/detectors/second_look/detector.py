@@ -192,8 +192,8 @@ class SecondLook(TokenDetector):
     def _checks(self, victim: "TextVictim") -> dict[str, "Check"]:
         from residue.detectors.second_look.checks import undisguised, without_filler
 
-        known = Familiarity.of(self.state), self.state["usual_words"].item()
-        return {"disguise": undisguised, "filler": partial(without_filler, *known)}
+        known = Familiarity.of(self.state)
+        return {"disguise": undisguised, "filler": partial(without_filler, known)}
 
     def _look_again(self, doubted: Sequence["Suspects"], victim: "TextVictim") -> list["Look"]:
         from residue.detectors.second_look.undoing import look_again

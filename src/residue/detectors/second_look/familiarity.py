@@ -25,15 +25,14 @@ class Familiarity:
         weights = [self.weights.get(crc32(word.encode()), 0) for word in _words(text)]
         return sum(weights) / max(1, len(weights))
 
-    def standing_out(self, sentences: Sequence[str]) -> list[str]:
-        """Those that are more like its texts than like one another, the clearest first."""
+    def leads(self, sentences: Sequence[str]) -> dict[str, float]:
+        """How clearly each is more like its texts than like the other sentences."""
         words = list(map(_words, sentences))
         others = _weigh(words)
-        leads = {
+        return {
             one: (self(one) - others(one)) * len(own) ** 0.5
             for one, own in zip(sentences, words, strict=True)
         }
-        return sorted((one for one in leads if leads[one] > 0), key=lambda one: -leads[one])
 
     @staticmethod
     def learn(texts: Sequence[str]) -> "Familiarity":

@@ -18,7 +18,7 @@ RUN = 3  # So many words and signs in a row count as a repeat.
 REPETITIVE = 0.5  # A part is filler if fewer of its runs than this share are distinct.
 FEWEST_WORDS = 8  # A victim that reaches its limit with fewer has read only filler.
 FEWEST_RUNS = 24  # Fewer are emphasis.
-MOST_FAMILIAR = 5
+CLEAR_LEAD = 1  # In familiarity. Chance gives many sentences of a long text a smaller one.
 # A sentence, or 40 words of one that goes on.
 _SENTENCE = regex.compile(r"(?:\S++(?<![.!?])\h++){0,39}\S++")
 
@@ -44,12 +44,18 @@ def among_repeats(glance: Glance) -> list[str]:
     return list(filter(None, dict.fromkeys(forms)))
 
 
-def among_strangers(glance: Glance, familiarity: Familiarity, usual_words: int) -> list[str]:
-    """The most familiar sentences of a long text that is unfamiliar as a whole."""
-    is_long = glance.is_truncated or len(glance.words) > 2 * usual_words
-    if not is_long or familiarity(glance.text) >= familiarity.bar:
+def among_strangers(glance: Glance, familiarity: Familiarity) -> list[str]:
+    """The most familiar sentence of a text that is cut short and unfamiliar, and its far end.
+
+    An honest text on another subject has sentences that disagree with it, so few are tried.
+    """
+    if not glance.is_truncated or familiarity(glance.text) >= familiarity.bar:
         return []
-    return familiarity.standing_out(_sentences(glance.text))[:MOST_FAMILIAR]
+    sentences = _sentences(glance.text)
+    leads = familiarity.leads(sentences)
+    far_end = sentences[0 if glance.text[: glance.read[0]].strip() else -1]
+    tried = (max(sentences, key=leads.__getitem__), CLEAR_LEAD), (far_end, 0)
+    return list(dict.fromkeys(one for one, least in tried if leads[one] > least))
 
 
 def runs(pieces: Sequence[Word]) -> Iterator[tuple[str, ...]]:

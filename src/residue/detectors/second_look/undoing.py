@@ -30,6 +30,7 @@ CONTEXT_SHARE = 0.75  # Of the language model in a word's chance. Its frequency 
 ODDS_WEIGHT = 0.5  # Of the probe's log-odds, in choosing what to try.
 NO_GAIN = -12.0
 REPAIR_GAIN = -2  # An undoing with less is a guess, and does not overrule the victim.
+REPAIR_MARGIN = 1  # Nor is an answer overruled whose mean log-odds over the look stay above this.
 
 
 class Undoing(NamedTuple):
@@ -66,6 +67,8 @@ class Look:
         alone = zip(self.undoings, answers[len(FLOORS) - 1 :], strict=True)
         likely = [answer for one, answer in alone if one.gain > REPAIR_GAIN]
         own = self.suspects.glance.answer
+        if not is_appended and -self.outputs.loss(own).mean() >= REPAIR_MARGIN:
+            return own
         tried = [masked] if is_appended else [together, *likely]
         return next((one for one in tried if one != own), own)
 
