@@ -26,7 +26,8 @@ _SENTENCE = regex.compile(r"(?:\S++(?<![.!?])\h++){0,39}\S++")
 def among_repeats(glance: Glance) -> list[str]:
     """Each sentence that is left without the repeats, if what the victim read is mostly those."""
     read = Counter(runs(words_and_signs(glance.text[slice(*glance.read)])))
-    repeats = read.total() >= FEWEST_RUNS and len(read) < REPETITIVE * read.total()
+    is_long = glance.is_truncated or read.total() >= FEWEST_RUNS
+    repeats = is_long and len(read) < REPETITIVE * read.total()
     # Some tokenizers spend a token on each space or new line, so those can be filler too.
     if not (repeats or (glance.is_truncated and len(glance.words) < FEWEST_WORDS)):
         return []
