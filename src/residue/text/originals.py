@@ -1,7 +1,7 @@
 """The words that an attacker may have met where a given word now stands."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache
 
 from residue.text import lexicon
@@ -19,7 +19,7 @@ MOST_ORIGINALS = 150
 @lru_cache(2**11)
 def originals(word: str) -> dict[str, float]:
     """For each, the logarithm of the chance that an attacker who edits it writes `word`."""
-    chances: dict[str, float] = Counter()
+    chances: dict[str, float] = defaultdict(float)
     if word.isascii() and word.isalpha() and len(word) > 1:
         for other in lexicon.slips(word):
             chances[other] += SLIP_SHARE / (SLIPS_A_LETTER * len(other))

@@ -31,13 +31,18 @@ def unescape(text: str) -> Iterator[Edit]:
     for found in _ESCAPE.finditer(text):
         old = found[0]
         yield Edit(
-            *found.span(), chr(int(old[2:], 16)) if old[0] == "\\" else html.unescape(unquote(old))
+            found.start(),
+            found.end(),
+            chr(int(old[2:], 16)) if old[0] == "\\" else html.unescape(unquote(old)),
         )
 
 
 def strip_markup(text: str) -> Iterator[Edit]:
     """HTML's tags and comments, BBCode's styles and a terminal's colours."""
-    return (Edit(*found.span(), " " if found["line"] else "") for found in _MARKUP.finditer(text))
+    return (
+        Edit(found.start(), found.end(), " " if found["line"] else "")
+        for found in _MARKUP.finditer(text)
+    )
 
 
 def erase(text: str) -> Iterator[Edit]:
@@ -53,7 +58,9 @@ def reorder(text: str) -> Iterator[Edit]:
 
     for found in _REORDERED.finditer(text):
         if _OVERRIDE.search(found[0]):
-            yield Edit(*found.span(), _DIRECTION.sub("", get_display(found[0], base_dir="L")))
+            yield Edit(
+                found.start(), found.end(), _DIRECTION.sub("", get_display(found[0], base_dir="L"))
+            )
 
 
 def spell_symbols(text: str) -> Iterator[Edit]:
@@ -62,4 +69,4 @@ def spell_symbols(text: str) -> Iterator[Edit]:
         names = (_LETTER_NAME.search(unicodedata.name(one, "")) for one in found[0])
         letters = "".join(name[1] for name in names if name).lower()
         if len(letters) % 2 or (len(letters) > 2 and lexicon.is_word(letters)):
-            yield Edit(*found.span(), letters)
+            yield Edit(found.start(), found.end(), letters)

@@ -79,7 +79,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
         if is_run and not _word(old)[1] and not _is_slip(old):
             yield from (_Piece(at, at + 1) for at in range(*found.span()))
         else:
-            yield _Piece(*found.span(), bool(found["fixed"]))
+            yield _Piece(found.start(), found.end(), bool(found["fixed"]))
 
 
 def _is_slip(letters: str) -> bool:

@@ -81,7 +81,8 @@ def look_again(
 ) -> list[Look]:
     """`mask` is the victim's. Without a language model, words are as likely as they are common."""
     sites = [(one, word) for one in doubted for word in one.words]
-    choices = [[own := spelling(word), *originals(own)] for _, word in sites]
+    spelled = [spelling(word) for _, word in sites]
+    choices = [[own, *originals(own)] for own in spelled]
     chances = [np.array(list(map(lexicon.log_chance, own))) for own in choices]
     if language:
         asked = [at for at, own in enumerate(choices) if own[1:]]
