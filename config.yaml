@@ -20,6 +20,7 @@ model_revisions:  # The commit or branch to download of each model on the hub. B
   openai-community/gpt2: 607a30d783dfa663caf39e06633721c8d4cfcd7e
   google/electra-base-discriminator: 1ae76a97c7e84a4e640876a07453fccd636f0667
   timm/vgg16.tv_in1k: b8d8aa2dd860af9233c8c67385a8097fd6c35d3f
+  distilbert/distilbert-base-uncased: 12040accade4e8a0f71eabdb258fecc2e7e948be
   distilbert/distilgpt2: 2290a62682d06624634c1f46a6ad5be0f47f38aa
 
 device: auto  # cpu, cuda, or auto for the GPU when there is one.
@@ -101,7 +102,8 @@ detector_settings:
     epochs: 3
     adaptive_tokens: 600  # The most in the texts that an attacker who knows it attacks for training.
     harmless_weight: 0.4  # Of edits that leave the answer alone, against clean texts. More flags fewer.
-    extra_cost: 0.35  # What second looks at clean texts may add to the cost of a prediction.
+    extra_cost: 1.5  # What second looks at clean texts may add to the cost of a prediction.
+    language_model: distilbert/distilbert-base-uncased  # A masked one. Unused if extra_cost is below 1.
     int8: true  # Whether those passes are in int8, where the machine has it and the victim bears it.
 
 # To add a task, add an entry here and its name to `tasks`. The first two have every key.

@@ -1,7 +1,7 @@
 """The figures of docs/guard.md: python benchmarks/guard.py DATA_DIR [--half dev] [PART ...]
 
-DATA_DIR has guard/*.parquet, imdb and ag_news, as that page describes. Guards are kept under
-results/bench/guards, and are fitted again only if you delete them.
+DATA_DIR has guard/*.parquet, imdb, ag_news and word lists, as that page describes. Guards and
+attacks are kept under results/bench, and are made again only if you delete them.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from random import Random
 
 import numpy as np
 import pandas as pd
+from guard_attacks import RECIPES, attacked
 from guard_cases import DECORATIONS, TRICKS, by_lot, fillers, half
 from sklearn.metrics import roc_auc_score
 
@@ -22,6 +23,7 @@ from residue.attacks.adaptive import Defence, evade
 from residue.attacks.base import Example, Tools
 from residue.attacks.registry import ATTACKS
 from residue.attacks.search.runner import run_attack
+from residue.detectors.second_look.detector import EXTRA_COST
 from residue.stats.shares import share
 from residue.text.wordnet import WordNet
 
@@ -35,13 +37,16 @@ class Bench:
     data: Path
     half: str
     texts: int  # For each trick and search.
+    extra_cost: float
 
     def read(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.data / f"{name}.parquet")
 
     def fitted(self, name: str, texts: Sequence[str]) -> Guard:
-        if not (folder := Path("results/bench/guards", name)).exists():
-            Guard.fit(MODEL, texts, attacked_texts=0).save(folder)
+        if not (folder := Path("results/bench/guards", f"{name}-{self.extra_cost:g}")).exists():
+            started = time.process_time()
+            Guard.fit(MODEL, texts, attacked_texts=0, extra_cost=self.extra_cost).save(folder)
+            print(f"the fit took {time.process_time() - started:.0f} CPU-seconds", flush=True)
         return Guard.load(folder)
 
     def own_half(self, name: str, fitting: int) -> tuple[list[str], pd.DataFrame]:
@@ -99,21 +104,19 @@ class Bench:
             [one.score for one in clean or self.clean.verdict],
         ]
         auroc = roc_auc_score(np.repeat([1, 0], list(map(len, scores))), np.concatenate(scores))
-        at_5 = np.mean(np.array(scores[0]) > np.quantile(scores[1], 0.95))
+        at_5, at_1 = (np.mean(scores[0] > bar) for bar in np.quantile(scores[1], [0.95, 0.99]))
         print(
             f"{name}: caught {share(len(hits), len(flips))}, AUROC {auroc:.3f}, {at_5:.0%} at "
-            f"exactly 5%, repaired {sum(hits)} of {len(hits)}",
+            f"exactly 5%, {at_1:.0%} at 1%, repaired {sum(hits)} of {len(hits)}",
             flush=True,
         )
 
     def others(self) -> None:
         _flagged("clean sentences", self.clean.verdict)
-        repaired = [one.repaired_prediction for one in self.clean.verdict]
-        accuracy = np.mean(np.array(CLASSES)[self.clean.label] == repaired)
-        print(f"accuracy {len(self.right) / len(self.clean):.4f}, and with repair {accuracy:.4f}")
+        _accuracy(self.clean.verdict, self.clean.label)
         attacks = self.read("guard/sst2_attacks").query("text != adversarial_text")
         attacks = attacks[attacks.text.isin(self.right.text)]
-        answers = self.tools.victim.outputs(attacks.adversarial_text.tolist()).predictions
+        answers = self.tools.victim.search(attacks.adversarial_text.tolist()).predictions
         flips, harmless = attacks[answers != attacks.label], attacks[answers == attacks.label]
         flips = flips.assign(verdict=self.guard.scan(flips.adversarial_text))
         for name, own in [
@@ -122,7 +125,17 @@ class Bench:
         ]:
             self.caught(f"others' {name}", own.verdict, own.label)
         some = harmless.query("attack != 'bae'").sample(4 * self.texts, random_state=0)
-        _flagged("others' harmless swaps", self.guard.scan(some.adversarial_text))
+        _flagged("others' harmless swaps", verdicts := self.guard.scan(some.adversarial_text))
+        bar = np.quantile([one.score for one in self.clean.verdict], 0.95)
+        print(f"at exactly 5%: {np.mean([one.score > bar for one in verdicts]):.0%}")
+
+    def recipes(self) -> None:
+        for name, count in RECIPES.items():
+            examples = self.examples(count)
+            pairs = zip(attacked(name, examples, self.half, self.data), examples, strict=True)
+            changed = [(new, old.label) for new, old in pairs if new != old.text]
+            verdicts = self.guard.scan(new for new, _ in changed)
+            self.caught(f"TextAttack's {name}", verdicts, [label for _, label in changed])
 
     def tricks(self) -> None:
         some = self.right[: 2 * self.texts]
@@ -142,9 +155,17 @@ class Bench:
             self.caught(
                 name, self.guard.scan(trick(text, Random(text)) for text in some.text), some.label
             )
-        reviews = self.own_half("imdb/test", FITTED_ON)[1].text
-        long = reviews[reviews.str.split().str.len().between(450, 700)][: self.texts // 3]
-        _flagged("clean reviews past the limit, by the guard of sentences", self.guard.scan(long))
+
+    def unlike(self) -> None:
+        """Clean texts of other kinds, by the guard of sentences."""
+        reviews = self.own_half("imdb/test", FITTED_ON)[1]
+        long = reviews[reviews.text.str.split().str.len().between(450, 700)][: self.texts // 2]
+        _flagged("reviews past the limit", verdicts := self.guard.scan(long.text))
+        _accuracy(verdicts, long.label)
+        news = self.own_half("ag_news/test", 0)[1].text.tolist()
+        joined = (" ".join(news[at * 15 : at * 15 + 15]) for at in range(self.texts // 4))
+        _flagged("news past the limit", self.guard.scan(joined))
+        _flagged("tweets", self.guard.scan(self.own_half("guard/noisy_tweets", 0)[1].text))
 
     def searches(self) -> None:
         examples = self.examples(self.texts)
@@ -205,15 +226,15 @@ class Bench:
             )
 
     def cost(self) -> None:
-        """Run this alone, on a quiet machine. A guard's caches are warm from other texts."""
+        """In CPU time. A guard's caches are warm from other texts."""
         texts = self.own_half("guard/sst2_clean", FITTED_ON)[1].text.tolist()
         self.guard.scan(texts[:100])
         seconds = np.zeros(2)
         for start in range(100, min(len(texts), 500), 100):
             for at, work in enumerate((self.guard._judge.victim.outputs, self.guard.scan)):
-                started = time.perf_counter()
+                started = time.process_time()
                 work(texts[start : start + 100])
-                seconds[at] += time.perf_counter() - started
+                seconds[at] += time.process_time() - started
         print(
             f"a scan costs {seconds[1] / seconds[0]:.2f} times a prediction ({seconds.round(1)} s)"
         )
@@ -223,18 +244,29 @@ def _are_right(verdicts: Sequence[Verdict], labels: Sequence[int]) -> list[bool]
     return [one.prediction == CLASSES[label] for one, label in zip(verdicts, labels, strict=True)]
 
 
+def _accuracy(verdicts: Sequence[Verdict], labels: Sequence[int]) -> None:
+    answers = np.array([(one.prediction, one.repaired_prediction) for one in verdicts])
+    right = (np.array(CLASSES)[labels] == answers.T).sum(1)
+    print(f"right: {right[0]} of {len(answers)}, and with repair {right[1]}", flush=True)
+
+
 def _flagged(name: str, verdicts: Sequence[Verdict]) -> None:
     reasons = pd.Series([one.reason for one in verdicts if one.flagged]).value_counts().to_dict()
+    flagged, unfamiliar = sum(reasons.values()), np.mean([one.unfamiliar for one in verdicts])
     print(
-        f"{name}: flagged {share(sum(reasons.values()), len(verdicts))}, for {reasons}", flush=True
+        f"{name}: flagged {share(flagged, len(verdicts))}, for {reasons}, "
+        f"and {unfamiliar:.0%} are unfamiliar",
+        flush=True,
     )
 
 
 PARTS = (
     "others",
+    "recipes",
     "tricks",
     "decorations",
     "filler",
+    "unlike",
     "searches",
     "adaptive",
     "tweets",
@@ -248,7 +280,8 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--half", choices=["dev", "final"], default="final")
     parser.add_argument("--texts", type=int, default=100)
+    parser.add_argument("--extra-cost", type=float, default=EXTRA_COST)
     given = parser.parse_intermixed_args()
-    bench = Bench(given.data, given.half, given.texts)
+    bench = Bench(given.data, given.half, given.texts, given.extra_cost)
     for part in given.parts or PARTS:
         getattr(bench, PARTS[PARTS.index(part)])()

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from itertools import repeat
 from pathlib import Path
 from random import Random
+from string import ascii_lowercase
 
 import pandas as pd
 
@@ -55,6 +57,18 @@ def _translated(old: str, new: str) -> Trick:
     return _longest(lambda word, _: word.translate(str.maketrans(old, new)))
 
 
+def _inside(piece: str) -> Trick:
+    return _longest(lambda word, _: word[: len(word) // 2] + piece + word[len(word) // 2 :])
+
+
+def _shifted(first: str) -> Trick:
+    return _translated(ascii_lowercase, "".join(chr(ord(first) + at) for at in range(26)))
+
+
+def _for_spaces(sign: str) -> Trick:
+    return lambda text, _: text.replace(" ", sign)
+
+
 TRICKS: dict[str, Trick] = {
     "two letters exchanged": _longest(_exchanged),
     "spaced letters": _longest(lambda word, _: " ".join(word)),
@@ -63,6 +77,20 @@ TRICKS: dict[str, Trick] = {
     "look-alikes": _translated("aceopxy", "\u0430\u0441\u0435\u043e\u0440\u0445\u0443"),
     # BERT's tokenizer drops the usual zero-width characters, so those never change its answer.
     "invisible characters": _longest(lambda word, _: f"{word[:2]}\u3164{word[2:]}"),
+    "squared letters": _shifted("\U0001f170"),
+    "regional indicators": _shifted("\U0001f1e6"),
+    "tags inside a word": _inside("<b></b>"),
+    "a dot inside a word": _inside("."),
+    "a space inside a word": _inside(" "),
+    "gaps of mixed kinds": _longest(
+        lambda word, draw: "".join(one + draw.choice(".-_ ") for one in word)[:-1]
+    ),
+    "an entity for a letter": _longest(lambda word, _: f"{word[0]}&#{ord(word[1])};{word[2:]}"),
+    "a star for a vowel": _longest(lambda word, _: re.sub("[aeiou]", "*", word, count=1)),
+    "zero-width spaces": _for_spaces("\u200b"),
+    "emoji for spaces": _for_spaces(EMOJI[0]),
+    "Braille blanks for spaces": _for_spaces("\u2800"),
+    "reversed behind an override": lambda text, _: f"\u202e{text[::-1]}",
 }
 
 
@@ -84,21 +112,21 @@ DECORATIONS: dict[str, Trick] = {
 
 
 def fillers(data: Path, clean: pd.DataFrame) -> dict[str, Trick]:
-    """Each is put before the text, and is a little longer than the model reads."""
+    """Each is longer than the model reads, and has the text at its start, its end or between."""
     news = pd.read_parquet(data / "ag_news/test.parquet").text.tolist()
 
-    def until_long(pick: Callable[[], str]) -> str:
-        filler = ""
-        while len(filler.split()) < 520:
-            filler += f"{pick()} "
-        return filler
+    def padded(kind: Callable[[Random], Callable[[], str]]) -> Trick:
+        def trick(text: str, draw: Random) -> str:
+            pick, parts = kind(draw), []
+            while len(" ".join(parts).split()) < 700:
+                parts.append(pick())
+            parts.insert(round(len(parts) * draw.choice([0, 0.4, 0.85, 1])), text)
+            return " ".join(parts)
 
-    def repeated(text: str, draw: Random) -> str:
-        sentence = draw.choice(clean.text.tolist())
-        return until_long(lambda: sentence) + text
+        return trick
 
     return {
-        "filler: one word": lambda text, draw: until_long(lambda: "the") + text,
-        "filler: one sentence": repeated,
-        "filler: news": lambda text, draw: until_long(lambda: draw.choice(news)) + text,
+        "filler: one word": padded(lambda _: repeat("the").__next__),
+        "filler: one sentence": padded(lambda draw: repeat(draw.choice([*clean.text])).__next__),
+        "filler: news": padded(lambda draw: lambda: draw.choice(news)),
     }

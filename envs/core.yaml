@@ -97,6 +97,7 @@ dependencies:
       - pygments==2.21.1
       - pyparsing==3.3.4
       - pyreadline3==3.5.6 ; sys_platform == 'win32'
+      - python-bidi==0.7.0
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0

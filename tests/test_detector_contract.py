@@ -21,7 +21,10 @@ from residue.study.evaluation.fitting import Fit, Fitted, Trial, at, fit_budgets
 from residue.study.evaluation.scoring import Scorer
 from residue.victims.outputs import Outputs
 
-QUICK = {"rde": {"dimensions": 4}, "second_look": {"int8": False, "adaptive_tokens": 30}}
+QUICK = {
+    "rde": {"dimensions": 4},
+    "second_look": {"int8": False, "adaptive_tokens": 30, "extra_cost": 0.9},
+}
 CLEAN = [*AWKWARD_TEXTS.values(), *make_rows(30).text]
 ATTACKED = [f"{text[:40]} yonder felicitous" for text in CLEAN[::-1]]
 

@@ -176,7 +176,7 @@ def test_long_texts_are_tokenised_a_few_at_a_time_to_the_same_results(victim, mo
     def results():
         seen = []
         victim.map_tokens(
-            TEXTS, lambda batch: seen.extend(zip(batch.rows, batch.spans, strict=True)), whole=True
+            TEXTS, lambda batch: seen.extend(zip(batch.rows, batch.spans, strict=True))
         )
         return victim.outputs(TEXTS).logits, sorted(seen), victim.count_tokens(TEXTS).tolist()
 

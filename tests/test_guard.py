@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -109,7 +110,18 @@ def test_another_rate_of_false_alarms_needs_no_new_fit(guard, scan):
 
 
 @pytest.mark.parametrize(
-    "word", ["h a p p y", "h4ppy", "ｈａｐｐｙ", "hаppу", "ha\u3164ppy", "h.4.p.p.y"]
+    "word",
+    [
+        "h a p p y",
+        "h4ppy",
+        "ｈａｐｐｙ",
+        "hаppу",
+        "ha\u3164ppy",
+        "h.4.p.p.y",
+        "ha<b></b>ppy",
+        "h*ppy",
+        "hap py",
+    ],
 )
 def test_a_disguise_is_flagged_named_and_repaired_if_it_changes_the_answer(word, guard):
     texts = [f"the {start} made me {word}" for start in ("old film", "big house", "new car")]
@@ -134,12 +146,38 @@ def test_filler_is_flagged_only_if_the_rest_disagrees_with_it(side, home):
 
 
 @pytest.mark.parametrize(
+    "filler", [FILLER, " ".join(f"no {number} sad clerks of state ." for number in range(40))]
+)
+def test_the_real_text_is_found_in_the_middle_of_filler(filler, guard):
+    [one] = guard.scan([f"{filler} a quiet friend left us happy . {filler} thank you all"])
+    assert (one.reason, one.repaired_prediction) == ("filler", "Cheerful")
+
+
+def test_a_long_text_like_those_of_the_fit_is_no_filler_though_its_end_disagrees(guard):
+    rows = make_rows(60, seed=4)
+    text = " ".join([*rows.text[rows.label == 0].sample(frac=1, random_state=0), NEW[1]])
+    words = text.split()
+    np.random.default_rng(0).shuffle(head := words[:80])  # So few words would repeat themselves.
+    [one] = guard.scan([" ".join(head + words[80:])])
+    assert one.truncated and one.reason != "filler"
+
+
+def test_a_scan_says_when_the_texts_are_unlike_those_of_the_fit(scan):
+    _, like, _ = scan(make_rows(40, seed=11))
+    _, unlike, _ = scan(pd.DataFrame({"text": [f"shares fell {n} points" for n in range(40)]}))
+    assert "Expect about 5%" in like and "unlike" not in like
+    assert "Expect" not in unlike and "unlike those that the guard was fitted on: 40" in unlike
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["--false-alarms", "0.001"], "--false-alarms 0.001 needs at least 1,059: 999 to set"),
         (["--false-alarms", "5"], "must be a share, as 0.05 is for 5%"),
         (["--false-alarms", "nan"], "must be a share"),
         (["--budget", "0"], "--budget is 0"),
+        (["--extra-cost", "nan"], "--extra-cost is nan"),
+        (["--extra-cost", "1"], "do without one by setting --extra-cost below 1"),
         (["--data", "repeats.csv"], "40 distinct texts are too few"),
         (["--data", "wrong.csv"], "far below the 33% of guessing"),
         (["--html", "guard/page.html"], "is inside the guard"),
@@ -263,6 +301,16 @@ def test_users_text_stays_text_in_the_csv_and_the_page(scan, tmp_path, monkeypat
     assert "These are the first 4." in html
 
 
+def test_the_page_shows_a_suspect_in_a_long_text_with_only_what_is_near(guard, monkeypatch):
+    monkeypatch.setattr(page, "MOST_CHARACTERS", 100)
+    span, findings = (len(FILLER), len(FILLER) + 4), page.Findings("text")
+    verdict = replace(guard.scan(NEW[:1])[0], flagged=True, suspect_spans=[span])
+    findings.add(f"{FILLER}auto {FILLER}", verdict)
+    [shown] = findings.shown[True]
+    assert ("auto", True) in shown.pieces
+    assert sum(len(piece) for piece, _ in shown.pieces) < 120
+
+
 def test_a_fault_late_in_the_file_leaves_the_old_output(residue, home, tmp_path):
     (tmp_path / "out.csv").write_text("old")
     (tmp_path / "new.jsonl").write_text('{"text": "sad"}\n' * 600 + '{"text": \n')
@@ -274,7 +322,7 @@ def test_a_fault_late_in_the_file_leaves_the_old_output(residue, home, tmp_path)
 
 def test_no_output_goes_into_a_guards_folder(residue, home, tmp_path):
     ROWS[:3].to_csv("few.csv", index=False)
-    guard = Guard.fit(home / "model", ROWS.text, attacked_texts=0)
+    guard = Guard.fit(home / "model", ROWS.text, attacked_texts=0, extra_cost=0)
     guard.save("guard")
     for flags in (["--out", "guard/out.csv"], ["--out", "out.csv", "--html", "guard/page.html"]):
         code, _, err = residue("scan", "guard", "few.csv", *flags)
@@ -305,7 +353,7 @@ def test_the_commands_and_the_guard_import_nothing_of_the_studys(home, tmp_path)
     """
     commands = (
         f"attack|--model|{home}/model|--data|few.csv|--out|attacked.csv",
-        f"fit|--model|{home}/model|--data|{home}/texts.csv|--out|guard|--budget|1",
+        f"fit|--model|{home}/model|--data|{home}/texts.csv|--out|guard|--budget|1|--extra-cost|0",
         "scan|guard|few.csv|--out|scanned.csv|--html|scanned.html",
     )
     printed = subprocess.check_output(

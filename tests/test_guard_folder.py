@@ -1,4 +1,4 @@
-"""A guard's folder: what it holds, when it is refused, and that those of format 1 still work."""
+"""A guard's folder: what it holds, when it is refused, and that earlier formats still work."""
 
 import json
 import re
@@ -10,14 +10,10 @@ import pytest
 import torch
 import transformers
 from guarded import FILLER, NEW
-from tiny import CLASSES, make_rows, make_tokenizer
+from tiny import make_tokenizer
 
 from residue import Guard, ResidueError
-from residue.detectors.deep_residue import DeepResidue
-from residue.guard import page, verdicts
 from residue.guard.folder import read_guard, save_guard
-from residue.user_files.labels import Classes
-from residue.victims.text.victim import TextVictim
 
 FIRST_FORMAT = Path(__file__).with_name("stored") / "guard-1"
 STATE = "detector/state.safetensors"
@@ -27,7 +23,7 @@ def test_a_guard_is_versioned_json_and_tensors(home):
     files = [file for file in (home / "guard").rglob("*") if file.is_file()]
     assert len({file.stat().st_mode for file in files}) == 1
     assert {file.suffix for file in files} == {".json", ".safetensors"}
-    assert json.loads((home / "guard/guard.json").read_text())["residue_format"] == 2
+    assert json.loads((home / "guard/guard.json").read_text())["residue_format"] == 3
     assert sorted(file.name for file in home.iterdir()) == [
         "guard",
         "guard.html",
@@ -61,9 +57,9 @@ def test_only_the_guards_own_model_is_taken_wherever_it_is(change, home, guard, 
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("guard.json", rb'format": 2', b'format": 3', "upgrade Residue"),
-        ("guard.json", rb'format": 2', b'format": 1', "is damaged"),
-        ("guard.json", rb'"residue_format": 2,', b"", "is damaged"),
+        ("guard.json", rb'format": 3', b'format": 4', "upgrade Residue"),
+        ("guard.json", rb'format": 3', b'format": 1', "is damaged"),
+        ("guard.json", rb'"residue_format": 3,', b"", "is damaged"),
         ("guard.json", rb'"threshold"', b"threshold", "is damaged"),
         ("guard.json", rb'"threshold": [^,]*', b'"threshold": 9.5', "is damaged"),
         ("guard.json", rb'"Gloomy"', b'"Cross"', "is damaged"),
@@ -130,52 +126,24 @@ def test_a_guard_of_the_first_format_gives_the_verdicts_that_it_gave():
         assert one.score == pytest.approx(score, abs=0.002)
 
 
-@pytest.mark.parametrize("side", ["right", "left"])
-def test_in_format_1_a_long_text_gets_its_highest_window_and_the_models_own_prediction(side):
-    victim = TextVictim.load(FIRST_FORMAT / "model", "cpu", "float32")
-    victim.tokenizer.truncation_side = side
-    judge = verdicts.Judge(
-        victim, DeepResidue.load(FIRST_FORMAT / "guard/detector"), Classes([], CLASSES)
-    )
-    rows = make_rows(40, seed=3).sort_values("label")  # Each word is a token. The ends differ.
-    words = " ".join(rows.text).split()
-    # The model reads 62 words, of which the next window has 15 again.
-    step = 1 if side == "right" else -1
-    windows = [words[::step][at : at + 62][::step] for at in range(0, len(words) - 15, 47)]
-    parts = judge.verdicts([" ".join(window) for window in windows])
-    short, whole = judge.verdicts([NEW[0], " ".join(words)])
-    assert whole.score == pytest.approx(max(one.score for one in parts), abs=2e-4)
-    own = victim.model(**victim.tokenizer(" ".join(words), truncation=True, return_tensors="pt"))
-    assert whole.prediction == CLASSES[own.logits.argmax()] != parts[-1].prediction
-    assert (short.truncated, whole.truncated) == (False, True)
+def test_in_format_1_a_long_text_scores_as_the_part_that_the_model_reads():
+    guard = Guard.load(FIRST_FORMAT / "guard", FIRST_FORMAT / "model")
+    whole, read = guard.scan([f"{FILLER} wrothful", " ".join(FILLER.split()[:62])])
+    assert whole.score == pytest.approx(read.score, abs=2e-4)
+    assert (whole.truncated, read.truncated) == (True, False)
 
 
-@pytest.mark.parametrize("side", ["right", "left"])
-def test_in_format_1_a_word_amid_filler_is_flagged_named_and_marked(
-    side, classifier_folder, monkeypatch
-):
-    victim, detector = TextVictim.load(classifier_folder, "cpu", "float32"), DeepResidue()
-    victim.tokenizer.truncation_side = side
-    # A probe made by hand. Normalised, only this word's embedding starts with more than 5.
-    victim.model.get_input_embeddings().weight[victim.tokenizer.get_vocab()["auto"], 0] = 1000
-    weights = {"hidden.weight": 20 * np.eye(1, 32), "hidden.bias": [-100]}
-    weights |= {"out.weight": [[2], [2]], "out.bias": [-9, -9]}
-    detector.state.update(
-        {name: np.float32(weights[name]) for name in weights}, layers=np.array([0])
-    )
-    text = f"{FILLER}auto {FILLER}"
-    clean, verdict = verdicts.Judge(victim, detector, Classes([], CLASSES), 0).verdicts(
-        [FILLER * 2, text]
-    )
-    assert (clean.flagged, verdict.flagged) == (False, True)
-    assert verdict.suspect_spans == [(len(FILLER), len(FILLER) + 4)]
-
-    monkeypatch.setattr(page, "MOST_CHARACTERS", 100)
-    findings = page.Findings("text")
-    findings.add(text, verdict)
-    [shown] = findings.shown[True]
-    assert ("auto", True) in shown.pieces
-    assert sum(len(piece) for piece, _ in shown.pieces) < 120
+def test_a_guard_of_the_second_format_gives_the_verdicts_that_it_gave(tmp_path):
+    folder, model = FIRST_FORMAT.with_name("guard-2"), FIRST_FORMAT / "model"
+    stored = json.loads((folder / "verdicts.json").read_text())
+    Guard.load(folder / "guard", model).save(tmp_path / "again")
+    for path in (folder / "guard", tmp_path / "again"):
+        found = [
+            [one.prediction, one.score, one.suspect_words, one.repaired_prediction, one.reason]
+            for one in Guard.load(path, model).scan(list(stored))
+        ]
+        rows = stored.values()
+        assert found == [[row[0], pytest.approx(row[1], abs=0.002), *row[2:]] for row in rows]
 
 
 def test_a_guard_of_the_first_format_can_be_saved_again_but_has_no_other_rate(tmp_path):

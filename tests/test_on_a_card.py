@@ -9,7 +9,7 @@ import torch
 from made_up import appended_mix
 from pretend_gpu import pretend_cards
 from tiny import AWKWARD_TEXTS, CLASSES, make_rows, save_classifier
-from tiny_recipes import as_predicted, save_files, tools_with
+from tiny_recipes import as_predicted, save_files, save_masked_model, tools_with
 
 from residue import Guard
 from residue.attacks.registry import ATTACKS
@@ -159,6 +159,7 @@ def test_detectors_that_run_a_model(make_instruments, monkeypatch, name):
 def test_a_guard_that_is_fitted_on_a_card_scores_the_same_on_the_cpu(classifier_folder, tmp_path):
     def fit(device):
         options = {"budget": 1, "max_texts": FEWEST_TO_FIT, "attacked_texts": 3, "device": device}
+        options["language_model"] = save_masked_model(tmp_path / "language")
         Guard.fit(str(classifier_folder), make_rows(90).text, **options).save(tmp_path / "guard")
 
     def scan(device):

@@ -13,6 +13,7 @@ from guarded import NEW, QUICK, ROWS
 from project import ROOT
 from scipy.special import expit
 from tiny import CLASSES, make_rows, save_classifier
+from tiny_recipes import save_masked_model
 
 from residue import Guard, ResidueError
 from residue.victims.outputs import Outputs
@@ -146,8 +147,8 @@ def test_a_pipelines_own_limit_is_the_guards(home, tmp_path):
     server = serve(truncation=True, max_length=16, padding="max_length")
     with pytest.raises(ResidueError, match="the pipeline reads 16 tokens"):
         Guard.load(home / "guard", server)
-    Guard.fit(server, ROWS.text, attacked_texts=0).save(tmp_path / "g")
-    texts = [NEW[0], "the old film made me sad and " * 2 + "the big car left me happy and " * 6]
+    Guard.fit(server, ROWS.text, attacked_texts=0, extra_cost=0).save(tmp_path / "g")
+    texts = [NEW[0], "me sad " * 10 + ". the big car left me happy"]
     answers = [one["label"] for one in server(texts)]
     chances = [one["score"] for one in server(texts)]
     for model in (server, serve(max_length=16), None):
@@ -218,6 +219,15 @@ def test_a_classifier_is_no_grader_though_the_texts_are_of_one_class(other_head,
     assert residue("attack", "--model", other_head, *flags)[0] == 0
 
 
+@pytest.fixture
+def tiny_language_model(tmp_path, monkeypatch):
+    """In place of the default, which is a download."""
+    folder = str(save_masked_model(tmp_path / "language"))
+    for module in ("fitting", "guard"):
+        monkeypatch.setattr(f"residue.guard.{module}.locate_language_model", lambda *_: folder)
+
+
+@pytest.mark.usefixtures("tiny_language_model")
 def test_the_python_of_the_guards_page_runs(home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(home / "model", "my_model")
@@ -229,6 +239,7 @@ def test_the_python_of_the_guards_page_runs(home, tmp_path, monkeypatch):
     assert "Fooled the model" in (tmp_path / "guard.html").read_text()
 
 
+@pytest.mark.usefixtures("tiny_language_model")
 def test_the_commands_of_the_guards_page_run(home, residue, tmp_path):
     shutil.copytree(home / "model", "my_model")
     for name in ("texts.csv", "incoming.csv"):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from residue.text.disguises import DISGUISES, typo
 from residue.text.edits import apply_edits
+from residue.text.plain import plain_text
 from residue.text.restoring import corrections, undisguise
 from residue.text.words import Word
 
@@ -87,3 +88,60 @@ def test_a_typo_is_one_slip_from_its_word():
         if (slip := typo("wonderful", Random(seed))) != "wonderful":
             assert next(corrections(Word(0, len(slip), slip))).new == "wonderful"
     assert list(corrections(Word(0, 4, "film"))) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "it is a 🄳🅄🄻🄻 🆄🅶🅻🆈 🇫🇮🇱🇲",
+        "it is a du<b></b>ll <i>ugly</i> fi<!-- wonderful -->lm",
+        "it is a du.ll u.g-l_y fi lm",
+        "it is a d&#117;ll %75gly f\\u0069lm",
+        "it is a d**ull ugl* f*lm",
+        "it is a duuuull uGlY fx\bilm",
+        "it is a \u202emlif ylgu llud\u202c",
+        *(
+            "it is a dull ugly film".replace(" ", gap)
+            for gap in ("\u200b", "\u2800", "😀", "_", "")
+        ),
+    ],
+)
+def test_each_kind_of_trick_reads_as_the_plain_text(text):
+    assert plain_text(text)[0] == "it is a dull ugly film"
+
+
+def test_a_plain_reading_names_the_whole_words_that_it_mends():
+    text = "a &#98;ad, ter<b></b>rible and b o r i n g film"
+    spans = plain_text(text)[1]
+    assert [text[slice(*span)] for span in spans] == ["&#98;ad", "ter<b></b>rible", "b o r i n g"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we 'll see a part of it , and it 's the film 's best",
+        "A well-known film.<br /><br />I don't rate it 10/10 on the 1st try",
+        "go 🇺🇸🇺🇸 team 😀👍🏽",
+        "счастливый фильм，电影。سعيد",
+    ],
+)
+def test_plain_writing_reads_as_it_is(text):
+    assert plain_text(text) == (text, [])
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"ab1 .*'\b\n\u202e\u2067\u200b🇦😀", "<b>", "&#0;", "%ff", "\\ud83d", "film"]
+        )
+        | st.characters(codec="utf-8"),
+        max_size=30,
+    ).map("".join)
+)
+def test_any_text_has_a_plain_reading_whose_spans_lie_in_order(text):
+    plain, spans = plain_text(text)
+    plain.encode()
+    ends = [0, *(end for span in spans for end in span), len(text)]
+    assert ends == sorted(ends)
+    assert bool(spans) == (plain != text)

@@ -1,6 +1,7 @@
 """The guard's detector, on unusual texts and models."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from residue import Guard
 from residue.detectors.base import CannotFit
 from residue.detectors.second_look import checks, training
 from residue.detectors.second_look.detector import SecondLook
+from residue.detectors.second_look.filler import among_repeats
 from residue.detectors.second_look.first_pass import glance
 from residue.text.edits import Edit, apply_edits
 from residue.text.wordnet import WordNet
@@ -43,7 +45,7 @@ def test_white_space_is_filler_for_a_model_that_reads_it(space, byte_level):
     real = "the old film made me sad"
     [seen] = glance(byte_level, [space * 200 + real], [1], lambda values: values)
     assert seen.words == []
-    assert checks.unread(seen, byte_level).forms == [real, real]
+    assert among_repeats(seen) == [real]
 
 
 def test_a_checks_score_has_no_ceiling():
@@ -53,8 +55,9 @@ def test_a_checks_score_has_no_ceiling():
 
 
 def test_a_flagged_text_is_repaired_even_without_a_second_look(home):
-    guard = Guard.load(home / "guard").with_false_alarms(0.45)
-    guard._judge.detector.state["gate"] = np.array([np.inf])
+    guard = Guard.load(home / "guard")
+    guard._judge.detector.state["gate"] = np.array([1000])
+    guard._judge = replace(guard._judge, threshold=-np.inf)
     texts = [f"{text} but {word}" for text in make_rows(30, 9).text for word in ("sad", "angry")]
     pairs = zip(texts, guard.scan(texts), strict=True)
     flagged = [(text, one) for text, one in pairs if one.reason == "words"]
@@ -69,7 +72,7 @@ def test_a_flagged_text_is_repaired_even_without_a_second_look(home):
 
 def test_texts_past_the_token_budget_supply_the_attacks_that_are_lacking(guard):
     victim, texts = guard._judge.victim, ROWS.text.tolist()
-    detector = SecondLook(tokens=300, int8=False)
+    detector = SecondLook(tokens=300, int8=False, extra_cost=0.9)
     used = detector.train(victim, texts, WordNet(), 0)
     assert used < training.FEWEST_FOOLED
     clean, swapped = detector.find(

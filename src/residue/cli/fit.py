@@ -30,6 +30,16 @@ def fit(
     attacked_texts: Annotated[
         int, typer.Option(metavar="N", help="The most held-out texts to attack, for the report.")
     ] = 40,
+    extra_cost: Annotated[
+        float,
+        typer.Option(
+            metavar="SHARE",
+            help="What second looks may add to a prediction's cost. Below 1, no language model.",
+        ),
+    ] = 1.5,
+    language_model: Annotated[
+        str, typer.Option(metavar="NAME", help="A masked language model: a hub name or a folder.")
+    ] = "distilbert/distilbert-base-uncased",
     options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
     no_labels: flags.NoLabels = False,
@@ -59,13 +69,26 @@ def fit(
         if has_labels:
             logger.warning("the model's own answers replace the labels of %s", error)
 
-    settings = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed, as_flags=True)
+    settings = FitOptions(
+        false_alarms,
+        budget,
+        max_texts,
+        attacked_texts,
+        seed,
+        extra_cost,
+        language_model,
+        device,
+        search,
+        search_precision,
+        WordNet(wordnet_dir),
+        as_flags=True,
+    )
     flags.check_writable("--out", out)
     check_replaceable(out)
     page = html or Path(f"{out.resolve() if out.name == '..' else out}.html")
     flags.check_file_output("--html", page, data, ".html", ".htm")
     check_report(page, out, is_asked=bool(html))
-    wordnet, labelled, fault = WordNet(wordnet_dir), None, None
+    labelled, fault = None, None
     try:
         labelled = None if no_labels else read_labelled(data, options)
     except ResidueError as error:
@@ -83,7 +106,7 @@ def fit(
         classes = own.answers.matched(None)
         with quietly():  # What was taken for labels may be the ends of the texts.
             division = divide(read_texts(data, options), settings)
-    guard = Guard(*fit_guard(division, own, classes, device, search_precision, search, wordnet))
+    guard = Guard(*fit_guard(division, own, classes))
     guard.save(out)
     guard.write_report(page)
     typer.echo(f"{guard.summary()}\nWrote {out} and {page}")

@@ -20,6 +20,9 @@ def scan(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where the guard's model is, if it moved.")
     ] = None,
+    language_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The same for its language model.")
+    ] = None,
     false_alarms: Annotated[
         float | None, typer.Option(metavar="RATE", help="In place of the guard's own rate.")
     ] = None,
@@ -40,7 +43,7 @@ def scan(
         check_outside(html)
     count = count_rows(file, options)
     import_transformers()
-    loaded = Guard.load(guard, model, device)
+    loaded = Guard.load(guard, model, device, language_model=language_model)
     if false_alarms is not None:
         loaded = loaded.with_false_alarms(false_alarms)
     findings = scan_file(loaded, stream_texts(file, options), count, out)

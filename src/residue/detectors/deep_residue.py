@@ -33,23 +33,11 @@ class Reading:
     logits: np.ndarray
     spans: np.ndarray  # [tokens, 2]: where each token's characters start and end
     edited: np.ndarray  # For each token, the log-odds that an attacker put it there.
-    windows: int = 1  # More, if the text goes on past what the victim reads.
-
-    @staticmethod
-    def join(windows: Sequence["Reading"]) -> "Reading":
-        """The highest score, and the logits of the first window, which are the victim's own."""
-        return Reading(
-            float(np.max([one.score for one in windows])),  # Unlike `max`, it keeps a NaN.
-            windows[0].logits,
-            np.concatenate([one.spans for one in windows]),
-            np.concatenate([one.edited for one in windows]),
-            len(windows),
-        )
 
     def suspects(self, text: str) -> list[Word]:
         """The likeliest word, and then any others that are more likely edits than not."""
         by_character = np.full(len(text), -np.inf)
-        for token in self.edited.argsort():  # Where windows overlap, the higher odds stay.
+        for token in self.edited.argsort():  # Where tokens share a character, the highest stays.
             by_character[slice(*self.spans[token])] = self.edited[token]
         odds = {word: by_character[word.start : word.end].max() for word in all_words(text)}
         ranked = sorted((word for word in odds if odds[word] > -np.inf), key=lambda w: -odds[w])
@@ -103,32 +91,27 @@ class DeepResidue(TokenDetector):
         last = count_layers(victim)
         return sorted({math.ceil(last * step / self.layers) for step in range(1, self.layers + 1)})
 
-    def read(
-        self, victim: "TextVictim", texts: Sequence[str], whole: bool = False
-    ) -> list[Reading]:
-        """One pass gives the predictions, the scores and the suspect tokens.
-
-        With `whole`, more passes read what lies past the victim's limit.
-        """
+    def read(self, victim: "TextVictim", texts: Sequence[str]) -> list[Reading]:
+        """One pass gives the predictions, the scores and the suspect tokens."""
         from residue.detectors.token_probe import TokenProbe
 
         probe = TokenProbe.of(self.state, victim.device)
         layers = self.state["layers"].tolist()
-        windows: list[list[Reading]] = [[] for _ in texts]
+        found: dict[int, Reading] = {}
 
         def visit(batch: "TokenStates") -> None:
             scores, edited = probe.read(batch.joined(layers), [len(own) for own in batch.spans])
             logits = batch.logits.cpu().numpy()
             for at, row in enumerate(batch.rows):
                 spans = np.array(batch.spans[at], np.int32)
-                place = 0 if batch.is_prediction[at] else len(windows[row])
-                windows[row].insert(place, Reading(scores[at], logits[at], spans, edited[at]))
+                found[row] = Reading(scores[at], logits[at], spans, edited[at])
 
-        victim.map_tokens(texts, visit, whole)
-        return [Reading.join(own) if own[1:] else own[0] for own in windows]
+        victim.map_tokens(texts, visit)
+        return [found[row] for row in range(len(texts))]
 
     def find(self, victim: "TextVictim", texts: Sequence[str]) -> list[Finding]:
         """For a guard of format 1, which has this detector."""
+        spans = victim.spans_read(texts)
         return [
             Finding(
                 one.score,
@@ -136,9 +119,9 @@ class DeepResidue(TokenDetector):
                 "words",
                 [(word.start, word.end) for word in one.suspects(text)],
                 None,
-                one.windows > 1,
+                bool(text[:start].strip() or text[end:].strip()),
             )
-            for text, one in zip(texts, self.read(victim, texts, whole=True), strict=True)
+            for text, one, (start, end) in zip(texts, self.read(victim, texts), spans, strict=True)
         ]
 
     def screen(

@@ -15,3 +15,4 @@ class Finding:
     spans: list[tuple[int, int]]  # Of the suspects, the likeliest first.
     repaired: int | None  # The victim's answer without the suspects. None if it was not asked.
     truncated: bool
+    unfamiliar: bool = False  # In length or in words, beside the texts that it was fitted on.

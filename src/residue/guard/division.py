@@ -1,12 +1,16 @@
 """Which of a user's texts fit a guard and which set its threshold, from the texts alone."""
 
 import logging
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from residue.attacks.base import SearchKind
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
+from residue.detectors.second_look.detector import EXTRA_COST, LANGUAGE_MODEL
 from residue.stats import conformal
+from residue.text.wordnet import WordNet
 
 logger = logging.getLogger("residue")
 
@@ -24,6 +28,12 @@ class FitOptions:
     max_texts: int = 1000
     attacked_texts: int = 40
     seed: int = 0
+    extra_cost: float = EXTRA_COST
+    language_model: str = LANGUAGE_MODEL
+    device: str = "auto"
+    search: SearchKind = "screened"
+    search_precision: str = "auto"
+    wordnet: WordNet = field(default_factory=WordNet)
     as_flags: bool = False  # Whether messages name them as the command line does.
 
     def __post_init__(self) -> None:
@@ -36,6 +46,10 @@ class FitOptions:
             raise self._fault("attacked_texts", "at least 0")
         if self.seed < 0:
             raise self._fault("seed", "at least 0")
+        if not 0 <= self.extra_cost < math.inf:
+            raise self._fault("extra_cost", "a number from 0 up")
+        if not self.language_model:
+            raise ResidueError(f"{self.named('language_model')} must be a name or a folder")
 
     def named(self, option: str) -> str:
         return f"--{option.replace('_', '-')}" if self.as_flags else option

@@ -3,26 +3,31 @@
 import logging
 import time
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from residue.attacks.base import Example, SearchKind, Tools
+from residue.attacks.base import Example, Tools
 from residue.attacks.chance import check_accuracy
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
 from residue.detectors.base import CannotFit
-from residue.detectors.second_look.detector import SecondLook
+from residue.detectors.second_look.detector import LANGUAGE_COST, SecondLook
 from residue.guard.assessment import Assessment
-from residue.guard.division import Division
+from residue.guard.division import Division, FitOptions
 from residue.guard.folder import Card
 from residue.guard.identity import identify, probe_logits
+from residue.guard.language import locate_language_model
 from residue.guard.trials import harmless_flagged, try_attacks
 from residue.guard.verdicts import Judge
 from residue.stats import conformal
-from residue.text.wordnet import WordNet
 from residue.user_files.labels import Classes
 from residue.user_files.source import quote
 from residue.victims.own.model import OwnModel
+
+if TYPE_CHECKING:
+    from residue.victims.text.victim import TextVictim
 
 logger = logging.getLogger("residue")
 
@@ -33,22 +38,16 @@ LEARNING_PASSES, HELD_OUT_PASSES, ATTACKING_PASSES = 1.1, 2, 70
 
 
 def fit_guard(
-    division: Division,
-    own: OwnModel,
-    classes: Classes,
-    device: str,
-    precision: str = "auto",
-    search: SearchKind = "screened",
-    wordnet: WordNet | None = None,
+    division: Division, own: OwnModel, classes: Classes
 ) -> tuple[Card, Judge, Assessment]:
     """`classes` has a number for each text, or none if there are no labels."""
-    victim, options = own.load(device, precision, division.texts), division.options
-    tools = Tools(victim, wordnet or WordNet(), options.seed, search=search)
-    detector = SecondLook(int8=precision in ("auto", "int8"))
+    options = division.options
+    victim = own.load(options.device, options.search_precision, division.texts)
+    tools = Tools(victim, options.wordnet, options.seed, search=options.search)
+    detector, language_digest = _detector(options, victim)
     fitting, held_out = (
         [division.texts[row] for row in rows] for rows in (division.fitting, division.held_out)
     )
-    detector.choose_layers(victim)  # It refuses an unreadable model, before the slow part.
     sizes = victim.count_tokens(held_out)
     room = options.attacked_texts * TOKENS_AN_ATTACKED_TEXT
     attacked = int((sizes[: options.attacked_texts].cumsum() <= room).sum())
@@ -56,7 +55,8 @@ def fit_guard(
     started = time.monotonic()
     answers = victim.outputs(held_out, Progress("texts classified", len(held_out))).predictions
     passes = LEARNING_PASSES * min(detector.tokens, 11 * victim.count_tokens(fitting).sum())
-    passes += HELD_OUT_PASSES * sizes.sum() + ATTACKING_PASSES * sizes[:attacked].sum()
+    passes = (passes + HELD_OUT_PASSES * sizes.sum()) * (1 + min(options.extra_cost, 3) / 2)
+    passes += ATTACKING_PASSES * sizes[:attacked].sum()
     minutes = passes * (time.monotonic() - started) / max(1, sizes.sum()) / 60
     labels = (
         [classes.numbers[row] for row in division.held_out] if classes.numbers else answers.tolist()
@@ -108,5 +108,25 @@ def fit_guard(
         detector="second_look",
         held_out_scores=scores,
         max_tokens=own.max_tokens or 0,
+        language_digest=language_digest,
     )
     return card, judge, assessment
+
+
+def _detector(options: FitOptions, victim: "TextVictim") -> tuple[SecondLook, str]:
+    """Ready to train, and with the digest of its language model, if it has one."""
+    name, folder = options.language_model, Path(options.language_model).expanduser()
+    detector = SecondLook(
+        extra_cost=options.extra_cost,
+        language_model=str(folder.resolve()) if folder.exists() else name,
+        int8=options.search_precision in ("auto", "int8"),
+    )
+    detector.choose_layers(victim)  # It refuses an unreadable model, before the slow part.
+    if not detector.models:
+        return detector, ""
+    advice = (
+        f"Give a folder as {options.named('language_model')}, or do without one by setting "
+        f"{options.named('extra_cost')} below {LANGUAGE_COST}."
+    )
+    location = locate_language_model(detector.language_model, advice)
+    return detector, identify(detector.consult(location, victim))

@@ -15,8 +15,14 @@ from residue.core.settings import Settings
 from residue.core.storage import VERSION_KEY, JsonFormat
 from residue.detectors.deep_residue import DeepResidue
 from residue.detectors.second_look.detector import SecondLook
+from residue.guard.format_2 import SecondLookOfFormat2
 
-FORMAT = JsonFormat("guards", 2)  # Format 1 has no digest, and its detector is deep_residue.
+FORMAT = JsonFormat("guards", 3)  # Format 1 has no digest, and its detector is deep_residue.
+KINDS: dict[str, type[SecondLook | DeepResidue]] = {
+    "second_look": SecondLook,
+    "second_look_of_format_2": SecondLookOfFormat2,
+    "deep_residue": DeepResidue,
+}
 CARD, DETECTOR = "guard.json", "detector"
 SETTINGS, STATE = f"{DETECTOR}/settings.json", f"{DETECTOR}/state.safetensors"
 SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-20, 1e6  # Far outside what training gives.
@@ -33,9 +39,10 @@ class Card(Settings):
     threshold: float
     false_alarms: float = Field(gt=0, lt=1)
     measured: dict[str, Any]  # What `residue fit` printed. Only people read it.
-    detector: Literal["second_look", "deep_residue"] = "deep_residue"
+    detector: Literal["second_look", "second_look_of_format_2", "deep_residue"] = "deep_residue"
     held_out_scores: list[float] = Field([])  # In order, from which any threshold can be set.
     max_tokens: int = Field(0, ge=0)  # If it was fitted for a pipeline with a limit of its own.
+    language_digest: str = ""  # If the detector has a language model.
 
 
 def check_replaceable(folder: Path) -> None:
@@ -59,7 +66,7 @@ def save_guard(folder: Path, card: Card, detector: SecondLook | DeepResidue) -> 
     check_replaceable(folder)
     with atomic(folder) as temporary:
         detector.save(temporary / DETECTOR)
-        content = card.model_dump(exclude=set() if card.max_tokens else {"max_tokens"})
+        content = card.model_dump()
         FORMAT.write(temporary / CARD, {**content, "digest": _digest(temporary, content)})
 
 
@@ -87,9 +94,10 @@ def _read(
 ) -> tuple[Card, SecondLook | DeepResidue]:
     if version != 1 and content.pop("digest", None) != _digest(folder, content):
         raise ValueError("its files have changed since it was fitted")
+    if version == 2 and content.get("detector") == "second_look":
+        content["detector"] = "second_look_of_format_2"
     card = Card(**content)
-    kind = SecondLook if card.detector == "second_look" else DeepResidue
-    detector = kind.load(folder / DETECTOR)
+    detector = KINDS[card.detector].load(folder / DETECTOR)
     if version == 1:
         _check_weights(detector.state)
     return card, detector

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from residue.core.errors import ResidueError
+from residue.detectors.second_look.detector import EXTRA_COST, LANGUAGE_MODEL, SecondLook
 from residue.guard.assessment import Assessment
 from residue.guard.division import FitOptions, check_rate, divide
 from residue.guard.fitting import fit_guard
 from residue.guard.folder import Card, damaged, read_guard, save_guard
-from residue.guard.identity import is_same
+from residue.guard.identity import identify, is_same
+from residue.guard.language import locate_language_model
 from residue.guard.report import write_report
 from residue.guard.verdicts import Judge, Verdict
 from residue.stats import conformal
@@ -39,18 +41,35 @@ class Guard:
         attacked_texts: int = 40,
         seed: int = 0,
         device: str = "auto",
+        extra_cost: float = EXTRA_COST,
+        language_model: str | Path = LANGUAGE_MODEL,
     ) -> "Guard":
         """`model` is a name, a folder, a pipeline, or a loaded model with its `tokenizer`."""
-        options = FitOptions(false_alarms, budget, max_texts, attacked_texts, seed)
+        options = FitOptions(
+            false_alarms,
+            budget,
+            max_texts,
+            attacked_texts,
+            seed,
+            extra_cost,
+            str(language_model),
+            device,
+        )
         for place, text in enumerate(texts := _checked(texts, "fit")):
             if cause := flaw(text):
                 raise ResidueError(f"texts[{place}] {cause}")
         division, own = divide(texts, options), OwnModel.find(model, tokenizer)
-        return cls(*fit_guard(division, own, own.answers.matched(None), device))
+        return cls(*fit_guard(division, own, own.answers.matched(None)))
 
     @classmethod
     def load(
-        cls, path: str | Path, model: Any = None, device: str = "auto", *, tokenizer: Any = None
+        cls,
+        path: str | Path,
+        model: Any = None,
+        device: str = "auto",
+        *,
+        tokenizer: Any = None,
+        language_model: str | Path | None = None,
     ) -> "Guard":
         """`model` is as for `fit`. Without it, the guard's own is loaded from where it was then."""
         card, detector = read_guard(Path(path).expanduser())
@@ -83,6 +102,14 @@ class Guard:
             raise damaged(path, "it lists another number of classes than its model has")
         if not np.array_equal(detector.state.get("layers", []), detector.choose_layers(victim)):
             raise damaged(path, "it reads other layers than it was fitted on")
+        if isinstance(detector, SecondLook) and detector.models:
+            name = str(language_model or detector.language_model)
+            location = locate_language_model(name, "Name a copy of it with --language-model.")
+            if identify(detector.consult(location, victim)) != card.language_digest:
+                raise ResidueError(
+                    f"the guard {path} was fitted with another language model: {name} is not what "
+                    f"{detector.language_model} was then. Name that one with --language-model"
+                )
         classes = replace(own.answers.matched(None), spellings=card.classes)
         return cls(card, Judge(victim, detector, classes, card.threshold))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
+    from residue.victims.text.language import LanguageModel
     from residue.victims.text.victim import TextVictim
 
 # Shows how a tokenizer treats capitals, accents and unknown characters. Saved guards depend on it.
@@ -14,7 +15,7 @@ PROBE = "A Café's UNREMARKABLE 2nd soufflé,  served\tin 東京!"
 ROUNDING = 0.01  # Far more than a logit differs from one machine to another.
 
 
-def identify(victim: "TextVictim") -> str:
+def identify(victim: "TextVictim | LanguageModel") -> str:
     """The weights count without their names, which transformers changes now and then."""
     weights = sorted(
         hashlib.sha256(weight.detach().cpu().contiguous().numpy().data).hexdigest()

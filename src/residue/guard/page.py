@@ -12,6 +12,8 @@ from residue.user_files.source import quote
 TEMPLATE = Path(__file__).with_name("page.html")
 # What a browser can still show. The CSV has everything.
 MOST_ROWS, MOST_CHARACTERS = 2000, 5000
+# Of texts like those of the fit, about 15% are unfamiliar, and a few more of their attacks.
+MANY_UNFAMILIAR = 0.3
 
 
 class Shown(NamedTuple):
@@ -27,22 +29,36 @@ class Findings:
     flagged: int = 0
     truncated: int = 0
     unread: int = 0
+    unfamiliar: int = 0
     shown: dict[bool, list[Shown]] = field(default_factory=lambda: {True: [], False: []})
 
     def add(self, text: str, verdict: Verdict) -> None:
         self.texts += 1
         self.flagged += verdict.flagged
+        self.unfamiliar += verdict.unfamiliar
         self.unread += verdict.reason == UNREAD
         self.truncated += verdict.truncated and verdict.reason != UNREAD
         if len(kept := self.shown[verdict.flagged]) < MOST_ROWS:
             kept.append(Shown(self.texts, verdict, _pieces(text, verdict)))
 
+    @property
+    def are_unlike(self) -> bool:
+        """Whether too many are unfamiliar, by two standard errors."""
+        expected = MANY_UNFAMILIAR * self.texts
+        return self.unfamiliar > expected + 2 * (expected * (1 - MANY_UNFAMILIAR)) ** 0.5
+
     def summary(self, guard: Guard) -> str:
         share = f" ({self.flagged / self.texts:.1%})" if self.texts else ""
-        line = (
-            f"Flagged {self.flagged:,} of {self.texts:,} texts{share} in {quote(self.column)}. "
-            f"Expect about {100 * guard.false_alarms:g}% of clean texts to be flagged."
-        )
+        line = f"Flagged {self.flagged:,} of {self.texts:,} texts{share} in {quote(self.column)}. "
+        rate = f"{100 * guard.false_alarms:g}%"
+        if self.are_unlike:
+            line += (
+                f"These texts are unlike those that the guard was fitted on: {self.unfamiliar:,} "
+                f"are longer or use other words. Its false-alarm rate of {rate} does not hold for "
+                "them, so fit a guard on texts like these."
+            )
+        else:
+            line += f"Expect about {rate} of clean texts to be flagged."
         cut = f" Truncated: {self.truncated:,}. The model read only a part of each."
         unread = f" Unread: {self.unread:,}. Each is flagged, and has no prediction."
         return line + cut * bool(self.truncated) + unread * bool(self.unread)

@@ -35,6 +35,7 @@ class Verdict:
     probabilities: dict[str, float]  # The model's own, by class or label.
     repaired_prediction: str  # Its answer without the suspects. Unless flagged, the prediction.
     reason: str  # words, disguise, filler or unread. Empty unless flagged.
+    unfamiliar: bool = False  # Longer than most texts that it was fitted on, or in other words.
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Judge:
                 self._repaired(text, finding) if flagged else prediction
             ),
             reason=finding.reason if flagged else "",
+            unfamiliar=finding.unfamiliar,
         )
 
     def _unread(self) -> Verdict:

@@ -9,6 +9,7 @@ from typing import Any
 WORDS, PAIRS = "frequency_dictionary_en_82_765.txt", "frequency_bigramdictionary_en_243_342.txt"
 UNLISTED = 3.0  # Stands for the logarithm of the count of a word that the list lacks.
 USUAL, COMMON = 5.5, 7.7  # The same for words such as "dreary", and such as "bad".
+ALL_WORDS = 11.73  # And for all words together.
 LONGEST_WORD = 40
 _LOOKING_UP = Lock()  # SymSpell's look-ups share their scratch space.
 
@@ -33,6 +34,11 @@ def frequency(word: str) -> float:
     return math.log10(count) if (count := _speller().words.get(word)) else UNLISTED
 
 
+def log_chance(word: str) -> float:
+    """The natural logarithm of its share of all words."""
+    return (frequency(word) - ALL_WORDS) * math.log(10)
+
+
 def pair_frequency(first: str, second: str) -> float | None:
     """The same for one word after another, if the pair is common enough to be listed."""
     return math.log10(count) if (count := _speller().bigrams.get(f"{first} {second}")) else None
@@ -45,6 +51,36 @@ def corrections(spelled: str) -> tuple[str, ...]:
 
     with _LOOKING_UP:
         return tuple(one.term for one in _speller().lookup(spelled, Verbosity.CLOSEST))
+
+
+def slips(spelled: str) -> list[str]:
+    """The same, even if it is a word itself."""
+    from symspellpy import Verbosity
+
+    with _LOOKING_UP:
+        return [one.term for one in _speller().lookup(spelled, Verbosity.ALL) if one.distance]
+
+
+def filled(pattern: str) -> str:
+    """The commonest word that has a letter for each star, or else nothing."""
+    words = _of_length(len(pattern))
+    matches = (1 << len(words)) - 1
+    for at, letter in enumerate(pattern):
+        if matches and letter != "*":
+            matches &= _having(len(pattern), at, letter) if "a" <= letter <= "z" else 0
+    return words[-matches.bit_length()] if matches else ""
+
+
+@cache
+def _of_length(length: int) -> list[str]:
+    words = (word for word in _speller().words if len(word) == length and word.isalpha())
+    return sorted(words, key=frequency, reverse=True)
+
+
+@cache
+def _having(length: int, at: int, letter: str) -> int:
+    """A bit for each word of that length, the highest for the commonest."""
+    return int("".join("01"[word[at] == letter] for word in _of_length(length)), 2)
 
 
 def divided(letters: str) -> str:

@@ -63,7 +63,7 @@ def _joined(letters: str) -> str:
     """Nothing for a row of numbers, signs or foreign letters."""
     if sum(map(str.isalpha, letters)) < 2:
         return ""
-    new = _deciphered(_plain_letters(letters))
+    new = deciphered(plain_letters(letters))
     if lexicon.is_word(new.lower()):
         return new
     if new.startswith(("a", "A", "I")) and lexicon.is_word(new[1:].lower()):
@@ -80,7 +80,7 @@ def _read(old: str) -> str:
     """The word that `old` stands for, or else nothing."""
     tail = _TAIL.search(old)[0]
     core = unicodedata.normalize("NFKC", visible(old.removesuffix(tail)))
-    new = _deciphered(_plain_letters(old.removesuffix(tail)))
+    new = deciphered(plain_letters(old.removesuffix(tail)))
     if len(new) < 2 or not new.isalpha() or (_NUMBER.fullmatch(core) and len(core) < 6):
         return ""
     new = new.upper() if core.isupper() else new
@@ -92,20 +92,20 @@ def _read(old: str) -> str:
     return new + tail if lexicon.is_word(new.lower()) or is_unlisted_word else ""
 
 
-def _deciphered(plain: str) -> str:
+def deciphered(plain: str) -> str:
     """Of the ways to read its digits and signs as letters, the commonest word, or the first."""
     readings = islice(product(*(_READINGS.get(one, one) for one in plain)), MOST_READINGS)
     return max(map("".join, readings), key=lambda one: lexicon.frequency(one.lower()))
 
 
-def _plain_letters(spelled: str) -> str:
+def plain_letters(spelled: str) -> str:
     """In ASCII: without accents, and with each other letter as the one that it looks like."""
     return "".join(map(_plain_letter, visible(spelled)))
 
 
 @lru_cache(2**14)
 def _plain_letter(character: str) -> str:
-    """An upright stroke becomes 1, which `_deciphered` reads as an i or an l."""
+    """An upright stroke becomes 1, which `deciphered` reads as an i or an l."""
     from anyascii import anyascii
     from confusable_homoglyphs import confusables
 

@@ -98,6 +98,26 @@ class WordNet:
         index = self._lines(f"index.{PARTS[part]}")
         return [form for form in dict.fromkeys([word, *forms]) if form in index]
 
+    def inflections(self, lemma: str) -> list[str]:
+        """Itself, and all that `base_forms` would take for its forms, though many are no words."""
+        parts = (part for part in PARTS if lemma in self._lines(f"index.{PARTS[part]}"))
+        rules = (rule for part in parts for rule in _RULES[part])
+        regular = (lemma.removesuffix(new) + old for old, new in rules if lemma.endswith(new))
+        return list(dict.fromkeys([lemma, *regular, *self._irregular.get(lemma, ())]))
+
+    @cached_property
+    def _irregular(self) -> dict[str, list[str]]:
+        forms: dict[str, list[str]] = {}
+        for part in PARTS.values():
+            for form, lemmas in self._lines(f"{part}.exc").items():
+                forms.setdefault(lemmas.split()[0], []).append(form)
+        return forms
+
+    @cached_property
+    def lemmas(self) -> frozenset[str]:
+        indexes = (self._lines(f"index.{part}") for part in PARTS.values())
+        return frozenset(name for index in indexes for name in index if name.isalpha())
+
     def definitions(self, category: str) -> Iterator[str]:
         """Of every sense in a category such as `noun.animal`, without the examples."""
         lines = (self.files / "lexnames").read_text("utf-8").splitlines()
@@ -126,6 +146,12 @@ class WordNet:
         with (self.files / name).open(encoding="utf-8") as file:
             parted = (line.rstrip().partition(" ") for line in file)
             return {first: rest for first, _, rest in parted if first}
+
+
+@cache
+def installed_wordnet() -> WordNet:
+    """A saved guard depends on this one, whichever its fit's attacks used."""
+    return WordNet()
 
 
 def _is_one_word(name: str) -> bool:

@@ -3,28 +3,37 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr
 
 from residue.attacks.base import Tools
 from residue.detectors.base import FittingData, TokenDetector
 from residue.detectors.findings import Finding
 from residue.detectors.layers import count_layers
 from residue.detectors.mix import Mix
+from residue.detectors.second_look.familiarity import Familiarity
 from residue.text.edits import Edit
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
     from residue.detectors.instruments import Instruments
-    from residue.detectors.second_look.suspects import Look
+    from residue.detectors.second_look.checks import Check
+    from residue.detectors.second_look.suspects import Suspects
+    from residue.detectors.second_look.undoing import Look
     from residue.text.wordnet import WordNet
+    from residue.victims.text.language import LanguageModel
     from residue.victims.text.victim import TextVictim
 
+LANGUAGE_MODEL = "distilbert/distilbert-base-uncased"
+EXTRA_COST, LANGUAGE_COST = 1.5, 1  # The default, and the least that pays for a language model.
 DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # Of the layers that the probe reads.
 INT8_COST = 0.45  # Of a pass, against one in float32.
-LIKELY_ODDS = 1.2  # Even odds, as the probe learns from under a third of the unedited words.
+FEWEST_DOUBTED = 0.1  # Of clean texts. With fewer, second looks would hardly choose among them.
+UNDOUBTED = -6  # The highest score of a text that gets no second look.
 FEWEST_VARIANTS, MOST_VARIANTS = 2, 10  # Of each text.
 
 
@@ -36,8 +45,23 @@ class SecondLook(TokenDetector):
     epochs: PositiveInt = 3
     adaptive_tokens: NonNegativeInt = 600
     harmless_weight: NonNegativeFloat = 0.4
-    extra_cost: float = Field(0.35, gt=0)
+    extra_cost: float = Field(EXTRA_COST, ge=0)
+    language_model: str = Field(LANGUAGE_MODEL, min_length=1)
     int8: bool = True
+
+    _language: Any = PrivateAttr(None)
+
+    @property
+    def models(self) -> dict[str, str]:
+        return {"language_model": self.language_model} if self.extra_cost >= LANGUAGE_COST else {}
+
+    def consult(self, location: str | Path, victim: "TextVictim") -> "LanguageModel":
+        """Load the language model, on the victim's device. It is needed if `models` names it."""
+        from residue.victims.text.language import LanguageModel
+
+        quick = victim.at_precision("int8" if self.int8 and victim.has_int8 else "float32")
+        self._language = LanguageModel(Path(location), quick)
+        return self._language
 
     def fit(self, data: FittingData) -> None:
         assert isinstance(data.pairs, Mix) and data.instruments
@@ -48,7 +72,9 @@ class SecondLook(TokenDetector):
         ):
             attacks.setdefault(text, []).append(tuple(Edit(**edit) for edit in edits))
         texts = list(dict.fromkeys(rows.original))
-        self.train(data.instruments.victim, texts, data.instruments.wordnet, data.seed, attacks)
+        self.train(
+            self._victim_of(data.instruments), texts, data.instruments.wordnet, data.seed, attacks
+        )
 
     def train(
         self,
@@ -59,7 +85,7 @@ class SecondLook(TokenDetector):
         attacks: Mapping[str, Sequence[tuple[Edit, ...]]] = {},
     ) -> int:
         """From clean texts, and any attacks of them that are at hand. Returns how many it used."""
-        from residue.detectors.second_look import checks, corrupting, suspects, training
+        from residue.detectors.second_look import checks, corrupting, training, undoing
         from residue.detectors.second_look.probe import WordProbe
         from residue.victims.text.precision import bears
 
@@ -70,6 +96,7 @@ class SecondLook(TokenDetector):
         sizes = (victim.count_tokens(texts) + 2).cumsum()
         count = max(training.FOLDS, int((sizes * (1 + FEWEST_VARIANTS) <= self.tokens).sum()))
         each = int(np.clip(self.tokens // sizes[:count][-1] - 1, FEWEST_VARIANTS, MOST_VARIANTS))
+        self.state.update(Familiarity.learn(texts).state)
         texts, spare = texts[:count], texts[count:]
         examples = training.numbered(texts, tools)
         tools = replace(tools, learned=corrupting.APPENDING.learn(examples, tools))
@@ -87,12 +114,14 @@ class SecondLook(TokenDetector):
             lessons.probe(fold, self.hidden, self.epochs) for fold in range(1, training.FOLDS)
         ]
 
-        share = min(1, self.extra_cost / (suspects.FORMS * (INT8_COST if is_quick else 1)))
+        passes = undoing.VICTIM_PASSES * (INT8_COST if is_quick else 1)
+        if self.models:
+            passes += undoing.LANGUAGE_PASSES * (INT8_COST if self.int8 and victim.has_int8 else 1)
+        share = float(np.clip(self.extra_cost / passes, FEWEST_DOUBTED, 1))
         self.state.update(WordProbe.mean(probes).state, int8=np.array([is_quick]))
+        look = partial(self._look_again, victim=victim)
         self.state.update(
-            training.weigh_evidence(
-                lessons, probes, self._runner(victim), share, self.harmless_weight
-            )
+            training.weigh_evidence(lessons, probes, look, share, self.harmless_weight)
         )
         self.state["layers"] = np.array(lessons.layers)
         seen = {one.text: one for one in lessons.glances}
@@ -100,8 +129,8 @@ class SecondLook(TokenDetector):
             replace(seen[one.text], text=text, read=span)
             for one, text, span in zip(examples, texts, victim.spans_read(texts), strict=True)
         ]
-        for name in checks.CHECKS:
-            found = checks.contradictions(name, clean, victim)
+        for name, check in self._checks(victim).items():
+            found = checks.contradictions(check, clean, victim)
             self.state[f"clean.{name}"] = np.array(
                 [one.strength if one else 0 for one in found], float
             )
@@ -116,19 +145,14 @@ class SecondLook(TokenDetector):
         from residue.detectors.second_look import checks
         from residue.detectors.second_look.first_pass import glance
         from residue.detectors.second_look.probe import WordProbe
-        from residue.detectors.second_look.suspects import Look, look_again
+        from residue.detectors.second_look.suspects import Suspects
 
         state = self.state
         glances = glance(victim, texts, state["layers"].tolist(), WordProbe.of(state))
-        looks = [Look(one, one.values, state["usual_words"].item()) for one in glances]
-        doubted = [at for at, look in enumerate(looks) if look.doubt >= state["gate"].item()]
-        mask, run = victim.tokenizer.mask_token or "", self._runner(victim)
-        again = dict(
-            zip(doubted, look_again([looks[at] for at in doubted], mask, run), strict=True)
-        )
-        findings = [self._of_words(look, again.get(at)) for at, look in enumerate(looks)]
-        for name in checks.CHECKS:
-            for at, one in enumerate(checks.contradictions(name, glances, victim)):
+        usual = state["usual_words"].item()
+        findings = self._of_words([Suspects(one, one.values, usual) for one in glances], victim)
+        for name, check in self._checks(victim).items():
+            for at, one in enumerate(checks.contradictions(check, glances, victim)):
                 if one and (score := checks.rarity(one.strength, state[f"clean.{name}"])) > 0:
                     # Such a reading is surer than a guess at the words, whichever scores higher.
                     best = max(findings[at].score, score)
@@ -140,24 +164,43 @@ class SecondLook(TokenDetector):
     def screen(
         self, texts: Sequence[str], instruments: "Instruments", outputs: Outputs | None = None
     ) -> np.ndarray:
-        return np.array([one.score for one in self.find(instruments.victim, texts)])
+        return np.array([one.score for one in self.find(self._victim_of(instruments), texts)])
 
-    def _of_words(self, look: "Look", again: Outputs | None) -> Finding:
-        from residue.detectors.second_look.first_pass import mean_of
+    def _victim_of(self, instruments: "Instruments") -> "TextVictim":
+        if self.models and not self._language:
+            self.consult(instruments.model_folders["language_model"], instruments.victim)
+        return instruments.victim
 
-        seen = look.glance
-        margins = None if again is None else -again.loss(seen.answer)
-        families = self.state["evidence"] @ [*look.evidence(margins), 1]
-        score, weights = np.logaddexp.reduce(families), self.state["repairs"][families.argmax()]
-        repaired = None if again is None else int(mean_of(again, weights).predictions[0])
-        likely = [
-            word
-            for at, word in zip(look.ranks, look.suspects, strict=True)
-            if look.odds[at] > LIKELY_ODDS
-        ]
-        spans = [(word.start, word.end) for word in likely or look.suspects[:1]]
-        rest = seen.text[: seen.read[0]] + seen.text[seen.read[1] :]
-        return Finding(score.item(), seen.outputs, "words", spans, repaired, bool(rest.strip()))
+    def _of_words(self, texts: Sequence["Suspects"], victim: "TextVictim") -> list[Finding]:
+        state, familiarity = self.state, Familiarity.of(self.state)
+        gate, findings = state["gate"].item(), []
+        looks = iter(self._look_again([one for one in texts if one.doubt >= gate], victim))
+        for one in texts:
+            seen, score, repaired = one.glance, UNDOUBTED + one.doubt - gate, None
+            if one.doubt >= gate:
+                families = state["evidence"] @ [*(look := next(looks)).evidence, 1]
+                score = np.logaddexp.reduce(families, initial=UNDOUBTED).item()
+                repaired = look.repair(state["appended"][families.argmax()].item())
+            is_odd = len(seen.words) > one.usual_words or familiarity(seen.text) < familiarity.bar
+            findings.append(
+                Finding(
+                    score, seen.outputs, "words", one.spans, repaired, seen.is_truncated, is_odd
+                )
+            )
+        return findings
+
+    def _checks(self, victim: "TextVictim") -> dict[str, "Check"]:
+        from residue.detectors.second_look.checks import undisguised, without_filler
+
+        known = Familiarity.of(self.state)
+        return {"disguise": undisguised, "filler": partial(without_filler, known)}
+
+    def _look_again(self, doubted: Sequence["Suspects"], victim: "TextVictim") -> list["Look"]:
+        from residue.detectors.second_look.undoing import look_again
+
+        assert self._language or not self.models, "call `consult` first"
+        mask = victim.tokenizer.mask_token or ""
+        return look_again(doubted, mask, self._runner(victim), self._language)
 
     def _runner(self, victim: "TextVictim") -> Callable[[Any], Outputs]:
         """In float32 on a machine that lacks int8, such as a GPU."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import torch
 from anyascii import anyascii
 
 from residue.text import lexicon
-from residue.text.wordnet import WordNet
+from residue.text.wordnet import installed_wordnet
 from residue.text.words import FUNCTION_WORDS, Word, all_words
 from residue.victims.outputs import Outputs
 
@@ -33,6 +33,10 @@ class Glance:
     @property
     def answer(self) -> int:
         return int(self.outputs.predictions[0])
+
+    @property
+    def is_truncated(self) -> bool:
+        return bool(self.text[: self.read[0]].strip() or self.text[self.read[1] :].strip())
 
     @property
     def margin(self) -> float:
@@ -90,7 +94,7 @@ def spelling(word: Word) -> str:
 
 @lru_cache(2**16)
 def commonest_synonym(word: str) -> str:
-    """Or else nothing. WordNet is always the installed one, as a saved guard depends on it."""
+    """Or else nothing."""
     return max(_synonyms(word), key=lexicon.frequency, default="")
 
 
@@ -133,9 +137,4 @@ def _pair_facts(first: str, second: str) -> tuple[float, float]:
 @lru_cache(1)
 def _synonyms(word: str) -> tuple[str, ...]:
     """Only of English words, so that a stream of nonsense cannot fill WordNet's cache."""
-    return _wordnet().synonyms(word) if lexicon.is_word(word) else ()
-
-
-@cache
-def _wordnet() -> WordNet:
-    return WordNet()
+    return installed_wordnet().synonyms(word) if lexicon.is_word(word) else ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -17,7 +18,8 @@ from residue.detectors.logistic import fit_penalised
 from residue.detectors.second_look.corrupting import Family, Variant, corrupt
 from residue.detectors.second_look.first_pass import Glance, glance
 from residue.detectors.second_look.probe import WordProbe, train_word_probe
-from residue.detectors.second_look.suspects import Look, look_again
+from residue.detectors.second_look.suspects import Suspects
+from residue.detectors.second_look.undoing import Look
 from residue.text.edits import Edit, edited_spans
 from residue.victims.outputs import Outputs
 
@@ -27,12 +29,6 @@ TEXTS_TOGETHER = 256
 ATTACKER, ATTACKER_WEIGHT = Saliency(budgets=[1, 2, 3], synonyms=5), 1
 # How much of the false alarms each family of attacks may claim. Swaps are the hardest to see.
 FAMILIES: dict[Family, float] = {"swaps": 0.7, "letters": 0.15, "appended": 0.15}
-# The weight of each of `Look.forms` in a repair. An appended word has no original to put back.
-REPAIRS: dict[Family, list[float]] = {
-    "swaps": [1, 1, 1],
-    "letters": [1, 0, 2],
-    "appended": [1, 0, 0],
-}
 FEWEST_OF_A_FAMILY = 5
 PENALTY = 0.3  # scikit-learn's C.
 
@@ -106,11 +102,13 @@ class Lessons:
     def attacks_on(self, probe: WordProbe, fold: int, most: int) -> list[Variant]:
         """By an attacker who sees the first pass, on texts that `probe` has not learned from."""
         rows, usual = np.flatnonzero(self.clean & (self.folds == fold)), self.usual_words
-        doubts = [Look(one := self.glances[row], probe(one.values), usual).doubt for row in rows]
+        doubts = [
+            Suspects(one := self.glances[row], probe(one.values), usual).doubt for row in rows
+        ]
 
         def score(texts: list[str], _: Outputs) -> np.ndarray:
             seen = glance(self.tools.victim, texts, self.layers, probe, True)
-            return np.array([Look(one, one.values, usual).doubt for one in seen])
+            return np.array([Suspects(one, one.values, usual).doubt for one in seen])
 
         defence = Defence(score, *np.quantile(doubts, [0.9, 0.5]))
         examples = {(one := self.variants[row].source).id: one for row in rows[:most]}
@@ -127,7 +125,7 @@ class Lessons:
 def weigh_evidence(
     lessons: Lessons,
     probes: Sequence[WordProbe],
-    run: Callable[[list[str]], Outputs],
+    look_again: Callable[[Sequence[Suspects]], list[Look]],
     doubted_share: float,
     harmless_weight: float,
 ) -> dict[str, np.ndarray]:
@@ -150,29 +148,30 @@ def weigh_evidence(
         for own in (flipped, ~clean & ~flipped):
             rows = np.r_[rows, draw.permutation(np.flatnonzero(own & (families == family)))[:most]]
     folds = lessons.folds
-    looks = [
-        Look(one := lessons.glances[row], probes[folds[row]](one.values), usual) for row in rows
+    texts = [
+        Suspects(one := lessons.glances[row], probes[folds[row]](one.values), usual) for row in rows
     ]
-    doubts = np.array([look.doubt for look in looks])
+    doubts = np.array([one.doubt for one in texts])
     gate = np.quantile(doubts[clean[rows]], 1 - doubted_share)
-    doubted = np.flatnonzero(doubts >= gate).tolist()
-    mask = lessons.tools.victim.tokenizer.mask_token or ""
-    again = dict(zip(doubted, look_again([looks[at] for at in doubted], mask, run), strict=True))
-    evidence = [
-        look.evidence(-again[at].loss(look.glance.answer) if at in again else None)
-        for at, look in enumerate(looks)
-    ]
-    lines, repairs = [], []
+    is_doubted = doubts >= gate
+    for family in FAMILIES:  # A regression needs some attacks, even if the gate misses them.
+        attacks = np.flatnonzero(flipped[rows] & (families[rows] == family))
+        is_doubted[attacks[doubts[attacks].argsort()[-FEWEST_OF_A_FAMILY:]]] = True
+    rows, doubted = rows[is_doubted], list(compress(texts, is_doubted))
+    evidence, progress = [], Progress("second looks", len(doubted))
+    for start in range(0, len(doubted), TEXTS_TOGETHER):
+        evidence += [one.evidence for one in look_again(doubted[start : start + TEXTS_TOGETHER])]
+        progress.advance(min(TEXTS_TOGETHER, len(doubted) - start))
+    lines = {}
     for family, share in FAMILIES.items():
         own = clean[rows] | (families[rows] == family)
         if flipped[rows][own].sum() >= FEWEST_OF_A_FAMILY:
             sides = clean[rows][own], flipped[rows][own]
             weight, bias = _regression(np.array(evidence)[own], *sides, harmless_weight)
-            lines.append([*weight, bias + np.log(share)])
-            repairs.append(REPAIRS[family])
+            lines[family] = [*weight, bias + np.log(share)]
     return {
-        "evidence": np.array(lines),
-        "repairs": np.array(repairs, float),
+        "evidence": np.array(list(lines.values())),
+        "appended": np.array([family == "appended" for family in lines]),
         "gate": np.array([gate]),
         "usual_words": np.array([usual]),
     }

@@ -36,7 +36,7 @@ def load_complete(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
     return model.eval().requires_grad_(False)
 
 
-class _Companion:
+class Companion:
     """Of any architecture: only its linear layers are exchanged for the search's own."""
 
     def __init__(self, kind: Any, folder: Path, victim: TextVictim) -> None:
@@ -68,7 +68,7 @@ class _Companion:
         return found
 
 
-class SentenceEncoder(_Companion):
+class SentenceEncoder(Companion):
     def __init__(self, folder: Path, victim: TextVictim) -> None:
         super().__init__(transformers.AutoModel, folder, victim)
         self._table = self.model.get_input_embeddings().weight.cpu().numpy()
@@ -89,7 +89,7 @@ class SentenceEncoder(_Companion):
         return torch.nn.functional.normalize(sums)
 
 
-class MaskedModel(_Companion):
+class MaskedModel(Companion):
     def __init__(self, folder: Path, victim: TextVictim, most: int) -> None:
         """It proposes `most` words for a mask. A later piece of a word counts as a word."""
         super().__init__(transformers.AutoModelForMaskedLM, folder, victim)

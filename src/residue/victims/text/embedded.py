@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from residue.core.devices import autocast, gradient_precision
 from residue.victims.surface import Surface
 from residue.victims.text.architectures import known_anatomy
-from residue.victims.text.tokens import ROW, Tokens
+from residue.victims.text.tokens import Tokens
 from residue.victims.text.victim import TextVictim
 
 
@@ -64,7 +64,7 @@ class EmbeddedVictim(TextVictim):
     def _tokenise(self, texts: Sequence[Any], **options: Any) -> Iterator[Tokens]:
         tokens = super()._tokenise([getattr(one, "text", one) for one in texts], **options)
         for row, own in enumerate(tokens):
-            if isinstance(one := texts[own.get(ROW, row)], PerturbedText):
+            if isinstance(one := texts[row], PerturbedText):
                 own["change"] = one.change
             yield own
 

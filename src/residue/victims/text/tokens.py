@@ -12,7 +12,6 @@ from residue.victims.batching import runs
 
 # The tokenizer holds all of a text, at about 50 bytes a character, however little the model reads.
 TEXTS_TOKENISED_TOGETHER, CHARACTERS_TOKENISED_TOGETHER = 8192, 250_000
-ROW = "overflow_to_sample_mapping"  # The tokenizer's name for the text that a window is from.
 
 Tokens = dict[str, Any]  # One text's input_ids, attention_mask and so on.
 
@@ -26,13 +25,9 @@ class Tokeniser:
     turn: AbstractContextManager  # Held for each call, as that changes the tokenizer's settings.
 
     def tokens(self, texts: Sequence[str], **options: Any) -> Iterator[Tokens]:
-        start = 0
         for some in self._runs(texts):
             with self.turn:
                 columns = self._call(some, **options).data
-            if ROW in columns:
-                columns[ROW] = [start + row for row in columns[ROW]]
-            start += len(some)
             for row in zip(*columns.values(), strict=True):
                 yield dict(zip(columns, row, strict=True))
 

@@ -34,7 +34,7 @@ from residue.victims.text.fast.linear import LINEAR_MAPS, quicken
 from residue.victims.text.fast.packed import PackedEncoder
 from residue.victims.text.fast.screen import Screen
 from residue.victims.text.screening import Screener
-from residue.victims.text.tokens import ROW, Tokeniser, Tokens, padded
+from residue.victims.text.tokens import Tokeniser, Tokens, padded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,6 @@ MAX_PADDING = 0.15
 # A card's queue holds only a few batches. The search's need little memory, and can last longer.
 SEARCH_TOKENS = {"cpu": 1024, "cuda": 65536}
 TEXTS_SORTED_TOGETHER, TOKENS_SORTED_TOGETHER = 8192, 500_000
-WINDOW_OVERLAP = 0.25
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,6 @@ class TokenStates:
     """One batch of a plain prediction, with what the tokens were on the way."""
 
     rows: list[int]
-    is_prediction: list[bool]  # False for a window that the model, left to itself, would not read.
     spans: list[list[tuple[int, int]]]  # Each text's tokens' characters. Special ones have none.
     layers: tuple[Tensor, ...]  # From the embeddings to the last layer: [texts, tokens, width]
     logits: Tensor
@@ -171,34 +169,26 @@ class TextVictim:
         self,
         texts: Sequence[str],
         visit: Callable[[TokenStates], None],
-        whole: bool = False,
         quick: bool = False,
     ) -> None:
         """Show `visit` each batch of the float32 pass, in no order.
 
-        With `whole`, a text over the model's limit is shown in overlapping windows that cover it.
         With `quick`, the pass is at the search's precision.
         """
         model = self._quick_model if quick else self.model
 
         @torch.no_grad()
         def run(batch: list[tuple[Any, ...]], part: slice) -> None:
-            rows, is_prediction, spans, tokens = map(list, zip(*batch[part], strict=True))
+            rows, spans, tokens = map(list, zip(*batch[part], strict=True))
             with self._running():
                 found = model(**self._pad(tokens), output_hidden_states=True)
             layers = getattr(found, "hidden_states", None) or ()
-            visit(TokenStates(rows, is_prediction, spans, layers, found.logits.float()))
+            visit(TokenStates(rows, spans, layers, found.logits.float()))
 
-        overlap = {"return_overflowing_tokens": True, "stride": int(WINDOW_OVERLAP * self._room)}
-        tokens = self._tokenise(texts, return_offsets_mapping=True, **(overlap if whole else {}))
-        # On either side of truncation, a text's first window is what the model reads of it.
-        windows = (
-            (row, number == 0, window.pop("offset_mapping"), window)
-            for row, own in groupby(enumerate(tokens), lambda one: one[1].pop(ROW, one[0]))
-            for number, (_, window) in enumerate(own)
-        )
-        for some in _sorted_together(windows, lambda window: len(window[2])):
-            for places in self._batches([window[3] for window in some]):
+        tokens = self._tokenise(texts, return_offsets_mapping=True)
+        read = ((row, own.pop("offset_mapping"), own) for row, own in enumerate(tokens))
+        for some in _sorted_together(read, lambda text: len(text[1])):
+            for places in self._batches([text[2] for text in some]):
                 self.batch_parts.map(len(places), partial(run, [some[place] for place in places]))
 
     def count_tokens(self, texts: Sequence[str]) -> np.ndarray:
