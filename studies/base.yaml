@@ -1,5 +1,6 @@
 # Every cell of the paper on victims of its size: BERT-base, and a full VGG-16 from ImageNet's weights.
-# The samples are sized for a little over a day on 2 cores. docs/performance.md has the times.
+# The samples are fixed in advance, by the rule in docs/results.md. As it stands, this has never run:
+# the files in base_published/ go on top of it, and give the smaller parts that are published.
 study: base
 tasks: [twitter, imdb, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 refits: 20
@@ -15,9 +16,9 @@ validity: {pairs: 150}
 
 task_settings:
   twitter:
-    victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256}
+    victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256, rank: 16}
     training: {learning_rate: 8.0e-5, batch_size: 32, epochs: 1, schedule: linear}
-    sample: {train: 1000, test: 690, clean_train: 2000, tuning: 150}
+    sample: {train: 1000, test: 700, clean_train: 2000, tuning: 150}
     search_exactly: [saliency]
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors:
@@ -27,7 +28,7 @@ task_settings:
       embedding_pgd: [mahalanobis, uncertainty]
     matching_inputs: 64
     mix: {texts: 400}
-    adaptive: {detectors: [residue], texts: 100}
+    adaptive: {detectors: [residue], texts: 200}
     time_detectors: true
     measure_validity: true
     attacks:
@@ -50,23 +51,23 @@ task_settings:
       embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 16}
     attack_samples:
       saliency_avoiding: {test: 200}
-      pwws_confident: &some {train: 250, test: 330}
+      pwws_confident: &some {train: 330, test: 330}
       random_synonyms: {train: 400, test: 330}
       concatenation: *some
       textfooler: *some
-      bae: {train: 200, test: 250}
+      bae: {train: 250, test: 250}
       embedding_pgd: {train: 400, test: 370}
       embedding_pgd_matched: {test: 280}
-      saliency_constrained: {train: 600, test: 500}
+      saliency_constrained: {train: 650, test: 650}
 
   imdb:
     victim: *bert
-    splits: {train_size: 7000, test_size: 440}
+    splits: {train_size: 7000, test_size: 460}
     training: {learning_rate: 4.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 300, test: 440, clean_train: 1000, tuning: 60}
+    sample: {train: 460, test: 460, clean_train: 2000, tuning: 60}
     detectors: *baselines
     attack_detectors: &controls
-      saliency: &rivals
+      saliency:
         [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words]
       embedding_pgd: [mahalanobis]
     attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae, embedding_pgd]
@@ -75,39 +76,33 @@ task_settings:
       concatenation: {budgets: [3]}
       embedding_pgd: &pgd {budgets: [0.1], calibration_inputs: 16}
     attack_samples:
-      saliency_avoiding: {test: 100}
-      concatenation: {train: 80, test: 220}
-      textfooler: {train: 60, test: 190}
-      bae: {train: 60, test: 240}
-      embedding_pgd: {train: 60, test: 100}
+      saliency_avoiding: {test: 180}
+      concatenation: {train: 460, test: 460}
+      textfooler: {train: 290, test: 290}
+      bae: {train: 300, test: 300}
+      embedding_pgd: &few {train: 200, test: 200}
 
   ag_news:
     victim: *bert
-    splits: {train_size: 13000, test_size: 1000}
+    splits: {train_size: 13000, test_size: 1110}
     training: &short {learning_rate: 5.0e-5, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
-    sample: {train: 400, test: 900, clean_train: 2000, tuning: 120}
+    sample: {train: 1110, test: 1110, clean_train: 2000, tuning: 120}
     detectors: *baselines
-    attack_detectors:
-      saliency: *rivals
-      saliency_constrained: *cheap
-      embedding_pgd: [mahalanobis]
+    attack_detectors: *controls
     transfer: false
     matching_inputs: 64
     measure_validity: true
-    attacks: [saliency, saliency_avoiding, saliency_constrained, embedding_pgd, embedding_pgd_matched]
+    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_matched]
     attack_settings:
       saliency: {budgets: [1, 5, 10, 40]}
-      saliency_constrained: {budgets: [40]}
       embedding_pgd: *pgd
-    attack_samples:
-      saliency_avoiding: {test: 120}
-      embedding_pgd: &few {train: 120, test: 200}
+    attack_samples: &smaller {saliency_avoiding: {test: 180}, embedding_pgd: *few}
 
   dbpedia:
     victim: *bert
-    splits: {train_size: 6000, test_size: 1050}
+    splits: {train_size: 6000, test_size: 1110}
     training: *short
-    sample: {train: 450, test: 1050, clean_train: 2000, tuning: 120}
+    sample: {train: 1110, test: 1110, clean_train: 2000, tuning: 120}
     detectors: *baselines
     attack_detectors: *controls
     transfer: false
@@ -115,7 +110,7 @@ task_settings:
     attack_settings:
       saliency: {budgets: [1, 5, 10, 25]}
       embedding_pgd: *pgd
-    attack_samples: {saliency_avoiding: {test: 120}, embedding_pgd: *few}
+    attack_samples: *smaller
 
   nict_jle:
     victim: *bert
@@ -128,7 +123,7 @@ task_settings:
     attack_settings:
       universal_concatenation: {texts: 32}
       embedding_pgd: *pgd
-    attack_samples: {embedding_pgd: {train: 60, test: 60}}
+    attack_samples: {embedding_pgd: *few}
 
   cifar100: &vgg
     splits: {test_size: 2000}

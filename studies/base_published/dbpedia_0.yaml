@@ -4,6 +4,7 @@ tasks: [dbpedia]
 
 task_settings:
   dbpedia:
+    victim: {rank: null}
     splits: {train_size: 4000, test_size: 420}
     sample: {train: 240, test: 320, clean_train: 1000, tuning: 50}
     attack_settings:

@@ -4,6 +4,7 @@ tasks: [imdb]
 
 task_settings:
   imdb:
+    victim: {rank: null}
     splits: {train_size: 5000, test_size: 400}
     sample: {train: 180, test: 400, clean_train: 500, tuning: 30}
     attack_settings:

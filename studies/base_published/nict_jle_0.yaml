@@ -4,6 +4,7 @@ tasks: [nict_jle]
 
 task_settings:
   nict_jle:
+    victim: {rank: null}
     sample: {train: 300, tuning: 40}
     attack_settings:
       universal_concatenation: {budgets: [3]}

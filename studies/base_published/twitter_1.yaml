@@ -7,6 +7,15 @@ detectors: &published
 
 task_settings:
   twitter:
+    victim: {rank: null}
+    sample: {test: 690}
+    adaptive: {texts: 100}
+    attack_samples:
+      pwws_confident: &some {train: 250}
+      concatenation: *some
+      textfooler: *some
+      bae: {train: 200}
+      saliency_constrained: {train: 600, test: 500}
     attacks: [saliency, saliency_constrained, pwws_confident, concatenation, textfooler, bae]
     attack_detectors: {saliency: *published}
     time_detectors: false

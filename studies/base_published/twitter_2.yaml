@@ -5,6 +5,15 @@ seeds: [2]
 
 task_settings:
   twitter:
+    victim: {rank: null}
+    sample: {test: 690}
+    adaptive: {texts: 100}
+    attack_samples:
+      pwws_confident: &some {train: 250}
+      concatenation: *some
+      textfooler: *some
+      bae: {train: 200}
+      saliency_constrained: {train: 600, test: 500}
     attacks: [saliency, random_synonyms]
     attack_detectors: {random_synonyms: [residue]}
     measure_validity: false
