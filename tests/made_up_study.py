@@ -87,7 +87,8 @@ def planned_estimates(task_name):
                 continue
             for name in set(detectors_for(study, task, attack)) & set(paper.DETECTORS):
                 if budget in detected_budgets(study, task, attack, name):
-                    yield one("best_f1", *cell, detector=name, protocol="paper")
+                    for protocol in ("paper", "all_attacks"):
+                        yield one("best_f1", *cell, detector=name, protocol=protocol)
             if task.transfer:
                 main = f"{task.main_attack}-{task.main_budget:g}"
                 yield one("best_f1", *cell, detector="residue", protocol="paper", fitted_on=main)

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from in_process import load
 from made_up_study import BASE_PART, WORKSTATION_PART, assembled, auroc, made_up_part, rate
 from project import ROOT
 
 from residue.stats.intervals import limits
+from residue.study.config.keys import plain_name
 from residue.study.lineage.conflicts import first_conflict, part_folders
 from residue.study.lineage.provenance import PROVENANCE
 from residue.study.report import earlier
@@ -18,6 +20,7 @@ from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.parts import Part, Summary
 from residue.study.report.publishing import publish
+from residue.study.report.readme import with_table
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 
@@ -49,6 +52,48 @@ def test_the_committed_files_of_a_published_study_are_those_of_its_parts(folder,
     assert forms(results) == {file.name: file.read_text() for file in tables}
     drawn = {name for name, figure in FIGURES.items() if figure.panels(results)}
     assert drawn == {file.stem for file in folder.glob("figures/*.png")}
+
+
+@pytest.mark.parametrize(
+    "overlay", sorted(ROOT.glob("studies/base_published/*.yaml")), ids=lambda one: one.stem
+)
+def test_a_published_parts_config_file_gives_the_samples_that_it_ran_with(overlay):
+    task, _, seed = overlay.stem.rpartition("_")
+    ran = described(ROOT / f"results/published/base/parts/{task}/seed-{seed}")["config"]
+    given = load(ROOT / "studies/base.yaml", overlay).model_dump(mode="json")
+
+    def sizes(config):
+        own = config["task_settings"][task]
+        samples = {name: own["attack_samples"].get(name, own["sample"]) for name in own["attacks"]}
+        tested = {name: sample["test"] for name, sample in samples.items()}
+        # An avoiding or matched form has no training sample of its own.
+        fitted = {name: one["train"] for name, one in samples.items() if name == plain_name(name)}
+        return tested, fitted, own["splits"], (own["victim"] or {}).get("rank")
+
+    assert sizes(given) == sizes(ran)
+
+
+def test_the_readmes_table_is_that_of_the_published_parts():
+    results = Results(
+        Summary.of(list(map(Part.read, part_folders(ROOT / "results/published/base"))))
+    )
+    readme = (ROOT / "README.md").read_text()
+    emptied = re.sub(r"(<!-- Start .*?-->).*?(?=<!-- End)", r"\1", readme, flags=re.S)
+    assert emptied != readme == with_table(emptied, results)
+
+
+@pytest.mark.parametrize("study", ["base", "another"])
+def test_publishing_rewrites_only_what_lies_between_its_own_studys_markers(
+    study, tmp_path, monkeypatch
+):
+    for module in ("page", "publishing"):
+        monkeypatch.setattr(f"residue.study.report.{module}.FIGURES", {})
+    start, end = f"Before\n<!-- Start Table 4 of {study} -->", f"<!-- End Table 4 of {study} -->\n"
+    (readme := tmp_path / "README.md").write_text(f"{start}old{end}")
+    publish([BASE_PART], tmp_path / "results/published/base")
+    inside = readme.read_text().removeprefix(start).removesuffix(end)
+    table = (tmp_path / "results/published/base/tables/table4.md").read_text()
+    assert ("| Twitter |" in inside and inside in table) if study == "base" else inside == "old"
 
 
 @pytest.mark.parametrize("part", [WORKSTATION_PART, BASE_PART], ids=["workstation", "base"])

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from residue.detectors.features import Pairs
 from residue.study.lineage.provenance import TIMING_COLUMNS
 from residue.study.report import page, paper
+from residue.study.report.beside import ONLY_SUCCESSES, beside
 from residue.study.report.examples import pick_examples
 from residue.study.report.figures import FIGURES
 from residue.study.report.figures.reproduction import PANELS, beside_the_paper
@@ -75,7 +76,28 @@ def test_an_adaptive_attack_is_not_shown_as_a_plain_one(results):
     assert results.headline_cells("twitter") == {"saliency": "saliency-6", "pwws": "pwws-6"}
     axes = Figure().add_subplot()
     FIGURES["figureA1"].panel(axes, results, "twitter")
-    assert axes.get_legend_handles_labels()[1] == ["saliency", "pwws", "paper, saliency"]
+    assert axes.get_legend_handles_labels()[1] == ["saliency", "the paper's"]
+
+
+def test_table_4_opens_with_the_papers_rows_and_columns_in_its_order():
+    results = assembled({(name, 0): list(planned_estimates(name)) for name in workstation().tasks})
+    opening = TABLES["table4"].fill(results).opening
+    order = ["imdb", "twitter", "ag_news", "dbpedia", "nict_jle"]
+    assert [row[0] for row in opening.rows] == list(map(results.title, order))
+    assert [cell.theirs for cell in opening.rows[3][1:6]] == [0.80, 0.67, 0.82, 0.68, 0.90]
+
+
+def test_pgd_stands_beside_the_paper_on_all_inputs_or_else_says_that_it_does_not():
+    pgd, name = ("embedding_pgd", 0.1), "embedding_pgd-0.1"
+    estimates = [rate(0.9, pgd, "l2_error"), rate(0.8, pgd, "n_sigma")]
+    estimates.append(rate(0.4, pgd, "l2_error", protocol="all_attacks"))
+    for value, protocol in ((0.9, "paper"), (0.7, "all_attacks")):
+        estimates.append(rate(value, pgd, "best_f1", detector="residue", protocol=protocol))
+    results = assembled({("twitter", 0): estimates})
+    f1 = beside(results, "twitter", "best_f1", name, "residue").ours
+    l2, n_sigma = (beside(results, "twitter", one, name).ours for one in ("l2_error", "n_sigma"))
+    assert [one.value for one in (f1, l2, n_sigma)] == [0.7, 0.4, 0.8]
+    assert (l2.note, n_sigma.note) == ("", ONLY_SUCCESSES)
 
 
 def attacked_texts():
@@ -95,7 +117,7 @@ def test_the_page_opens_with_the_verdicts_and_marks_edits_in_escaped_text(
     examples = [{"task": "twitter", "attack": "saliency-6", "texts": texts}]
     page.write_page(results, tmp_path / "report.html", examples=examples)
     html = (tmp_path / "report.html").read_text()
-    assert re.findall(r'<h2 id="(\w+)"', html)[:3] == ["verdicts", "terms", "claims"]
+    assert re.findall(r'<h2 id="(\w+)"', html)[:3] == ["claims", "terms", "leaderboard"]
     assert "AUROC of 0.80, where" in html.partition("<h2")[0]
     assert "<ins>" in html.partition("<h2")[0]
     assert "&lt;joy&gt; &rarr; fear" in html
@@ -125,4 +147,4 @@ def test_the_workstation_study_shows_each_number_of_the_paper_beside_one_of_ours
     }
     assert [key for key, tag in tags.items() if tag not in shown] == []
     drawn = [tag for key, tag in tags.items() if key[1] in PANELS and key[2] != (key[4] or None)]
-    assert sorted(beside_the_paper(results).theirs) == drawn
+    assert sorted(row.theirs for row in beside_the_paper(results)) == drawn

@@ -8,7 +8,7 @@ from residue.stats.bootstrap import Bootstrap
 from residue.stats.intervals import interval
 from residue.study.analysis.pca import Components
 from residue.study.analysis.residue_plot import n_sigma
-from residue.study.analysis.sizes import word_errors
+from residue.study.analysis.sizes import attack_sizes, word_errors
 from residue.text.edits import Edit
 from residue.victims.text.embedded import EmbeddedVictim
 
@@ -35,6 +35,15 @@ def test_n_sigma_by_hand():
     pairs = Pairs(features(before * 500), features(after * 500))
     found = n_sigma(Components(np.zeros(3), np.eye(3)), pairs, Bootstrap(100)).draws[0]
     assert found == pytest.approx((3 / 1 + 1 / 2) / 2, rel=0.002)
+
+
+def test_pgd_is_sized_on_its_successes_and_again_on_all_inputs(victim):
+    pairs = shifted_pairs(8, 1)
+    pairs.attacked.outputs.logits[4:] = [1, 0]  # These fail, having barely moved.
+    pairs.attacked.rows["l2"] = pairs.attacked.rows["linf"] = [10.0] * 4 + [2.0] * 4
+    found = attack_sizes(victim, Components(np.zeros(4), np.eye(4)), pairs, Bootstrap(100))
+    errors = {one.protocol: (one.draws[0], one.n) for one in found if one.metric == "l2_error"}
+    assert errors == {"": (10, 4), "all_attacks": (6, 8)}
 
 
 def simulated_n_sigma(pairs, truth, trials=60, width=100):

@@ -19,7 +19,7 @@ DETECTORS = ["residue", "deep_residue", "unseen_words", "unseen_words_mixed"]
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     page = (ROOT / "docs/extending.md").read_text()
-    detector, attack, config = re.findall(r"```(?:python|yaml)\n(.*?)```", page, re.S)
+    detector, attack, config = re.findall(r"```(?:python|yaml)\n(.*?)```", page, re.S)[:3]
     (folder / "my_detector.py").write_text(detector)
     (folder / "my_attack.py").write_text(attack)
     save_trained_classifier(folder / "my_model")

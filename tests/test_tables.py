@@ -1,13 +1,15 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from residue.study.report import paper
+from residue.study.report.decimals import with_interval
 from residue.study.report.results import Value
-from residue.study.report.table import Table
+from residue.study.report.table import Beside, Table
 
 TABLE = Table(
     "Table 9: Trial",
@@ -27,7 +29,7 @@ def test_markdown_shows_intervals_notes_and_text_as_text():
         "",
         "| Name | Ours | Paper | n |",
         "|---|---|---|---|",
-        "| bag_of_words | 0.900 [0.875, 0.925] | 0.84 | 1,200 |",
+        "| bag_of_words | 0.90 [0.88, 0.93] | 0.84 | 1,200 |",
         r"| =A1 \| \*x\* \<b\> \\input{y} \[a](b) | (1) |  | 0 |",
         "",
         "(1) no successful attack.",
@@ -46,12 +48,39 @@ def test_csv_has_plain_numbers_and_no_formula():
 
 def test_latex_keeps_text_as_text():
     latex = TABLE.latex("trial")
-    assert (
-        r"{}bag\_\allowbreak{}of\_\allowbreak{}words & 0.900 [0.875,~0.925] & 0.84 & 1,200" in latex
-    )
+    assert r"{}bag\_\allowbreak{}of\_\allowbreak{}words & 0.90 [0.88,~0.93] & 0.84 & 1,200" in latex
     assert r"\textless{}b\textgreater{} \textbackslash{}input\{y\}" in latex
     assert "\\caption{Trial. At 5\\%.}\n\\label{tab:trial}" in latex
     assert latex.startswith("% One seed.\n") and "{(1) no successful attack.}" in latex
+
+
+def test_an_opening_comes_first_with_the_papers_value_in_each_cell_and_leaves_the_csv_alone():
+    row = ["a\n<br>b", Beside(Value(0.9, 0.8, 1), 0.84), Beside(Value(), 0.7), Beside(12, None)]
+    table = replace(TABLE, opening=Table("", "Short.", ["Name", "A", "B", "C"], [row]))
+    lines = table.markdown().splitlines()
+    assert lines[0] == "**Table 9: Trial.** Short."
+    assert lines[4] == (
+        r"| a \<br\>b | 0.90 [0.80, 1.00]<br>paper: 0.84 | not run<br>paper: 0.70 | 12 |"
+    )
+    assert lines[7:] == TABLE.markdown().splitlines()[1:]
+    latex = table.latex("trial")
+    assert re.findall(r"label{(.*?)}", latex) == ["tab:trial", "tab:trial-full"]
+    assert r"0.90 [0.80,~1.00]\newline{}paper: 0.84" in latex
+    assert table.csv() == TABLE.csv()
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        ((0.8941, 0.8687, 0.9181), "0.89 [0.87, 0.92]"),
+        ((0.9982, 0.9961, 0.9999), "0.998 [0.996, 1.000]"),
+        ((72.31, 70.02, 74.44), "72 [70, 74]"),
+        ((6.163, 6.012, 6.321), "6.2 [6.0, 6.3]"),
+        ((0.049, 0.001, 0.094), "0.049 [0.001, 0.094]"),
+    ],
+)
+def test_a_number_has_the_decimals_that_its_interval_earns(numbers, expected):
+    assert with_interval(Value(*numbers)) == expected
 
 
 def test_a_large_table_is_cut_to_fit_pages_and_loses_no_cell():

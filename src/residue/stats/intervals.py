@@ -9,12 +9,13 @@ LEVEL = 0.95
 TAIL = (1 - LEVEL) / 2
 # On pairs, flagging everything already gives an F1 of 2/3.
 BEST_F1 = re.compile(r"best_f1|claim.*_f1_[ab]")
+F1_GAP = re.compile(r"claim.*_f1")
 SHARE = re.compile(
     r"(window_|subspace_)?auroc(?!_minus).*|.*accuracy|fooling_rate.*|[tf]pr_at_\d+|.*_flagged"
-    r"|share_.*|claim(?!5).*_[ab]"
+    r"|share_.*|claim(?!5|3_size).*_[ab]"
 )
-SIGNED = re.compile(r"pcc|similarity|auroc_minus_.*|claim(?!5).*")
-POSITIVE = re.compile(r"n_sigma|l(2|inf)_error.*|mean_queries|perplexity_ratio")
+SIGNED = re.compile(r"pcc|similarity|auroc_minus_.*|claim(?!5|3_size).*")
+POSITIVE = re.compile(r"n_sigma|l(2|inf)_error.*|mean_queries|perplexity_ratio|claim3_size.*_[ab]")
 FEWEST_TO_TRIM = 5  # Refits.
 
 Limits = tuple[float, float]
@@ -31,13 +32,14 @@ def interval(draws: np.ndarray, metric: str = "", n: int | None = None) -> tuple
 
     Noise can only raise a maximum, in each resample just as on the data. Reflecting the percentiles
     about the value turns that bias the right way. A best F1 at its floor has nowhere to be
-    reflected to, so its interval takes in the percentiles as well.
+    reflected to, so its interval takes in the percentiles as well. So does that of a difference of
+    two, whose biases need not cancel.
     """
     resampled = draws[1:][np.isfinite(draws[1:])]
     if np.isnan(draws[0]) or not len(resampled):
         return np.nan, np.nan
     ends = np.r_[draws[0], np.quantile(resampled, [TAIL, 1 - TAIL])]
-    if BEST_F1.fullmatch(metric):
+    if BEST_F1.fullmatch(metric) or F1_GAP.fullmatch(metric):
         ends = np.r_[ends, 2 * draws[0] - ends]
     lowest, highest = limits(metric)
     if n and lowest >= 0 and highest == 1:
@@ -52,12 +54,14 @@ def interval(draws: np.ndarray, metric: str = "", n: int | None = None) -> tuple
 
 
 def with_unseen(draws: np.ndarray, n: int | None, seed: int, within: Limits) -> np.ndarray:
-    """A share that no resample moves gains the doubt that `interval` would give it.
+    """A share at a limit, or that no resample moves, gains the doubt that `interval` gives it.
 
     So a difference of such shares is not known exactly either.
     """
     resampled = draws[1:]
-    if not (n and len(resampled) and within[1] == 1 and np.ptp(resampled) < 1e-4):
+    if not (n and len(resampled) and within[1] == 1):
+        return draws
+    if np.ptp(resampled) >= 1e-4 and not np.isclose(draws[0], within, rtol=0, atol=1e-4).any():
         return draws
     levels = _levels(len(resampled), seed)
     unseen = np.sign(levels - 0.5) * (1 - np.minimum(levels, 1 - levels) ** (1 / n))

@@ -1,6 +1,7 @@
 """Tables 6 and A.3: how large an attack is at the embedding layer, and in the residue plot."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,8 +23,16 @@ ERRORS = ("l2_error", "linf_error", "l2_error_aligned", "linf_error_aligned")
 def attack_sizes(
     victim: "EmbeddedVictim", components: Components, pairs: Pairs, boot: Bootstrap
 ) -> Iterator[Estimate]:
-    """Over the successful pairs."""
-    pairs = pairs[pairs.successful]
+    """Over the successful pairs. For PGD, also over all that it changed, as the paper has it."""
+    yield from _sizes(victim, components, pairs[pairs.successful], boot)
+    if "l2" in pairs.attacked.rows:
+        every = _sizes(victim, components, pairs[pairs.changed], boot)
+        yield from (replace(one, protocol="all_attacks") for one in every)
+
+
+def _sizes(
+    victim: "EmbeddedVictim", components: Components, pairs: Pairs, boot: Bootstrap
+) -> Iterator[Estimate]:
     if not len(pairs):
         names = ["n_sigma", *(name + end for name in ERRORS for end in ("", "_sd"))]
         yield from (Estimate(name, n=0, note=NO_SUCCESS) for name in names)

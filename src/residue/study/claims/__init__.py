@@ -1,1 +1,1 @@
-"""A verdict on each claim of the paper, and on three of ours. `docs/claims.md` has the rules."""
+"""A verdict on each claim of the paper, and on three of ours. `docs/results.md` has the rules."""

@@ -1,15 +1,16 @@
 """The claims, and their comparisons as rows of `metrics.csv`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
-from residue.study.claims import comparisons
-from residue.study.claims.comparisons import FOOLING_PERCENTS, SIGN, Comparisons
+from residue.study.claims import comparisons, continuous
+from residue.study.claims.continuous import FOOLING_PERCENTS, SIGN
 from residue.study.claims.evidence import Evidence
+from residue.study.claims.pairing import Comparisons
 from residue.study.config.keys import CONVERGED, PAPERS_DETECTOR, WORD_COUNTS
 from residue.study.evaluation.estimates import rounded, summarise, tabulate
 
@@ -24,159 +25,194 @@ SUBSPACES = {
 
 @dataclass(frozen=True)
 class Check:
-    """One kind of comparison. The claim is that A minus B lies between `above` and `below`."""
+    """One kind of comparison. The claim is that A minus B lies between `above` and `below`.
 
-    label: str  # A against B. It may name the row's `cell`, `detector` and `fitted_on`.
+    Its texts may name the `cell`, `attack`, `detector` and `fitted_on` of a row of `metrics.csv`.
+    """
+
+    label: str  # A against B.
+    line: str = ""  # Its row in the grid. One that has none is shown, and gets no result.
     above: float = 0
     below: float = math.inf
-    counts: bool = True  # Or it is only shown beside those that do.
+    ours: bool = False  # It extends a claim of the paper, and has no say in that claim's verdict.
 
 
 @dataclass(frozen=True)
 class Claim:
     statement: str
-    compare: Callable[[Evidence, str], Comparisons]
+    compare: Sequence[Callable[[Evidence, str], Comparisons]]
     checks: dict[str, Check]  # By metric.
     needs: str  # What a study must run for it.
-    by_majority: bool = False  # Of a task's comparisons. Otherwise all must hold.
-
-
-def _against_baselines(probe: str, stem: str, statement: str) -> Claim:
-    return Claim(
-        statement,
-        partial(comparisons.against_baselines, probe, stem),
-        {
-            stem: Check(f"AUROC: {probe} against {{detector}}"),
-            f"{stem}_f1": Check(f"Best F1: {probe} against {{detector}}", counts=False),
-        },
-        f"{probe}, perplexity, fgws, mahalanobis and uncertainty on a text task",
-    )
-
-
-def _mahalanobis_leads(in_paper: bool, stem: str, where: str) -> Claim:
-    label = "AUROC on {cell}: mahalanobis against residue"
-    return Claim(
-        f"{'' if in_paper else 'Ours: '}Mahalanobis leads on continuous attacks, {where}",
-        partial(comparisons.mahalanobis_on_continuous, in_paper, stem),
-        {stem + form: Check(label, counts=not form) for form in ("", SIGN)},
-        f"mahalanobis on the paper's PGD, {where}",
-    )
-
-
-def _transfers(appended: bool, metric: str, attacks: str) -> Claim:
-    return Claim(
-        f"{'The' if appended else 'Ours: the'} detector transfers to {attacks}",
-        partial(comparisons.transfers, appended, metric),
-        {metric: Check("AUROC on {cell}: fitted on {fitted_on} against its own fit", -0.05)},
-        f"transfer on a text task with {attacks}",
-        by_majority=True,
-    )
-
-
-def _against_word_counts(probe: str, stem: str, statement: str) -> Claim:
-    sides = f"{probe} against {WORD_COUNTS}"
-    return Claim(
-        statement,
-        partial(comparisons.against_word_counts, probe, stem),
-        {
-            stem: Check(f"AUROC: {sides}"),
-            f"{stem}_harmless": Check(f"Harmless swaps flagged: {sides}", counts=False),
-        },
-        f"{probe} and {WORD_COUNTS} on a text task",
-    )
+    ours: bool = False
 
 
 _HALF = "Impact: half of the plain attack's against that of {cell}"
 _KEPT = "AUROC of {detector}: on {cell} against halfway from chance to that on the main attack"
+_OWN_FIT = "AUROC on {cell}: fitted on {fitted_on} against its own fit"
+_RIVAL = f"AUROC on {{cell}}: {CONVERGED} against {{detector}}"
+_PROBES = {"": PAPERS_DETECTOR, "_converged": CONVERGED}
+_MAHALANOBIS = "of {cell}: mahalanobis against residue"
 
 CLAIMS = {
-    "1a": _against_baselines(
-        PAPERS_DETECTOR, "claim1", "The paper's probe beats the paper's baselines"
-    ),
-    "1b": _against_baselines(
-        CONVERGED, "claim1_converged", "Ours: a converged probe beats the paper's baselines"
-    ),
-    "2a": Claim(
-        "The best central window of components shows more residue than either end",
-        comparisons.central_window,
+    "1": Claim(
+        "The probe beats the paper's four baselines",
+        [
+            partial(comparisons.against_baselines, probe, f"claim1{end}")
+            for end, probe in _PROBES.items()
+        ],
         {
-            f"claim2_{end}": Check(f"AUROC: the best central window against the {end}")
-            for end in ("first", "last")
+            "claim1_f1": Check("Best F1: residue against {detector}", "It beats {detector}"),
+            "claim1": Check("AUROC: residue against {detector}"),
+            "claim1_converged_f1": Check(f"Best F1: {CONVERGED} against {{detector}}"),
+            "claim1_converged": Check(f"AUROC: {CONVERGED} against {{detector}}"),
         },
-        "the estimates of a text task's window sweep, over three windows or more",
+        "perplexity, fgws, mahalanobis and uncertainty on a text task",
     ),
-    "2b": Claim(
-        "So does the central subspace as a whole, at equal dimensions",
-        comparisons.central_subspace,
+    "2": Claim(
+        "The residue lies in the central principal components",
+        [comparisons.central_window, comparisons.central_subspace],
         {
-            f"claim2_{a}_{b}": Check(f"AUROC: {SUBSPACES[a]} against {SUBSPACES[b]}", counts=counts)
-            for a, b, counts in comparisons.SUBSPACE_PAIRS
+            **{
+                f"claim2_{end}": Check(
+                    f"AUROC: the best central window against the {end}",
+                    f"The best central window beats the {end}",
+                )
+                for end in ("first", "last")
+            },
+            **{
+                f"claim2_{a}_{b}": Check(
+                    f"AUROC: {SUBSPACES[a]} against {SUBSPACES[b]}",
+                    f"Random central directions beat {SUBSPACES[b]}" * (a == "central"),
+                    ours=True,
+                )
+                for a, b in comparisons.SUBSPACE_PAIRS
+            },
         },
-        "the probes on a text task's subspaces",
+        "a text task's window sweep, over three windows or more",
     ),
     "3": Claim(
-        "Only discrete attacks leave a residue",
-        comparisons.discrete_against_continuous,
+        "Only discrete attacks, such as word swaps, leave a residue",
+        [continuous.sizes, continuous.detection, continuous.at_equal_strength],
         {
-            f"claim3_{rate}{form}": Check(
-                f"AUROC at {words}: the main attack against {{cell}}",
-                counts=rate == "matched" and not form,
-            )
-            for form in ("", SIGN)
-            for rate, words in (
-                ("matched", "one fooling rate"),
-                *((f"at_{percent}", f"{percent}% fooled") for percent in FOOLING_PERCENTS),
-            )
+            "claim3_size_n_sigma": Check(
+                "N sigma: the main attack against {cell} on all inputs",
+                "They leave more residue than PGD, the continuous attack",
+            ),
+            "claim3_f1": Check(
+                "Best F1 of residue: the main attack against {cell} on all inputs",
+                "The probe detects them better than it detects PGD",
+            ),
+            "claim3_none_f1": Check(
+                "Best F1: flagging everything against residue on {cell}, on all inputs",
+                "The probe does not detect PGD",
+                above=-0.05,
+            ),
+            "claim3_size_l2_error": Check(
+                "l2 error by position: the main attack against {cell} on all inputs"
+            ),
+            "claim3_size_l2_error_aligned": Check(
+                "l2 error by word: the main attack against {cell} on all inputs"
+            ),
+            "claim3_successes": Check(
+                "AUROC of residue: the main attack against the successes of {cell}"
+            ),
+            **{
+                f"claim3_{rate}{form}": Check(f"AUROC at {words}: the main attack against {{cell}}")
+                for form in ("", SIGN)
+                for rate, words in (
+                    ("matched", "one fooling rate"),
+                    *((f"at_{percent}", f"{percent}% fooled") for percent in FOOLING_PERCENTS),
+                )
+            },
         },
-        "a discrete attack, and the matched form of the paper's PGD",
+        "a discrete attack, and the paper's PGD at the paper's epsilon, with its sizes on all "
+        "inputs",
     ),
-    "4a": _mahalanobis_leads(True, "claim4", "on the tasks where the paper tried it"),
-    "4b": _mahalanobis_leads(False, "claim4_other", "on other tasks"),
-    "5a": Claim(
-        "Avoiding the detector, at its threshold of the best F1, costs the paper's attacker most "
-        "of its strength",
-        comparisons.cost_of_avoiding,
+    "4": Claim(
+        "The Mahalanobis distance beats the probe on continuous attacks",
+        [continuous.mahalanobis],
         {
-            "claim5_avoiding": Check(_HALF),
+            "claim4_f1": Check(f"Best F1 on all inputs {_MAHALANOBIS}", "On PGD"),
+            **{
+                f"claim4{form}": Check(f"AUROC on the successes {_MAHALANOBIS}")
+                for form in ("", SIGN)
+            },
+        },
+        "mahalanobis on the paper's PGD, at the paper's epsilon",
+    ),
+    "5": Claim(
+        "Avoiding the probe costs an attacker over half of its impact",
+        [comparisons.cost_of_avoiding, comparisons.cost_of_adapting],
+        {
+            "claim5_avoiding": Check(_HALF, "An attacker who discards flagged edits"),
+            "claim5_adaptive": Check(
+                _HALF, "An attacker who searches against the score", ours=True
+            ),
             "claim5_avoiding_at_5": Check(
-                "The same at 5% false alarms, on the texts of {cell}", counts=False
+                "Impact: half of the plain attack's against the paper's attacker at 5% false "
+                "alarms, on the texts of {cell}"
             ),
         },
         "the avoiding form of a main attack",
     ),
-    "5b": Claim(
-        "Ours: avoiding the detector, at 5% false alarms, costs an adaptive attacker most of its "
-        "strength",
-        comparisons.cost_of_adapting,
-        {"claim5_adaptive": Check(_HALF)},
-        "the adaptive form of a main attack, against residue",
-    ),
-    "6a": _transfers(False, "claim6", "other attacks that swap words"),
-    "6b": _transfers(True, "claim6_appended", "attacks that append words"),
-    "7a": _against_word_counts(
-        PAPERS_DETECTOR, "claim7", "Ours: the paper's probe sees more than odd words"
-    ),
-    "7b": _against_word_counts(
-        CONVERGED, "claim7_converged", "Ours: a converged probe sees more than odd words"
-    ),
-    "8": Claim(
-        "Ours: fitting on the scored pairs changes little",
-        comparisons.in_sample_against_held_out,
-        {"claim8": Check("AUROC of residue: in sample against held out", -0.02, 0.02)},
-        "a main attack that succeeds",
-    ),
-    "9": Claim(
-        "Ours: the residue survives on attacks that keep the meaning",
-        comparisons.on_constrained_attacks,
+    "6": Claim(
+        "A probe that is fitted on word swaps detects other attacks too",
+        [comparisons.transfers],
         {
-            "claim9_kept": Check(_KEPT),
-            "claim9_confidence": Check(f"AUROC on {{cell}}: {CONVERGED} against {{detector}}"),
-            "claim9_kept_recipe": Check(_KEPT, counts=False),
-            "claim9_words": Check(
-                f"AUROC on {{cell}}: {CONVERGED} against {{detector}}", counts=False
+            "claim6_appended_f1": Check(
+                "Best F1 of the probe of {fitted_on}: on {cell} against on {fitted_on}",
+                "It detects {attack} about as well as word swaps",
+                above=-0.05,
+            ),
+            "claim6_appended": Check(_OWN_FIT),
+            "claim6": Check(
+                _OWN_FIT,
+                "On {attack}, it matches a probe fitted on that attack",
+                above=-0.05,
+                ours=True,
             ),
         },
+        "transfer on a text task with an attack that appends words",
+    ),
+    "7": Claim(
+        "A probe sees more than a detector that counts words",
+        [
+            partial(comparisons.against_word_counts, probe, f"claim7{end}")
+            for end, probe in _PROBES.items()
+        ],
+        {
+            "claim7": Check(f"AUROC: residue against {WORD_COUNTS}", "The paper's probe"),
+            "claim7_converged": Check(
+                f"AUROC: {CONVERGED} against {WORD_COUNTS}", "A probe trained to its optimum"
+            ),
+            **{
+                f"claim7{end}_harmless": Check(
+                    f"Harmless swaps flagged: {probe} against {WORD_COUNTS}"
+                )
+                for end, probe in _PROBES.items()
+            },
+        },
+        f"{CONVERGED} and {WORD_COUNTS} on a text task",
+        ours=True,
+    ),
+    "8": Claim(
+        "Fitting the probe on the scored pairs moves its AUROC by under 0.02",
+        [comparisons.in_sample_against_held_out],
+        {"claim8": Check("AUROC of residue: in sample against held out", "In sample", -0.02, 0.02)},
+        "a main attack that succeeds",
+        ours=True,
+    ),
+    "9": Claim(
+        "The residue survives when attacks keep the meaning",
+        [comparisons.on_constrained_attacks],
+        {
+            "claim9_kept": Check(_KEPT, "A probe keeps half of its lead over chance"),
+            "claim9_confidence": Check(_RIVAL, "It beats the victim's own confidence"),
+            "claim9_kept_recipe": Check(_KEPT),
+            "claim9_words": Check(_RIVAL),
+        },
         f"{CONVERGED} and max_softmax on saliency_constrained",
+        ours=True,
     ),
 }
 
@@ -189,7 +225,8 @@ def compare_claims(evidence: Evidence) -> pd.DataFrame:
         for claim in CLAIMS.values()
         for task in evidence.tasks
         if task in seeds
-        for comparison in claim.compare(evidence, task)
+        for compare in claim.compare
+        for comparison in compare(evidence, task)
         for estimate in comparison.estimates(seeds[task])
     ]
     estimates = rounded(tabulate(estimate for _, estimate in found))

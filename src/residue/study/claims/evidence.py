@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from residue.study.claims.recorded import RecordedConfig
+from residue.study.claims.recorded import ALL_INPUTS, RecordedConfig
 from residue.study.config.keys import plain_name
 from residue.study.evaluation.estimates import cell_name
+
+NOT_RUN = "this study has no"  # How the note of a side that no job made begins.
 
 
 class Cell(NamedTuple):
@@ -31,6 +33,7 @@ class Side:
 
     seeds: dict[int, Draws] = field(default_factory=dict)
     note: str = ""
+    is_exact: bool = False  # A constant, and no estimate.
 
     @property
     def value(self) -> float:
@@ -95,7 +98,8 @@ class Evidence(RecordedConfig):
         if not rows:
             whose = f" of {detector}" if detector else ""
             whose += f", fitted on {fitted_on}," if fitted_on else ""
-            return Side(note=f"this study has no {metric}{whose} for {cell.name}")
+            where = " on all inputs" * (protocol == ALL_INPUTS)
+            return Side(note=f"{NOT_RUN} {metric}{whose} for {cell.name}{where}")
         measured = [row for row in rows if not np.isnan(row["draws"][0])]
         seeds = {
             row["seed"]: Draws(np.asarray(row["draws"]), 0 if pd.isna(row["n"]) else int(row["n"]))

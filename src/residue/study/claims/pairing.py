@@ -1,9 +1,10 @@
 """Two sides in the same resamples, and the three estimates that they become."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from residue.stats.intervals import limits, over_seeds, with_unseen
-from residue.study.claims.evidence import Cell, Side
+from residue.study.claims.evidence import NOT_RUN, Cell, Side
 from residue.study.evaluation.estimates import Estimate, seeds_note
 
 # What each side adds to a comparison's metric. Their difference adds nothing.
@@ -35,14 +36,14 @@ class Comparison:
         )
         if not self.seeds:
             reasons = (side.note for side in (self.a, self.b) if not side.seeds)
-            return [blank.noting(next(reasons, "") or "no seed has both sides")]
+            return [blank.noting(next(reasons, "") or f"{NOT_RUN} seed with both sides")]
         a, b = ([side.seeds[seed] for seed in self.seeds] for side in (self.a, self.b))
         count = min(len(one.draws) for one in a + b)
         lowest, highest = within = limits(self.measure or self.metric + SIDES[0])
         # Seed by seed, so that what both sides owe to one victim cancels.
         gaps = [
-            with_unseen(x.draws[:count], x.n, 1, within)
-            - with_unseen(y.draws[:count], y.n, 2, within)
+            with_unseen(x.draws[:count], None if self.a.is_exact else x.n, 1, within)
+            - with_unseen(y.draws[:count], None if self.b.is_exact else y.n, 2, within)
             for x, y in zip(a, b, strict=True)
         ]
         draws = over_seeds(gaps, (lowest - highest, highest - lowest))
@@ -54,8 +55,11 @@ class Comparison:
                     blank,
                     metric=self.metric + end,
                     draws=over_seeds([one.draws[:count] for one in side], within),
-                    n=min(one.n for one in side),
+                    n=None if whole.is_exact else min(one.n for one in side),
                 )
-                for end, side in zip(SIDES, (a, b), strict=True)
+                for end, side, whole in zip(SIDES, (a, b), (self.a, self.b), strict=True)
             ),
         ]
+
+
+Comparisons = Iterator[Comparison]

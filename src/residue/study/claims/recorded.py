@@ -6,6 +6,9 @@ from residue.attacks.base import Attack, EngineAttack
 from residue.attacks.registry import ATTACKS
 from residue.study.config.keys import featured_task, plain_name
 
+# The protocol by which the paper judges PGD: on every input, whether it fools the victim or not.
+ALL_INPUTS = "all_attacks"
+
 
 class RecordedConfig:
     def __init__(self, config: dict[str, Any]) -> None:

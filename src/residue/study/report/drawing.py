@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from residue.core.atomic import atomic
 from residue.study.needs.estimates import impacts
+from residue.study.report import paper
 from residue.study.report.results import Results
 from residue.study.report.table import NOTHING
 from residue.study.report.view import Shows, View
@@ -18,17 +20,14 @@ PANEL_INCHES = (5.2, 4.0)
 PANELS_ACROSS = 2
 
 # Blues are discrete attacks, oranges continuous ones, and greys the victim and its clean inputs.
-DISCRETE = ("#0072b2", "#56b4e9", "#003a66")
-CONTINUOUS = ("#d55e00", "#e69f00", "#8a3d00")
+# Where a panel has several discrete attacks, the first alone is blue.
+DISCRETE = ("#0072b2", "#009e73", "#cc79a7", "#b8a800", "#7b3294", "#56b4e9", "#8c6d5a")
+CONTINUOUS = ("#d55e00", "#e69f00")
 CLEAN = "#555555"
 DETECTORS = {
     "residue": "#009e73",
-    "residue_converged": "#00513b",
+    "residue_converged": "#332288",
     "bag_of_words": "#cc79a7",
-    "perplexity": "#b8a800",
-    "fgws": "#7b3294",
-    "mahalanobis": "#c2185b",
-    "uncertainty": "#8c6d5a",
 }
 MARKERS = "osD^vP<X>h"
 ONE_SEED = "A task with several seeds shows only the first."
@@ -41,9 +40,35 @@ class Figure(View):
     panel: Panel
     groups: Callable[[Results], Sequence[str]] | None = None  # Its panels, if not one a task.
     shares_y: bool = False
+    across: int = PANELS_ACROSS
+    # A panel's inches, if they differ. The panels then run down one column, and on into the next.
+    height: Callable[[Results, str], float] | None = None
+    key: str = ""  # A line above all panels, in place of their legends.
 
     def panels(self, results: Results) -> list[tuple[str, str]]:
-        return [(_panel_title(results, one), one) for one in (self.groups or self.tasks)(results)]
+        names = self.groups(results) if self.groups else paper.in_order(self.tasks(results))
+        return [(_panel_title(results, one), one) for one in names]
+
+    def _lay_out(self, figure: Any, results: Results, names: list[str]) -> list[Any]:
+        """Sizes the figure, and gives the place of each panel in it."""
+        across = min(len(names), self.across)
+        if not self.height:
+            down = -(-len(names) // across)
+            figure.set_size_inches(PANEL_INCHES[0] * across, PANEL_INCHES[1] * down)
+            grid = figure.add_gridspec(down, across)
+            return [(figure, grid[place]) for place in range(len(names))]
+        heights = np.array([self.height(results, name) for name in names])
+        columns = ((heights.cumsum() - heights / 2) * across // heights.sum()).astype(int)
+        each = [heights[columns == column] for column in np.unique(columns)]
+        tallest = max(map(sum, each))
+        figure.set_size_inches(1.2 * PANEL_INCHES[0] * len(each), tallest + 0.4)
+        places = []
+        for column, own in zip(
+            figure.subfigures(1, len(each), squeeze=False)[0], each, strict=True
+        ):
+            grid = column.add_gridspec(len(own), 1, height_ratios=own)
+            places += [(column, grid[place]) for place in range(len(own))]
+        return places
 
     def render(self, results: Results, kind: str) -> bytes:
         import matplotlib.figure
@@ -52,20 +77,20 @@ class Figure(View):
         # Users' titles are not mathematics, and a PDF's text stays text.
         sns.set_theme("notebook", "whitegrid", font_scale=0.85)
         matplotlib.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
-        panels = self.panels(results)
-        across, down = min(len(panels), PANELS_ACROSS) or 1, -(-len(panels) // PANELS_ACROSS) or 1
-        size = (PANEL_INCHES[0] * across, PANEL_INCHES[1] * down)
-        figure = matplotlib.figure.Figure(size, layout="constrained")
-        if not panels:
+        figure = matplotlib.figure.Figure(PANEL_INCHES, layout="constrained")
+        if not (panels := self.panels(results)):
             figure.text(0.5, 0.5, NOTHING, ha="center")
-        for place, (title, task) in enumerate(panels, 1):
+        elif self.key:
+            figure.suptitle(self.key, fontsize="medium")
+        places = self._lay_out(figure, results, [name for _, name in panels]) if panels else []
+        for (title, task), (parent, place) in zip(panels, places, strict=True):
             shared = figure.axes[0] if self.shares_y and figure.axes else None
-            axes: Any = figure.add_subplot(down, across, place, title=title, sharey=shared)
+            axes: Any = parent.add_subplot(place, title=title, sharey=shared)
             self.panel(axes, results, task)
             if labels := axes.get_legend_handles_labels()[1]:  # Below, where it covers nothing.
-                columns = 2 if max(map(len, labels)) > 20 else 3
+                columns = 2 if max(map(len, labels)) > 16 else 3
                 below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "frameon": False}
-                axes.legend(fontsize="x-small", ncols=columns, **below)
+                axes.legend(fontsize="small", ncols=columns, **below)
         content = io.BytesIO()
         undated = {"CreationDate": None} if kind == "pdf" else {}
         figure.savefig(content, format=kind, dpi=150, metadata=undated)

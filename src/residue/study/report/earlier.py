@@ -3,6 +3,7 @@
 What their stored draws allow is mended as they are read. The rest is named where it is shown.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,9 @@ def mend(
 
 
 def caveat(metric: str, protocol: str, has_refits: bool) -> str:
-    if metric == "n_sigma":
+    if "n_sigma" in metric:
         return N_SIGMA
-    of_detector = protocol or (metric.startswith("claim") and not metric.startswith("claim5"))
+    of_detector = protocol or re.match("claim(?!5|3_size)", metric)
     return REFITS if has_refits and of_detector else ""
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from residue.study.claims.catalogue import CLAIMS
-from residue.study.claims.verdicts import judge_claim
+from residue.study.claims.verdicts import OUTCOMES, judge_claim
 from residue.study.config.keys import PAPERS_DETECTOR
 from residue.study.report.results import Results, Value
 
@@ -23,12 +23,9 @@ def headline(results: Results) -> list[str]:
 
 def finding(results: Results) -> str:
     """What the whole study found, in a sentence or two."""
-    judged = [judge_claim(claim, results.metrics) for claim in CLAIMS.values()]
-    tally = Counter(one.verdict for one in judged if one.tasks)
-    verdicts = (
-        f"Of the {tally.total()} claims that this study tests, {tally['holds']} hold, "
-        f"{tally['fails']} fail and {tally['undecided']} are undecided."
-    )
+    tally = Counter(judge_claim(claim, results.metrics).verdict for claim in CLAIMS.values())
+    each = ", ".join(f'"{one}" for {tally[one]}' for one in OUTCOMES if tally[one])
+    verdicts = f"Of the {len(CLAIMS)} claims, the verdict is {each}."
     found = (
         results.get(task, "auroc", results.main_cell(task), PAPERS_DETECTOR, "paper").value
         for task in results.text_tasks

@@ -64,19 +64,20 @@ def escape(text: str) -> str:
 
 def _prepared(cell: str) -> str:
     """An interval stays on one line, and no word is wider than a column."""
-    cell = _INTERVAL.sub("[\\1,\u00a0\\2]", " ".join(cell.split()))
+    cell = _INTERVAL.sub("[\\1,\u00a0\\2]", cell)
     return re.sub(rf"[^\s_]{{{LONGEST_WORD}}}(?=\S)", "\\g<0>\u200b", cell)
 
 
 def _width(text: str) -> float:
-    sizes = (
-        next((w for own, w in CHARACTER_WIDTHS if one in own), USUAL_CHARACTER) for one in text
+    """That of its longest line."""
+    return max(
+        sum(next((w for own, w in CHARACTER_WIDTHS if one in own), USUAL_CHARACTER) for one in line)
+        for line in text.split("\n")
     )
-    return sum(sizes)
 
 
 def _pieces(cell: str) -> list[str]:
-    return re.split(r" |(?<=[_\u200b])", cell)
+    return re.split(r"[ \n]|(?<=[_\u200b])", cell)
 
 
 def _column_groups(header: Sequence[str], rows: Rows, keys: int) -> Iterator[dict[int, float]]:
@@ -120,7 +121,10 @@ def _height(row: Sequence[str], groups: Sequence[dict[int, float]]) -> int:
             )
         return count
 
-    return sum(max(lines(row[at], widths[at]) for at in widths) for widths in groups)
+    return sum(
+        max(sum(lines(line, widths[at]) for line in row[at].split("\n")) for at in widths)
+        for widths in groups
+    )
 
 
 def _row_groups(
@@ -140,10 +144,15 @@ def _row_groups(
 
 
 def _tabular(header: Sequence[str], rows: Rows, widths: dict[int, float]) -> list[str]:
+    def cell(text: str) -> str:
+        return r"\newline{}".join(map(escape, text.split("\n")))
+
     # The braces keep a first cell such as "[x]" from being read as an option of the last \\.
     first, *body = (
-        "{}" + " & ".join(escape(row[at]) for at in widths) + r" \\" for row in (header, *rows)
+        "{}" + " & ".join(cell(row[at]) for at in widths) + r" \\" for row in (header, *rows)
     )
+    if any("\n" in one for row in rows for one in row):  # Or the rows would run together.
+        body = [rf"{row} \addlinespace[2pt]" for row in body]
     columns = "".join(
         rf">{{\raggedright\arraybackslash}}p{{{one:.0f}pt}}" for one in widths.values()
     )

@@ -13,11 +13,11 @@ from residue.study.report.differences import caveats, describe_differences
 from residue.study.report.figures import FIGURES
 from residue.study.report.headline import finding
 from residue.study.report.results import Results, Searched
+from residue.study.report.table import Heading
 from residue.study.report.tables import TABLES
-from residue.study.report.tables.claims import verdicts
 
 TEMPLATE = Path(__file__).with_name("page.html")
-FOLDED = ("table1", "tableA1", "tableA2", "tableA3", "transfer")  # Few readers want these at once.
+FOLDED = ("transfer",)  # Few readers want it at once, or the rows behind a table's opening.
 
 
 def write_page(
@@ -27,8 +27,7 @@ def write_page(
     examples: Sequence[dict[str, Any]] = (),
 ) -> None:
     """An example's `lender` names the study that it comes from, if that is another."""
-    tables = {"verdicts": verdicts(results)}
-    tables |= {name: layout.fill(results) for name, layout in TABLES.items()}
+    tables = {name: layout.fill(results) for name, layout in TABLES.items()}
     if len(results.text_tasks) == 1:
         del tables["tableA3"]  # It would repeat Table 6.
     figures = {
@@ -49,6 +48,7 @@ def write_page(
         results=results,
         finding=finding(results),
         folded=FOLDED,
+        is_heading=lambda cell: isinstance(cell, Heading),
         differences=differences + caveats(results.values.values()),
         tables={name: table for name, table in tables.items() if table.rows},
         figures=figures,

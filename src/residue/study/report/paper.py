@@ -1,8 +1,10 @@
 """What Raina and Gales (NAACL 2022) report, under our names."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 DETECTORS = ("residue", "perplexity", "fgws", "mahalanobis", "uncertainty")
+TITLES = {name: "FGWS" if name == "fgws" else name.capitalize() for name in DETECTORS}
 MAX_TOKENS = 512
 STAND_INS = {"nict_jle": "l_bus"}
 
@@ -115,6 +117,14 @@ def reported(task: str) -> Reported | None:
     return TASKS.get(STAND_INS.get(task, task))
 
 
+def in_order(tasks: Iterable[str]) -> list[str]:
+    """The paper's tasks in the order of its tables, and then the others."""
+    order = [*TASKS, "cifar100_quantised", "cifar100"]
+    places = {name: place for place, name in enumerate(order)}
+    places |= {ours: places[theirs] for ours, theirs in STAND_INS.items()}
+    return sorted(tasks, key=lambda task: places.get(task, len(order)))
+
+
 def _cells() -> dict[tuple[str, ...], float | None]:
     """By task, metric, attack with its budget, detector, and the attack that it was fitted on."""
     cells: dict[tuple[str, ...], float | None] = {
@@ -147,6 +157,13 @@ def _cells() -> dict[tuple[str, ...], float | None]:
 
 
 _CELLS = _cells()
+
+
+def numbers(task: str) -> Iterator[tuple[str, str, str, str, float]]:
+    """All that it reports on a task: each metric, attack, detector and `fitted_on`, and value."""
+    for (name, metric, attack, detector, fitted_on), value in _CELLS.items():
+        if name == STAND_INS.get(task, task) and value is not None:
+            yield metric, attack, detector, fitted_on, value
 
 
 def figure(

@@ -15,6 +15,7 @@ from residue.study.report.examples import SHOWN
 from residue.study.report.figures import FIGURES
 from residue.study.report.page import write_page
 from residue.study.report.parts import Part, Summary
+from residue.study.report.readme import update_readme
 from residue.study.report.results import Results
 from residue.study.report.tables import TABLES
 from residue.study.stored.formats import HASHES, HASHES_FILE, seal
@@ -65,6 +66,7 @@ def _draw(summary: Summary, published: Path) -> None:
         for name, figure in FIGURES.items():
             if figure.panels(results):
                 figure.write(results, folder / name)
+    update_readme(published.absolute().parent.parent.parent / "README.md", results)
     write_page(results, published / "report.html", examples=_examples_for(published))
 
 

@@ -1,5 +1,6 @@
 """Figures 1, 2 and A.2: the residue along the embedding's principal components."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from residue.study.report.drawing import (
     ONE_SEED,
     Figure,
     draw_line,
+    group,
     of_first_seed,
     plain_ticks,
 )
@@ -21,11 +23,21 @@ from residue.study.report.results import Results
 # Ranks up to here are spaced evenly, and later ones by their logarithm.
 LINEAR_RANKS = 10
 
+# Figure 2's panels, each with its curve, its axis and the value of a detector that sees nothing.
+WINDOWS = {
+    "the victim": ("window_accuracy", "Accuracy", None),
+    "the detector's best F1": ("window_best_f1", "Best F1", 2 / 3),
+    "the detector's AUROC": ("window_auroc", "AUROC", 0.5),
+}
+
 Styles = dict[str, tuple[str, str, str]]  # By curve: its label, its colour and its line style.
 
 
-def _curves(axes: Any, results: Results, task: str, styles: Styles) -> bool:
+def _curves(
+    axes: Any, results: Results, task: str, styles: Styles, last_rank: float = math.inf
+) -> bool:
     rows = results.curves[(results.curves.task == task) & results.curves.curve.isin(styles)]
+    rows = rows[rows.x <= last_rank]
     if rows.empty:
         axes.text(0.5, 0.5, "No successful attack to show", ha="center", transform=axes.transAxes)
         return False
@@ -47,12 +59,12 @@ def _residue_panel(axes: Any, results: Results, task: str) -> None:
         "residue_original": ("original", CLEAN, "-"),
         "residue_attacked": (results.main_cell(task), colour, "-"),
     }
-    if _curves(axes, results, task, styles):
+    # The last layer's normalisation leaves a last direction or two with next to no variance.
+    clean = results.curves.query("task == @task and curve == 'residue_original'")
+    varying = clean.x[clean.value >= clean.value.quantile(0.02) * 0.8]
+    if _curves(axes, results, task, styles, varying.max()):
         axes.set_yscale("log")
         plain_ticks(axes.yaxis)
-        # Centring, and the last layer's normalisation, leave a few directions with no variance.
-        sizes = results.curves[results.curves.curve.isin(styles)].value
-        axes.set_ylim(sizes.quantile(0.02) / 2, sizes.max() * 1.5)
     axes.set(xlabel="Rank of the principal component", ylabel="Mean size of the component")
 
 
@@ -60,7 +72,7 @@ FIGURE1 = Figure(
     "Figure 1: The residue",
     "The mean size of each principal component of the sentence embedding, for successful attacks "
     "and their originals. A residue shows as the attacks' line lying above the originals' after "
-    f"the first few ranks. {ONE_SEED}",
+    f"the first few ranks. Last components with next to no variance are left out. {ONE_SEED}",
     _residue_panel,
     shows=of_first_seed(estimates.residue_plot),
     tasks=lambda study: study.featured,
@@ -73,21 +85,21 @@ FIGURE_A2 = replace(
 )
 
 
-def _window_panel(axes: Any, results: Results, task: str) -> None:
-    styles = {
-        "window_accuracy": ("victim's accuracy", CLEAN, "-"),
-        "window_pcc": ("victim's PCC", CLEAN, "-"),
-        "window_best_f1": ("detector's best F1", DETECTORS[PAPERS_DETECTOR], "--"),
-        "window_auroc": ("detector's AUROC", DETECTORS[PAPERS_DETECTOR], "-"),
-    }
-    _curves(axes, results, task, styles)
-    axes.axhline(
-        2 / 3, color="black", linestyle=":", linewidth=1, label="F1 of flagging everything"
-    )
-    axes.set(
-        xlabel=f"First of the window's {results.config['window']['size']} components",
-        ylabel="Accuracy or PCC; F1 or AUROC",
-    )
+def _window_panels(results: Results) -> list[str]:
+    return [group(f"{results.title(task)}: {one}") for task in results.featured for one in WINDOWS]
+
+
+def _window_panel(axes: Any, results: Results, panel: str) -> None:
+    (task,), quantity = results.featured, panel.rpartition(": ")[2]
+    curve, label, floor = WINDOWS[quantity]
+    if floor is None and results.is_regression(task):
+        curve, label = "window_pcc", "Pearson's correlation"
+    colour = DETECTORS[PAPERS_DETECTOR] if floor else CLEAN
+    _curves(axes, results, task, {curve: ("", colour, "-")})
+    if floor:
+        axes.axhline(floor, color="black", linestyle=":", linewidth=1, label="no detection")
+    size = results.config["window"]["size"]
+    axes.set(xlabel=f"First of the window's {size} components", ylabel=label)
 
 
 FIGURE2 = Figure(
@@ -97,5 +109,7 @@ FIGURE2 = Figure(
     f"best just after it. {ONE_SEED}",
     _window_panel,
     shows=of_first_seed(estimates.windows),
+    groups=_window_panels,
+    across=3,
     tasks=lambda study: study.featured,
 )

@@ -6,6 +6,7 @@ from typing import Any
 
 from residue.study.analysis.learning import CURVE
 from residue.study.needs import estimates
+from residue.study.report import paper
 from residue.study.report.drawing import DETECTORS, ONE_SEED, Figure, draw_line, of_first_seed
 from residue.study.report.results import Results
 
@@ -25,7 +26,7 @@ def _learning_panel(axes: Any, results: Results, task: str) -> None:
 
 
 def _with_learning_curves(results: Results) -> list[str]:
-    return list(results.curves.task[results.curves.curve.str.startswith(CURVE)].unique())
+    return paper.in_order(results.curves.task[results.curves.curve.str.startswith(CURVE)].unique())
 
 
 LEARNING = Figure(

@@ -1,35 +1,47 @@
 """One figure for the whole reproduction: each of the paper's numbers against ours."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
-
+from residue.study.config.keys import is_avoiding
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
 from residue.study.report import paper
-from residue.study.report.drawing import (
-    CLEAN,
-    CONTINUOUS,
-    DETECTORS,
-    DISCRETE,
-    MARKERS,
-    Figure,
-    group,
-    plain_ticks,
-)
-from residue.study.report.results import Results
+from residue.study.report.beside import ONLY_SUCCESSES, beside
+from residue.study.report.drawing import CLEAN, CONTINUOUS, DISCRETE, Figure, group
+from residue.study.report.results import Results, Value
 
-VICTIMS = group("Victims: accuracy or correlation")
-IMPACT = group("Attacks: fooling rate or score gain")
-DETECTION = group("Detectors: best F1")
-SIZES = group("Attacks: N sigma, and l2 and l-infinity errors")
+VICTIMS = group("Table 2: accuracy or correlation")
+IMPACT = group("Tables 3 and 5: fooling rate or score gain")
+MAIN = group("Table 4: best F1")
+DOMAINS = group("Table 7: best F1")
+OTHERS = group("Table A.2 and transfer: best F1")
+SIZES = {
+    "n_sigma": group("Table A.3: N sigma"),
+    "l2_error": group("Table A.3: l2 error, by position"),
+    "linf_error": group("Table A.3: l-infinity error, by position"),
+}
 PANELS = {
     **dict.fromkeys(("accuracy", "top5_accuracy", "pcc"), VICTIMS),
     **dict.fromkeys(("fooling_rate", "score_gain"), IMPACT),
-    "best_f1": DETECTION,
-    **dict.fromkeys(("n_sigma", "l2_error", "linf_error"), SIZES),
+    "best_f1": MAIN,
+    **SIZES,
 }
+# On the scale of word swaps, a large gap in PGD's errors would not show.
+OF_PGD = {
+    "l2_error": group("Table A.3: l2 error of PGD"),
+    "linf_error": group("Table A.3: l-infinity error of PGD"),
+}
+ORDER = [VICTIMS, IMPACT, MAIN, DOMAINS, OTHERS, *SIZES.values(), *OF_PGD.values()]
+ROW_INCHES, FRAME_INCHES = 0.17, 0.65
+
+
+class Row(NamedTuple):
+    panel: str
+    label: str
+    ours: Value
+    theirs: float
+    colour: str
 
 
 def _files(run: Job) -> list[str]:
@@ -40,56 +52,72 @@ def _files(run: Job) -> list[str]:
     return files + detections(run, run.task.attacks, paper.DETECTORS) + estimates.transfer(run)
 
 
-def beside_the_paper(results: Results) -> pd.DataFrame:
-    """Our rows that the paper has a number for, with that number and their panel."""
-    rows = results.metrics
-    rows = rows[rows.metric.isin(PANELS) & rows.protocol.isin(["", "paper"]) & rows.value.notna()]
-    rows = rows[rows.fitted_on != rows.cell.mask(rows.cell == "")]  # Those repeat Table 4.
-    keys = zip(rows.task, rows.metric, rows.cell, rows.detector, rows.fitted_on, strict=True)
-    theirs = pd.Series([paper.figure(*key) for key in keys], rows.index, float)
-    return rows.assign(theirs=theirs, panel=rows.metric.map(PANELS)).dropna(subset="theirs")
+def beside_the_paper(results: Results) -> list[Row]:
+    """Each of the paper's numbers that the study has measured."""
+    rows = []
+    for task in paper.in_order(results.tasks):
+        for metric, cell, detector, fitted_on, theirs in paper.numbers(task):
+            if metric not in PANELS or (fitted_on and fitted_on == cell):  # That is Table 4's.
+                continue
+            ours = beside(results, task, metric, cell, detector, fitted_on).ours
+            if isinstance(ours, Value) and ours.value is not None:
+                colour = _colour(results, task, cell)
+                panel = (PANELS | OF_PGD if colour == CONTINUOUS[0] else PANELS)[metric]
+                if panel == MAIN and (task, cell) in paper.PORTABILITY:
+                    panel = DOMAINS
+                elif panel == MAIN and cell != results.main_cell(task):
+                    panel = OTHERS
+                names = [results.title(task).partition(" (")[0], _attack(cell) * (panel != MAIN)]
+                names += [detector, f"fitted on {fitted_on}" * bool(fitted_on)]
+                label = ", ".join(filter(None, names)) + " (top 5)" * (metric == "top5_accuracy")
+                label += " (successes)" * (ONLY_SUCCESSES in ours.note)
+                rows.append(Row(panel, label, ours, theirs, colour))
+    return rows
+
+
+def _attack(cell: str) -> str:
+    return "avoiding the probe" if is_avoiding(cell.partition("-")[0]) else cell
+
+
+def _colour(results: Results, task: str, cell: str) -> str:
+    if not cell:
+        return CLEAN
+    return (CONTINUOUS if results.kind(task, cell.partition("-")[0]).continuous else DISCRETE)[0]
+
+
+def _rows(results: Results, panel: str) -> list[Row]:
+    return [row for row in beside_the_paper(results) if row.panel == panel]
 
 
 def _panel(axes: Any, results: Results, panel: str) -> None:
-    rows, colours = beside_the_paper(results).query("panel == @panel"), {}
-    for row in rows.to_dict("records"):
-        name, colour = _kind(results, row)
-        colours[name], marker = colour, MARKERS[results.tasks.index(row["task"]) % len(MARKERS)]
-        axes.vlines(row["theirs"], row["low"], row["high"], color=colour, linewidth=1)
-        axes.plot(row["theirs"], row["value"], marker, color=colour, markersize=4)
-    for name in filter(None, colours):
-        axes.plot([], [], color=colours[name], linewidth=4, label=name)
-    for task in rows.task.unique():
-        marker = MARKERS[results.tasks.index(task) % len(MARKERS)]
-        axes.plot([], [], marker, color="black", fillstyle="none", label=results.title(task))
-    if panel == SIZES:
-        axes.set(xscale="log", yscale="log")
-        plain_ticks(axes.xaxis)
-        plain_ticks(axes.yaxis)
-    ends = min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])
-    axes.plot(ends, ends, color="black", linestyle=":", linewidth=1)
-    axes.set(xlabel="The paper's", ylabel="Ours", xlim=ends, ylim=ends)
-
-
-def _kind(results: Results, row: dict[Any, Any]) -> tuple[str, str]:
-    if row["detector"]:
-        return row["detector"], DETECTORS[row["detector"]]
-    if not row["attack"]:
-        return "", CLEAN
-    is_continuous = results.kind(row["task"], row["attack"]).continuous
-    return ("continuous", CONTINUOUS[0]) if is_continuous else ("discrete", DISCRETE[0])
+    rows = _rows(results, panel)
+    for place, row in enumerate(rows):
+        axes.hlines(place, row.ours.low, row.ours.high, color=row.colour, linewidth=1.5)
+        axes.plot(row.ours.value, place, "o", color=row.colour, markersize=4)
+        axes.plot(row.theirs, place, "kx", markersize=5)
+    axes.set_yticks(range(len(rows)), [row.label for row in rows], fontsize=8)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.grid(axis="y", linewidth=0.4)
+    axes.set_title(axes.get_title(), loc="right")
+    axes.set_title("")
+    if panel in (MAIN, DOMAINS, OTHERS):
+        axes.set_xlim(0.65, 1.01)
+    elif panel != VICTIMS:
+        axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
 
 
 def _panels(results: Results) -> list[str]:
-    found = set(beside_the_paper(results).panel)
-    return [panel for panel in dict.fromkeys(PANELS.values()) if panel in found]
+    found = {row.panel for row in beside_the_paper(results)}
+    return [panel for panel in ORDER if panel in found]
 
 
 REPRODUCTION = Figure(
     "Reproduction: The paper's numbers against ours",
-    "Each point is one number of the paper's tables. On the dotted line, ours equals it. Above the "
-    "line, ours is higher.",
+    "Each row is one number of the paper's tables. The cross is the paper's value, and the dot is "
+    "ours. Blue is a discrete attack, and orange a continuous one.",
     _panel,
     shows=_files,
     groups=_panels,
+    height=lambda results, panel: FRAME_INCHES + ROW_INCHES * len(_rows(results, panel)),
+    key="×  the paper's value        ●  ours, with its 95% interval",  # noqa: RUF001
 )

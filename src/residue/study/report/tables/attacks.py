@@ -1,14 +1,24 @@
 """Tables 3 and 5, and the table of validity: what the attacks achieve, and how they stray."""
 
 from residue.study.analysis.validity import METRICS
-from residue.study.config.keys import PAPERS_DETECTOR, is_avoiding, plain_name
+from residue.study.config.keys import AVOIDING, PAPERS_DETECTOR, is_avoiding, plain_name
 from residue.study.config.selection import on_texts
 from residue.study.needs import estimates
 from residue.study.needs.estimates import impacts
 from residue.study.needs.job import Job
 from residue.study.report import paper
-from residue.study.report.layout import INTERVALS, Layout, Rows, attack_and_budget
+from residue.study.report.beside import beside
+from residue.study.report.layout import (
+    INTERVALS,
+    OURS_FIRST,
+    Layout,
+    PapersShape,
+    Rows,
+    attack_and_budget,
+)
 from residue.study.report.results import Results
+
+IMPACT = "Impact is the fooling rate, or for a regression the mean rise in a grade from 0 to 6."
 
 
 def _table3_rows(results: Results, task: str) -> Rows:
@@ -19,6 +29,13 @@ def _table3_rows(results: Results, task: str) -> Rows:
             yield [*attack_and_budget(cell), metric.replace("_", " "), ours, theirs, ours.n]
 
 
+def _table3_shape(results: Results, task: str) -> Rows:
+    if results.is_text(task):
+        cell = results.main_cell(task)
+        impact = beside(results, task, results.impact_metric(task), cell)
+        yield [results.title(task), *attack_and_budget(cell), impact]
+
+
 TABLE3 = Layout(
     "Table 3: Impact of the attacks",
     "Look at which attacks do most harm, and whether ours are as strong as the paper's. "
@@ -27,6 +44,7 @@ TABLE3 = Layout(
     f"number of edits, or for PGD the largest change to any value. {INTERVALS}",
     ["Attack", "Budget", "Metric", "Ours", "Paper", "n"],
     _table3_rows,
+    PapersShape(f"{IMPACT} {OURS_FIRST}", ["Dataset", "Attack", "N", "Impact"], _table3_shape),
     shows=lambda run: impacts(run, run.task.plain_attacks),
 )
 
@@ -48,6 +66,13 @@ def _table5_rows(results: Results, task: str) -> Rows:
         yield [*row, flagged, flagged.n]
 
 
+def _table5_shape(results: Results, task: str) -> Rows:
+    main, cells = results.settings(task)["main_attack"], results.headline_cells(task)
+    if main + AVOIDING in cells:
+        metric, both = results.impact_metric(task), (cells[main], cells[main + AVOIDING])
+        yield [results.title(task), *(beside(results, task, metric, cell) for cell in both)]
+
+
 TABLE5 = Layout(
     "Table 5: Attacks that avoid the detector",
     "The impact when the attacker rejects each candidate that the residue detector flags. "
@@ -59,6 +84,12 @@ TABLE5 = Layout(
         *("Avoiding", "Paper avoiding", "n", "Originals flagged", "Originals"),
     ],
     _table5_rows,
+    PapersShape(
+        f"The main attack's impact without and with the residue detector to avoid. {IMPACT} "
+        + OURS_FIRST,
+        ["Dataset", "Without", "With"],
+        _table5_shape,
+    ),
     shows=_table5_files,
 )
 

@@ -1,12 +1,21 @@
-"""The verdicts, alone and with the comparisons behind them."""
+"""The verdicts: as a grid of claims by tasks, and with the comparisons behind them."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from residue.study.claims.catalogue import CLAIMS, Check, Claim
 from residue.study.claims.comparisons import BASELINES, CONSTRAINED, LOW_CONFIDENCE
+from residue.study.claims.evidence import NOT_RUN
 from residue.study.claims.pairing import SIDES
-from residue.study.claims.verdicts import counts, judge_claim, judge_interval
+from residue.study.claims.verdicts import (
+    FEWEST_PAIRS,
+    MARGIN,
+    Result,
+    combine,
+    judge_claim,
+    judge_row,
+)
 from residue.study.config.keys import (
     ADAPTIVE,
     AVOIDING,
@@ -19,41 +28,65 @@ from residue.study.config.selection import continuous
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
+from residue.study.report import paper
 from residue.study.report.layout import INTERVALS, Rows, filled
 from residue.study.report.results import Results
-from residue.study.report.table import Entry, Table
+from residue.study.report.table import Entry, Heading, Table
 from residue.study.report.tables.detection import TRANSFER
 from residue.study.report.view import View
 
 NUMBERS = ["A", "B", "A minus B", "n", "Claimed"]
+OURS = "Ours: "
 
 
-def verdicts(results: Results) -> Table:
-    """For the top of the report."""
-    rows = []
+def _grid(results: Results) -> Table:
+    """A claim that tests several things has a line for each."""
+    tasks, rows = paper.in_order(results.tasks), list[list[Entry]]()
+
+    def cells(found: list[Result]) -> list[str]:
+        each = (combine(one for one in found if one.task == task) for task in tasks)
+        return ["" if outcome == "not run" else outcome for outcome in each]
+
     for number, claim in CLAIMS.items():
         judged = judge_claim(claim, results.metrics)
-        rows.append([f"{number}. {claim.statement}", judged.verdict, judged.reason])
+        lines: dict[str, list[Result]] = {}
+        for one in judged.results:
+            lines.setdefault(one.line if one.counts else OURS + _lower(one.line), []).append(one)
+        heading, alone = Heading(f"{number}. {_statement(claim)}"), len(lines) < 2
+        rows.append([heading, Heading(judged.verdict), *cells(judged.counted if alone else [])])
+        if not alone and judged.results and combine(judged.results) != "not run":
+            rows += [[line, combine(own), *cells(own)] for line, own in lines.items()]
     return Table(
-        "Verdicts: What this study says of each claim",
-        "A claim takes the verdict of more than half of the tasks that measured it, and is "
-        "otherwise undecided. The verdicts are about this study's models and samples, so read them "
-        "with the list of how those differ from the paper's.",
-        ["Claim", "Verdict", "Why"],
+        "",
+        "A comparison holds or fails when its whole 95% interval says so. It is level when its "
+        f"interval includes the claim's bound and stays within {MARGIN} of it, and it has too few "
+        f"pairs when the interval is wider than that, or rests on under {FEWEST_PAIRS}. Results "
+        "that disagree are mixed, and an empty cell was not run. The claims and lines that are "
+        "marked as ours are not the paper's, and have no say in the verdict on one of its claims. "
+        "The verdicts are about this study's models and samples.",
+        ["Claim", "Verdict", *map(results.title, tasks)],
         rows,
     )
+
+
+def _statement(claim: Claim) -> str:
+    return OURS + _lower(claim.statement) if claim.ours else claim.statement
+
+
+def _lower(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
 
 
 def _files(run: Job) -> list[str]:
     main, strong = run.task.main_attack, continuous(run.task)
     files = impacts(run, [main, main + AVOIDING, *strong])
-    files += detections(run, [main], [PAPERS_DETECTOR])
+    files += detections(run, [main, *strong], [PAPERS_DETECTOR])
     if not run.task.dataset.grades:
-        files += detections(run, strong, [PAPERS_DETECTOR, "mahalanobis"])
-        files += estimates.matched(run)
+        files += detections(run, strong, ["mahalanobis"]) + estimates.matched(run)
     if run.task.victim:
         files += detections(run, [main], [*BASELINES, CONVERGED, WORD_COUNTS])
         files += estimates.windows(run) + estimates.subspaces(run)
+        files += estimates.sizes(run) if strong else []
         probes = [PAPERS_DETECTOR, CONVERGED, WORD_COUNTS]
         files += detections(run, [CONSTRAINED], [*probes, LOW_CONFIDENCE])
         files += estimates.evasions(run, [main + ADAPTIVE], [PAPERS_DETECTOR])
@@ -65,34 +98,30 @@ def _files(run: Job) -> list[str]:
 
 def _comparisons(results: Results) -> Rows:
     study = results.config["study"] + " (dev)" * (results.config["score_on"] == "dev")
-    blank = [None] * len(NUMBERS)
     for number, claim in CLAIMS.items():
         judged = judge_claim(claim, results.metrics)
-        summary = f"{claim.statement}. {judged.reason}"
-        yield ["Overall", number, summary, *blank, judged.verdict, study]
-        found = results.metrics[results.metrics.metric.isin(claim.checks)]
-        for task, own in found.groupby("task", sort=False):
-            title, rows = results.title(str(task)), list(own.itertuples())
-            for row in rows:
-                yield [title, number, *_comparison(results, claim, row), study]
-            if task in judged.tasks and sum(counts(claim, row) for row in rows) > 1:
-                rule = "Most of these" if claim.by_majority else "All of these together"
-                yield [title, number, rule, *blank, judged.tasks[str(task)], study]
+        summary = f"{_statement(claim)}. {judged.reason}"
+        yield ["Overall", number, summary, *[None] * len(NUMBERS), judged.verdict, study]
+        for metric, check in claim.checks.items():
+            for task in paper.in_order(results.tasks):
+                rows: list[Any] = list(results.select(task=task, metric=metric).itertuples())
+                for row in rows:
+                    if check.line or not str(row.note).startswith(NOT_RUN):
+                        yield [results.title(task), number, *_numbers(results, check, row), study]
 
 
-def _comparison(results: Results, claim: Claim, row: Any) -> list[Entry]:
-    check = claim.checks[row.metric]
+def _numbers(results: Results, check: Check, row: Any) -> list[Entry]:
     a, b, difference = (
         results.get(row.task, row.metric + end, row.cell, row.detector, "", row.fitted_on)
         for end in (*SIDES, "")
     )
-    label = check.label.format(cell=row.cell, detector=row.detector, fitted_on=row.fitted_on)
-    verdict = judge_interval(check, row.low, row.high) if counts(claim, row) else "not counted"
-    return [label, a, b, difference, difference.n, _claimed(check), verdict]
+    label = OURS * check.ours + check.label.format(**row._asdict())
+    outcome = judge_row(check, row) or "not counted"
+    return [label, a, b, difference, difference.n, _claimed(check), outcome]
 
 
 def _claimed(check: Check) -> str:
-    if not check.counts:
+    if not check.line:
         return ""
     if math.isinf(check.below):
         return f"above {check.above:g}"
@@ -104,15 +133,14 @@ class ByClaim(View):
 
     def fill(self, results: Results) -> Table:
         columns = ["Claim", "Comparison", *NUMBERS, "Verdict", "Study"]
-        return filled(self, results, results.tasks, columns, list(_comparisons(results)))
+        table = filled(self, results, results.tasks, columns, list(_comparisons(results)))
+        return replace(table, opening=_grid(results))
 
 
 COMPARISONS = ByClaim(
-    "Claims: Each verdict, with the numbers behind it",
-    "Look at where the interval of A minus B lies. A comparison holds if all of it is in the "
-    "claimed range, fails if all of it is outside, and is otherwise undecided. Both sides share "
-    "their seeds and resamples, and n is that of the smaller. Overall, a claim takes the verdict "
-    "of more than half of the tasks that measured it. Impact is the fooling rate, or a "
-    f"regression's score gain. {INTERVALS}",
+    "Claims: The verdict on each claim",
+    "Each comparison's result follows from where the interval of A minus B lies against the "
+    "claimed range. Both sides share their seeds and resamples, and n is that of the smaller. "
+    f"Impact is the fooling rate, or a regression's score gain. {INTERVALS}",
     shows=_files,
 )

@@ -1,16 +1,32 @@
 """Tables 4 and A.2, and the table of transfer: how well attacks on text are detected."""
 
+from residue.core.errors import NOT_APPLICABLE
 from residue.study.config.keys import MIXED, PAPERS_DETECTOR, is_avoiding
 from residue.study.config.selection import on_texts
 from residue.study.needs import estimates
 from residue.study.needs.estimates import detections, impacts
 from residue.study.needs.job import Job
 from residue.study.report import paper
-from residue.study.report.layout import BEST_F1, BUT_MIXES, Layout, Rows, attack_and_budget
+from residue.study.report.beside import beside
+from residue.study.report.layout import (
+    BEST_F1,
+    BUT_MIXES,
+    OURS_FIRST,
+    Layout,
+    PapersShape,
+    Rows,
+    attack_and_budget,
+)
 from residue.study.report.results import Results
-from residue.study.report.table import Entry
+from residue.study.report.table import Beside, Entry
 
 DETECTION = ["Best F1", "Paper", "AUROC", "Pairs"]
+PAPERS_COLUMNS = [*(paper.TITLES[name] for name in paper.DETECTORS), "Pairs"]
+PAPERS_CAPTION = (
+    "The best F1 of each detector, on successful attacks and their originals. Flagging everything "
+    f"gives 0.667. {OURS_FIRST}"
+)
+OTHER_ATTACKS = ("concatenation", "textfooler", "bae")  # Those of the paper's Table A.2.
 
 
 def _detection_cells(
@@ -21,6 +37,17 @@ def _detection_cells(
         for metric in ("best_f1", "auroc")
     )
     return [f1, paper.figure(task, "best_f1", cell, detector, fitted_on), auroc, f1.n]
+
+
+def _papers_detectors(results: Results, task: str, cell: str) -> list[Entry]:
+    found = [beside(results, task, "best_f1", cell, name) for name in paper.DETECTORS]
+    if results.is_regression(task):
+        found[paper.DETECTORS.index("mahalanobis")] = Beside(NOT_APPLICABLE, None)
+    return [*found, results.get(task, "best_f1", cell, PAPERS_DETECTOR, "paper").n]
+
+
+def _table4_shape(results: Results, task: str) -> Rows:
+    yield [results.title(task), *_papers_detectors(results, task, results.main_cell(task))]
 
 
 def _table4_files(run: Job) -> list[str]:
@@ -62,6 +89,7 @@ TABLE4 = Layout(
         *("Caught", "False alarms", "Clean inputs"),
     ],
     _table4_rows,
+    PapersShape(PAPERS_CAPTION, ["Dataset", *PAPERS_COLUMNS], _table4_shape),
     shows=_table4_files,
     tasks=lambda study: study.text_tasks,
 )
@@ -88,12 +116,20 @@ def _table_a2_rows(results: Results, task: str) -> Rows:
             ]
 
 
+def _table_a2_shape(results: Results, task: str) -> Rows:
+    cells = results.headline_cells(task)
+    others = [cells[name] for name in OTHER_ATTACKS if name in cells]
+    for cell in dict.fromkeys([results.main_cell(task), *others] if others else []):
+        yield [results.title(task), cell, *_papers_detectors(results, task, cell)]
+
+
 TABLE_A2 = Layout(
     "Table A.2: Detection of each attack",
     "Look at whether the detectors keep their order from one attack to the next. Each is "
     f"fitted on the kind of attack that it is scored on, {BUT_MIXES} {BEST_F1}",
     ["Attack", "N", "Detector", *DETECTION],
     _table_a2_rows,
+    PapersShape(PAPERS_CAPTION, ["Dataset", "Attack", *PAPERS_COLUMNS], _table_a2_shape),
     shows=_table_a2_files,
 )
 
