@@ -7,12 +7,12 @@ seeds: [0]  # Each has its own victim, attacks and detectors. Tables show their 
 score_on: test  # Or dev, which the victim never sees either. Make every choice on dev.
 
 # A published study, or a study's results. Its victims, attacks and results are taken where they fit
-# this config, and only the rest is run. See docs/building-on.md.
+# this config, and only the rest is run. See docs/extending.md.
 start_from: null
 run_again: nothing  # Of what start_from has: detectors, or attacks and with them the detectors.
 
 data_dir: null  # A folder of <name>/{train,test}.parquet to read in place of downloads.
-# It may also hold the word lists that docs/textattack.md names.
+# It may also hold the word lists that docs/workflow.md names.
 wordnet_dir: null  # A folder with WordNet's data.noun and the rest, in place of the installed 3.0.
 model_revisions:  # The commit or branch to download of each model on the hub. By default main.
   sentence-transformers/all-MiniLM-L6-v2: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
@@ -31,7 +31,7 @@ search: screened
 search_precision: auto
 threads: 8  # The most cores for a job that runs a model.
 checkpoint_minutes: 5  # Between a training's checkpoints: the most that a killed one loses.
-cluster:  # For --profile slurm. See docs/clusters.md.
+cluster:  # For --profile slurm. See docs/workflow.md.
   account: null  # null leaves it, like a partition, to Slurm.
   cpu:  # Jobs that run no model.
     partition: null
@@ -160,7 +160,7 @@ task_settings:
     # detector, and _adaptive for the one that searches against each detector in turn. Add _matched to
     # a PGD for the form whose epsilon is searched, so that it fools as many as the main attack.
     attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
-    attack_settings:  # Those of TextAttack's recipes and logs are in docs/textattack.md.
+    attack_settings:  # Those of TextAttack's recipes and logs are in docs/workflow.md.
       saliency:
         kind: saliency  # By default the entry's name. With it, one attack can run under two names.
         budgets: [1, 2, 3, 4, 5, 6]  # N: the most words to change. Our own attacks all have this.

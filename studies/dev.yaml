@@ -1,4 +1,4 @@
-# Every comparison of docs/claims.md on two tasks, against a MiniLM, and scored on dev data.
+# Every comparison of docs/results.md on two tasks, against a MiniLM, and scored on dev data.
 study: dev
 tasks: [twitter, ag_news]
 score_on: dev

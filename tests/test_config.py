@@ -180,7 +180,7 @@ def test_every_key_is_explained():
     written = set(re.findall(r"(\w+):", (ROOT / "config.yaml").read_text()))
     assert set().union(*map(keys_of, own)) <= written
     others = [ATTACKS[name] for name in ATTACKS.entries if ATTACKS[name] not in own]
-    written = set(re.findall(r"`(\w+)", (ROOT / "docs/textattack.md").read_text()))
+    written = set(re.findall(r"`(\w+)", (ROOT / "docs/workflow.md").read_text()))
     assert set().union(*map(keys_of, others)) <= written
 
 

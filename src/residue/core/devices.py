@@ -55,7 +55,7 @@ def _try_a_kernel(device: torch.device) -> None:
             "Mend that"
             if re.search("out of memory|busy|ordinal|no NVIDIA driver", cause)
             else f"Install its build {other}, which needs {BUILDS[other]}, with "
-            f"`make install TORCH={other}` (docs/clusters.md has pip's command)"
+            f"`make install TORCH={other}` (docs/workflow.md has pip's command)"
         )
         raise ResidueError(
             f"PyTorch {torch.__version__} cannot use the GPU: {cause}. {advice}, "
