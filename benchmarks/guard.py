@@ -138,7 +138,7 @@ class Bench:
             self.caught(f"TextAttack's {name}", verdicts, [label for _, label in changed])
 
     def tricks(self) -> None:
-        some = self.right[: 2 * self.texts]
+        some = self.right[: self.texts]
         for name, trick in TRICKS.items():
             self.caught(
                 name, self.guard.scan(trick(text, Random(text)) for text in some.text), some.label
@@ -181,7 +181,7 @@ class Bench:
         """A fresh attacker who sees the whole guard's score, as on the leaderboard."""
         attack, examples = (
             ATTACKS["saliency"](budgets=[1, 2, 3, 4, 5, 6]),
-            self.examples(self.texts // 3),
+            self.examples(self.texts // 2),
         )
         defence = Defence(
             lambda texts, _: np.array([one.score for one in self.guard.scan(texts)]),

@@ -40,18 +40,26 @@ def scan(residue, home):
 
 
 @pytest.mark.parametrize(("texts", "rate"), [(19, 0.05), (100, 0.05), (99, 0.29), (250, 0.01)])
-def test_the_false_alarm_rate_holds_on_average_and_lies_in_its_range(texts, rate):
+def test_the_false_alarm_rate_holds_on_average_and_stays_below_its_bound(texts, rate):
     samples = np.random.default_rng(0).uniform(size=(4000, texts))
     own_rates = np.array([1 - conformal.threshold(scores, rate) for scores in samples])
     assert rate - 1 / (texts + 1) < own_rates.mean() < rate + 0.002
-    low, high = conformal.false_alarm_range(texts, rate)
-    assert [(own_rates < low).mean(), (own_rates > high).mean()] == pytest.approx(
-        [0.05] * 2, abs=0.012
+    bound = conformal.false_alarm_bound(texts, rate)
+    assert (own_rates > bound).mean() == pytest.approx(0.05, abs=0.012)
+
+
+def test_the_texts_of_the_fit_can_only_raise_the_threshold_and_mend_an_unlucky_one():
+    samples = np.random.default_rng(0).uniform(size=(2000, 600))
+    alone, with_alike, with_easy = (
+        np.array([1 - conformal.threshold(own[:200], 0.05, own[200:] * scale) for own in samples])
+        for scale in (0, 1, 0.5)
     )
+    assert (with_alike <= alone).all() and (with_easy == alone).all()
+    assert (alone > 0.07).mean() > 0.08 and (with_alike > 0.07).mean() < 0.02
 
 
-def test_a_hundred_texts_at_five_percent_give_two_to_nine():
-    assert np.round(conformal.false_alarm_range(100, 0.05), 2).tolist() == [0.02, 0.09]
+def test_a_hundred_texts_at_five_percent_give_at_most_nine():
+    assert round(conformal.false_alarm_bound(100, 0.05), 2) == 0.09
     assert [conformal.fewest_texts(rate) for rate in (0.05, 0.01, 0.03)] == [19, 99, 33]
 
 

@@ -38,7 +38,8 @@ def fitted(home, tmp_path_factory):
 
 def test_originals_are_inflected_synonyms_and_slips_but_no_opposites():
     assert {"joke", "jokes"} <= set(originals("gag"))
-    assert "happy" in originals("hapy")
+    assert all("terrible" in originals(one) for one in ("terible", "trbrilee", "elbirret", "trrbl"))
+    assert "live" not in originals("evil")
     assert "sad" in originals("sorrowful") or "unhappy" in originals("sorrowful")
     assert {"bad", "good"}.isdisjoint(originals("good"))
 

@@ -66,11 +66,10 @@ class Assessment:
 
     @property
     def own_rate(self) -> str:
-        ends = conformal.false_alarm_range(self.accuracy[1], self.false_alarms)
-        low, high = (f"{float(f'{100 * end:.2g}'):g}%" for end in ends)
+        bound = 100 * conformal.false_alarm_bound(self.accuracy[1], self.false_alarms)
         return (
             f"False alarms: set for {100 * self.false_alarms:g}%. "
-            f"This guard's own rate is {low} to {high}, nine times in ten."
+            f"This guard's own rate is below {float(f'{bound:.2g}'):g}%, 19 times in 20."
         )
 
     def describe(self) -> str:

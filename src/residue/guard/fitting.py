@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from residue.attacks.base import Example, Tools
 from residue.attacks.chance import check_accuracy
 from residue.core.errors import ResidueError
@@ -21,7 +19,6 @@ from residue.guard.identity import identify, probe_logits
 from residue.guard.language import locate_language_model
 from residue.guard.trials import harmless_flagged, try_attacks
 from residue.guard.verdicts import Judge
-from residue.stats import conformal
 from residue.user_files.labels import Classes
 from residue.user_files.source import quote
 from residue.victims.own.model import OwnModel
@@ -78,7 +75,7 @@ def fit_guard(
     judge = Judge(victim, detector, replace(classes, numbers=[]))
     findings = judge.findings(held_out, Progress("texts scanned", len(held_out)))
     scores = sorted(judge.verdict(*pair).score for pair in zip(held_out, findings, strict=True))
-    judge = replace(judge, threshold=conformal.threshold(np.array(scores), options.false_alarms))
+    judge = judge.at_rate(options.false_alarms, scores)
     clean = list(map(judge.verdict, held_out, findings))
 
     examples = list(map(Example, map(str, range(len(labels))), held_out, labels))

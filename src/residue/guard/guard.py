@@ -139,9 +139,9 @@ class Guard:
                 f"a false-alarm rate of {rate:g} needs {needed:,} held-out texts, and this guard "
                 f"had {len(scores):,}: fit a new one on more texts"
             )
-        threshold = conformal.threshold(np.array(scores), rate)
-        card = self._card.model_copy(update={"threshold": threshold, "false_alarms": rate})
-        return Guard(card, replace(self._judge, threshold=threshold))
+        judge = self._judge.at_rate(rate, scores)
+        changes = {"threshold": judge.threshold, "false_alarms": rate}
+        return Guard(self._card.model_copy(update=changes), judge)
 
     def scan(self, texts: Iterable[str]) -> list[Verdict]:
         """One verdict a text, in order. One that cannot be read is flagged as `unread`."""

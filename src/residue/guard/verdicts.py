@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from residue.core.errors import ResidueError
 from residue.core.progress import Progress
 from residue.detectors.deep_residue import DeepResidue
 from residue.detectors.findings import MOST_SUSPECTS, Finding
 from residue.detectors.second_look.detector import SecondLook
+from residue.stats import conformal
 from residue.text.edits import Edit, apply_edits
 from residue.user_files.labels import Classes
 from residue.user_files.source import flaw, quote
@@ -44,6 +47,10 @@ class Judge:
     detector: SecondLook | DeepResidue
     classes: Classes
     threshold: float = math.inf
+
+    def at_rate(self, false_alarms: float, held_out_scores: Sequence[float]) -> "Judge":
+        fitted = np.round(self.detector.state.get("clean.words", []), DECIMALS).tolist()
+        return replace(self, threshold=conformal.threshold(held_out_scores, false_alarms, fitted))
 
     def verdicts(self, texts: Sequence[str], progress: Progress | None = None) -> list[Verdict]:
         """A text that cannot be read is flagged, so that it neither passes nor stops the others."""

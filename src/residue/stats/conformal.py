@@ -1,11 +1,12 @@
 """Split conformal thresholds: a false-alarm rate that holds on average, for any kind of score."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
-RANGE_LEVEL = 0.9
+BOUND_LEVEL = 0.95
 
 
 def fewest_texts(rate: float) -> int:
@@ -13,18 +14,22 @@ def fewest_texts(rate: float) -> int:
     return math.ceil(1 / Fraction(str(rate))) - 1
 
 
-def threshold(clean_scores: np.ndarray, rate: float) -> float:
-    """A new text like these scores above it with a chance of at most `rate`."""
-    return float(np.sort(clean_scores)[-_rank(len(clean_scores), rate)])
+def threshold(held_out: Sequence[float], rate: float, fitted: Sequence[float] = ()) -> float:
+    """A new text like those held out scores above it with a chance of at most `rate`.
+
+    The scores of clean texts that were `fitted` on carry no such promise, so they can only raise
+    it. That mends a threshold whose few held-out texts happened to be easy.
+    """
+    groups = np.sort(held_out), np.sort([*held_out, *fitted])
+    return float(max(scores[-_rank(len(scores), rate)] for scores in groups))
 
 
-def false_alarm_range(texts: int, rate: float) -> tuple[float, float]:
-    """Where one guard's own rate lies nine times in ten. It has a beta distribution."""
+def false_alarm_bound(texts: int, rate: float) -> float:
+    """What one guard's own rate stays below, 19 times in 20, by a beta distribution."""
     from scipy.stats import beta
 
     rank = _rank(texts, rate)
-    low, high = beta.interval(RANGE_LEVEL, rank, texts + 1 - rank)
-    return float(low), float(high)
+    return float(beta.ppf(BOUND_LEVEL, rank, texts + 1 - rank))
 
 
 def _rank(texts: int, rate: float) -> int:

@@ -1,6 +1,8 @@
 """English words with their frequencies, and corrections of spelling, from SymSpell's lists."""
 
 import math
+import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib.resources import files
 from threading import Lock
@@ -59,6 +61,29 @@ def slips(spelled: str) -> list[str]:
 
     with _LOOKING_UP:
         return [one.term for one in _speller().lookup(spelled, Verbosity.ALL) if one.distance]
+
+
+def garbled_from(spelled: str) -> list[str]:
+    """Words with the same letters in another order, or with vowels between these consonants."""
+    return [*_by(_sorted).get(_sorted(spelled), ()), *_by(_consonants).get(spelled, ())]
+
+
+def _sorted(word: str) -> str:
+    return "".join(sorted(word))
+
+
+def _consonants(word: str) -> str:
+    """A first vowel is seldom dropped."""
+    return word[:1] + re.sub("[aeiou]", "", word[1:])
+
+
+@cache
+def _by(key: Callable[[str], str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for word, count in _speller().words.items():
+        if count >= 10**USUAL:
+            groups.setdefault(key(word), []).append(word)
+    return groups
 
 
 def filled(pattern: str) -> str:

@@ -21,7 +21,8 @@ def originals(word: str) -> dict[str, float]:
     """For each, the logarithm of the chance that an attacker who edits it writes `word`."""
     chances: dict[str, float] = defaultdict(float)
     if word.isascii() and word.isalpha() and len(word) > 1:
-        for other in lexicon.slips(word):
+        garbled = [] if lexicon.is_word(word) else lexicon.garbled_from(word)
+        for other in dict.fromkeys([*lexicon.slips(word), *garbled]):
             chances[other] += SLIP_SHARE / (SLIPS_A_LETTER * len(other))
     wordnet = installed_wordnet()
     is_known = lexicon.is_word(word) or word in wordnet.lemmas

@@ -39,9 +39,11 @@ def unescape(text: str) -> Iterator[Edit]:
 
 def strip_markup(text: str) -> Iterator[Edit]:
     """HTML's tags and comments, BBCode's styles and a terminal's colours."""
+    has_closing = "[/" in text  # Or else "[b]" is a letter in brackets.
     return (
         Edit(found.start(), found.end(), " " if found["line"] else "")
         for found in _MARKUP.finditer(text)
+        if found[0][0] != "[" or has_closing
     )
 
 

@@ -31,9 +31,8 @@ if TYPE_CHECKING:
 LANGUAGE_MODEL = "distilbert/distilbert-base-uncased"
 EXTRA_COST, LANGUAGE_COST = 1.5, 1  # The default, and the least that pays for a language model.
 DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # Of the layers that the probe reads.
-INT8_COST = 0.45  # Of a pass, against one in float32.
+INT8_COST = 0.5  # Of a pass, against one in float32.
 FEWEST_DOUBTED = 0.1  # Of clean texts. With fewer, second looks would hardly choose among them.
-UNDOUBTED = -6  # The highest score of a text that gets no second look.
 FEWEST_VARIANTS, MOST_VARIANTS = 2, 10  # Of each text.
 
 
@@ -172,15 +171,16 @@ class SecondLook(TokenDetector):
         return instruments.victim
 
     def _of_words(self, texts: Sequence["Suspects"], victim: "TextVictim") -> list[Finding]:
+        from residue.detectors.second_look.undoing import UNDOUBTED, weighed
+
         state, familiarity = self.state, Familiarity.of(self.state)
         gate, findings = state["gate"].item(), []
         looks = iter(self._look_again([one for one in texts if one.doubt >= gate], victim))
         for one in texts:
             seen, score, repaired = one.glance, UNDOUBTED + one.doubt - gate, None
             if one.doubt >= gate:
-                families = state["evidence"] @ [*(look := next(looks)).evidence, 1]
-                score = np.logaddexp.reduce(families, initial=UNDOUBTED).item()
-                repaired = look.repair(state["appended"][families.argmax()].item())
+                score, family = weighed(state["evidence"], (look := next(looks)).evidence)
+                repaired = look.repair(state["appended"][family].item())
             is_odd = len(seen.words) > one.usual_words or familiarity(seen.text) < familiarity.bar
             findings.append(
                 Finding(

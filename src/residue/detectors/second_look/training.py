@@ -19,7 +19,7 @@ from residue.detectors.second_look.corrupting import Family, Variant, corrupt
 from residue.detectors.second_look.first_pass import Glance, glance
 from residue.detectors.second_look.probe import WordProbe, train_word_probe
 from residue.detectors.second_look.suspects import Suspects
-from residue.detectors.second_look.undoing import Look
+from residue.detectors.second_look.undoing import UNDOUBTED, Look, weighed
 from residue.text.edits import Edit, edited_spans
 from residue.victims.outputs import Outputs
 
@@ -169,8 +169,11 @@ def weigh_evidence(
             sides = clean[rows][own], flipped[rows][own]
             weight, bias = _regression(np.array(evidence)[own], *sides, harmless_weight)
             lines[family] = [*weight, bias + np.log(share)]
+    weights, scores = np.array(list(lines.values())), UNDOUBTED + doubts - gate
+    scores[is_doubted] = [weighed(weights, one)[0] for one in evidence]
     return {
-        "evidence": np.array(list(lines.values())),
+        "evidence": weights,
+        "clean.words": np.sort(scores[: clean.sum()]),  # The clean rows come first.
         "appended": np.array([family == "appended" for family in lines]),
         "gate": np.array([gate]),
         "usual_words": np.array([usual]),

@@ -15,7 +15,8 @@ SINGLES = 4  # The most guesses that are tried alone.
 FLOORS = (0, -2)  # For each, all words that gain more are put back together.
 VICTIM_PASSES, LANGUAGE_PASSES = 5.5, 1.5  # What a look at a sentence usually takes.
 NO_GAIN, NO_DROP = -12.0, 0.02
-REPAIR_PROMISE = -1  # A guess with less does not overrule the victim.
+UNDOUBTED = -6  # The highest score of a text that gets no second look.
+REPAIR_PROMISE = 0  # A guess with less does not overrule the victim.
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ class Look:
         likely = [answer for one, answer in alone if one.promise > REPAIR_PROMISE]
         own, tried = self.suspects.glance.answer, [*answers[: len(FLOORS)], *likely]
         return next((one for one in [masked] * is_appended + tried if one != own), own)
+
+
+def weighed(weights: np.ndarray, evidence: Sequence[float]) -> tuple[float, int]:
+    """The score, and the likeliest family. `weights` has a row for each, ending with its bias."""
+    families = weights @ [*evidence, 1]
+    return np.logaddexp.reduce(families, initial=UNDOUBTED).item(), int(families.argmax())
 
 
 def look_again(
