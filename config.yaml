@@ -100,6 +100,7 @@ detector_settings:
     tokens: 100000  # The most in the clean texts and their rough attacks, which it learns from.
     hidden: 64  # The hidden units of each of its three word probes.
     epochs: 3
+    searched_tokens: 1800  # The most in the texts that a search with several swaps attacks for training.
     adaptive_tokens: 600  # The most in the texts that an attacker who knows it attacks for training.
     harmless_weight: 0.4  # Of edits that leave the answer alone, against clean texts. More flags fewer.
     extra_cost: 1.5  # What second looks at clean texts may add to the cost of a prediction.

@@ -98,7 +98,7 @@ class Opinionated:
 def test_the_word_that_fits_the_place_is_put_back_and_gives_the_repair(fitting, answer, guard):
     victim, word = guard._judge.victim, "felicitous" if fitting == "happy" else "tempestuous"
     [seen] = glance(victim, [f"the old film made me {word} ."], [1], lambda values: values)
-    suspects = Suspects(seen, np.array([-5.0] * 5 + [3]), 10, usual_count=1)
+    suspects = Suspects(seen, np.array([-5.0] * 5 + [3]), 10)
     [look] = look_again([suspects], "[MASK]", victim.outputs, Opinionated(fitting))
     assert look.singles[0].edit.new == fitting
     assert look.repair(is_appended=False) == answer

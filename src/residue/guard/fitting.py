@@ -30,8 +30,8 @@ logger = logging.getLogger("residue")
 
 TOKENS_AN_ATTACKED_TEXT = 100  # Of longer texts, fewer are attacked, in proportion.
 # For the forecast, in passes through the model: for a token that the detector learns from, for one
-# of a held-out text, and for one of a text that is attacked.
-LEARNING_PASSES, HELD_OUT_PASSES, ATTACKING_PASSES = 1.1, 2, 70
+# of a held-out text, and for one of a text that is attacked, to learn from or to try the guard.
+LEARNING_PASSES, HELD_OUT_PASSES, SEARCHING_PASSES, ATTACKING_PASSES = 1.1, 2, 20, 70
 
 
 def fit_guard(
@@ -53,6 +53,7 @@ def fit_guard(
     answers = victim.outputs(held_out, Progress("texts classified", len(held_out))).predictions
     passes = LEARNING_PASSES * min(detector.tokens, 11 * victim.count_tokens(fitting).sum())
     passes = (passes + HELD_OUT_PASSES * sizes.sum()) * (1 + min(options.extra_cost, 3) / 2)
+    passes += SEARCHING_PASSES * (detector.searched_tokens + detector.adaptive_tokens)
     passes += ATTACKING_PASSES * sizes[:attacked].sum()
     minutes = passes * (time.monotonic() - started) / max(1, sizes.sum()) / 60
     labels = (

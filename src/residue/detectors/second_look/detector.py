@@ -42,6 +42,7 @@ class SecondLook(TokenDetector):
     tokens: PositiveInt = 100_000
     hidden: PositiveInt = 64
     epochs: PositiveInt = 3
+    searched_tokens: NonNegativeInt = 1800
     adaptive_tokens: NonNegativeInt = 600
     harmless_weight: NonNegativeFloat = 0.4
     extra_cost: float = Field(EXTRA_COST, ge=0)
@@ -106,6 +107,7 @@ class SecondLook(TokenDetector):
         )
         lessons.add([*map(corrupting.Variant, examples), *given])
         lessons.add(list(corrupting.corrupt(examples, tools, each)))
+        lessons.add(lessons.strong_attacks(int((sizes <= self.searched_tokens).sum())))
         lessons.add_flips(spare, each)
         probes = [lessons.probe(0, self.hidden, self.epochs)]
         lessons.add(lessons.attacks_on(probes[0], 0, int((sizes <= self.adaptive_tokens).sum())))

@@ -18,7 +18,7 @@ from residue.text.originals import originals
 from residue.text.words import Word
 from residue.victims.text.language import LanguageModel, Passage, Place
 
-EACH_WORD = 2  # The most guesses for one word.
+USUAL_PLACES, EACH_WORD = 8, 2  # The words that are guessed at, and the most guesses for one.
 PASSAGE_WORDS, CONTEXT_WORDS, CONTEXT_CHARACTERS = 48, 12, 200
 CONTEXT_SHARE = 0.75  # Of the language model in a word's chance. Its frequency has the rest.
 GAIN_WEIGHT = 0.5  # Beside the probe's log-odds.
@@ -59,7 +59,7 @@ def _replaceable(suspects: Suspects) -> list[int]:
     """The numbers of the likeliest suspects that have any originals, in the text's order."""
     words, order = suspects.glance.words, np.argsort(-suspects.odds, kind="stable").tolist()
     usable = (at for at in order if originals(spelling(words[at])))
-    return sorted(islice(usable, max(suspects.usual_count, len(suspects.ranks))))
+    return sorted(islice(usable, max(USUAL_PLACES, len(suspects.ranks))))
 
 
 def _passages(glance: Glance, ranks: list[int]) -> Iterator[Passage]:

@@ -10,7 +10,7 @@ import torch
 from residue.attacks.adaptive import Defence
 from residue.attacks.base import Example, Tools
 from residue.attacks.saliency import Saliency
-from residue.attacks.search.runner import run_attack
+from residue.attacks.search.runner import Reshape, run_attack
 from residue.core.keyed import keyed_integer
 from residue.core.progress import Progress
 from residue.detectors.base import CannotFit
@@ -27,6 +27,7 @@ FOLDS = 3
 FEWEST_FOOLED = 15  # The texts on which some attack must have changed the answer.
 TEXTS_TOGETHER = 256
 ATTACKER, ATTACKER_WEIGHT = Saliency(budgets=[1, 2, 3], synonyms=5), 1
+STRONG_ATTACKER = Saliency(budgets=[4, 6], synonyms=5)
 # How much of the false alarms each family of attacks may claim. Swaps are the hardest to see.
 FAMILIES: dict[Family, float] = {"swaps": 0.7, "letters": 0.15, "appended": 0.15}
 FEWEST_OF_A_FAMILY = 5
@@ -111,11 +112,18 @@ class Lessons:
             return np.array([Suspects(one, one.values, usual).doubt for one in seen])
 
         defence = Defence(score, *np.quantile(doubts, [0.9, 0.5]))
-        examples = {(one := self.variants[row].source).id: one for row in rows[:most]}
+        return self._searched(ATTACKER, rows[:most], defence.objective(ATTACKER_WEIGHT))
+
+    def strong_attacks(self, most: int) -> list[Variant]:
+        """Rough attacks seldom leave the victim sure of a wrong answer, as these do."""
+        return self._searched(STRONG_ATTACKER, np.flatnonzero(self.clean)[:most])
+
+    def _searched(
+        self, attack: Saliency, rows: np.ndarray, reshape: Reshape | None = None
+    ) -> list[Variant]:
+        examples = {(one := self.variants[row].source).id: one for row in rows}
         tools = replace(self.tools, search="exact")
-        found = run_attack(
-            ATTACKER, list(examples.values()), tools, reshape=defence.objective(ATTACKER_WEIGHT)
-        )
+        found = run_attack(attack, list(examples.values()), tools, reshape=reshape)
         return [
             Variant(examples[name], tuple(Edit(**edit) for edit in edits))
             for name, edits in zip(found.id, found.edits, strict=True)
