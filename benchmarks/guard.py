@@ -116,7 +116,7 @@ class Bench:
         _accuracy(self.clean.verdict, self.clean.label)
         attacks = self.read("guard/sst2_attacks").query("text != adversarial_text")
         attacks = attacks[attacks.text.isin(self.right.text)]
-        answers = self.tools.victim.search(attacks.adversarial_text.tolist()).predictions
+        answers = self.tools.victim.outputs(attacks.adversarial_text.tolist()).predictions
         flips, harmless = attacks[answers != attacks.label], attacks[answers == attacks.label]
         flips = flips.assign(verdict=self.guard.scan(flips.adversarial_text))
         for name, own in [
@@ -210,7 +210,7 @@ class Bench:
         guard = self.fitted("reviews", fitting)
         _flagged(
             "clean reviews, by a guard of reviews",
-            clean := guard.scan(scored.text[: 2 * self.texts]),
+            clean := guard.scan(scored.text[: self.texts]),
         )
         attacks = self.read("guard/imdb_attacks")
         for name, own in attacks[
