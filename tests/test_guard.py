@@ -109,8 +109,12 @@ def test_the_fits_page_marks_the_edits_and_keeps_text_as_text(fit, tmp_path):
 def test_another_rate_of_false_alarms_needs_no_new_fit(guard, scan):
     texts = ROWS.text.iloc[divide(ROWS.text.tolist(), FitOptions()).held_out]
     lenient = guard.with_false_alarms(0.3)
-    expected = int((len(texts) + 1) * 0.3) - 1
-    assert sum(one.flagged for one in lenient.scan(texts)) == expected
+    held_out = [one.score for one in guard.scan(texts)]
+    together = [*held_out, *guard._judge.detector.state["clean.words"]]
+    bars = (sorted(own)[-int((len(own) + 1) * 0.3)] for own in (held_out, together))
+    assert lenient.threshold == pytest.approx(max(bars), abs=1e-3)
+    expected = sum(one.flagged for one in lenient.scan(texts))
+    assert 0.2 * len(texts) < expected < 0.3 * len(texts)
     assert (guard.false_alarms, lenient.false_alarms) == (0.05, 0.3)
     assert f"Flagged {expected} of" in scan(texts.to_frame(), "--false-alarms", "0.3")[1]
     with pytest.raises(ResidueError, match=r"0\.001 needs 999 held-out texts"):

@@ -46,8 +46,8 @@ def guesses(doubted: Sequence[Suspects], language: LanguageModel | None) -> list
     chances = [np.array(list(map(lexicon.log_chance, place.words))) for place in places]
     if language:
         in_context = chain.from_iterable(language.log_chances(passages))
-        for own, given in zip(chances, in_context, strict=True):
-            own += CONTEXT_SHARE * np.nan_to_num(given - own)
+        for usual, given in zip(chances, in_context, strict=True):
+            usual += CONTEXT_SHARE * np.nan_to_num(given - usual)
     weighed, found = zip(places, chances, strict=True), []
     for one, own in zip(doubted, ranks, strict=True):
         of_text = (guess for at in own for guess in _best(one, at, *next(weighed)))
