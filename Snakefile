@@ -22,10 +22,12 @@ from snakemake.utils import min_version, update_config
 
 from residue.core.gpus import check_precision
 from residue.core.errors import ResidueError
+from residue.core.threads import wait_without_spinning
 from residue.study.config.checks import load_config
 from residue.study.planning import check_every_plan
 
 min_version("9.27")
+wait_without_spinning()  # Every job inherits it.
 
 # config.yaml has the defaults. `configfile:` would not load them when this is imported as a module.
 ROOT = Path(workflow.snakefile).parent

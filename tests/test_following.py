@@ -1,5 +1,7 @@
 """The time left, the cause of a failure, and a job's share of the cores."""
 
+import os
+import re
 import subprocess
 import sys
 
@@ -62,3 +64,19 @@ tokenizers.Tokenizer(tokenizers.models.WordLevel({{"a": 0}}, "a")).encode_batch(
 print(psutil.Process().num_threads() - before)
 """
     assert int(subprocess.check_output([sys.executable, "-c", code])) == threads
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only GNU's OpenMP shows how long it spins")
+@pytest.mark.parametrize(("own", "spins"), [({}, False), ({"OMP_WAIT_POLICY": "ACTIVE"}, True)])
+def test_a_commands_threads_spin_only_if_the_user_asks(own, spins):
+    code = """
+from residue.cli.app import main
+try:
+    main(["--version"])
+finally:
+    import torch
+"""
+    env = {key: value for key, value in os.environ.items() if "OMP_" not in key}
+    env |= {"OMP_DISPLAY_ENV": "VERBOSE", **own}
+    shown = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    assert (int(re.search(r"GOMP_SPINCOUNT = '(\d+)'", shown.stderr)[1]) > 0) == spins

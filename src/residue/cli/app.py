@@ -12,6 +12,7 @@ from residue import __version__
 from residue.cli import attack, fit, inspect, run, scan
 from residue.core.errors import ResidueError
 from residue.core.scratch import unwinding_on_signals
+from residue.core.threads import wait_without_spinning
 
 app = typer.Typer(
     add_completion=False,
@@ -44,6 +45,7 @@ for command in (inspect.inspect, attack.attack, fit.fit, scan.scan):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(50_000)  # Most of a short command is imports, which leave nothing to sweep.
+    wait_without_spinning()
     logger, handler = logging.getLogger("residue"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
