@@ -45,6 +45,7 @@ rule score_detector:
 
 
 # Some detectors run a model on each input, as perplexity does. What they measure is stored first.
+# One that tunes a setting is fitted before it measures the scored split, at only the chosen ones.
 
 
 rule measure_clean:
@@ -54,6 +55,7 @@ rule measure_clean:
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         originals=ask(embed.rows),
+        fits=ask(detect.choosing_fits),
         stored=ask(stored.measures),
         mix_fit=ask(detect.mix_fit),
     output:
@@ -80,6 +82,8 @@ rule measure_attacked:
         victim="<run>/victim",
         originals=ask(detect.originals),
         attacked=ask(detect.attacked_block),
+        clean_measures=ask(detect.measured_originals),
+        fits=ask(detect.choosing_fits),
         stored=ask(stored.measures),
         mix_fit=ask(detect.mix_fit),
     output:

@@ -1,24 +1,22 @@
 """Frequency-guided word substitutions (Mozes et al., 2021): undo rare words, and see what moves."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from residue.core.progress import Progress
-from residue.detectors.base import FittingData, MeasuredDetector
-from residue.detectors.features import Features
 from residue.detectors.instruments import Instruments
-from residue.stats.roc import best_column
+from residue.detectors.tuned import TunedDetector
 from residue.text.edits import apply_edits, substitute
 from residue.text.words import all_words, count_words
-from residue.victims.outputs import Outputs
 
 
-class FGWS(MeasuredDetector):
+class FGWS(TunedDetector):
     needs = ("text",)
 
     percentiles: list[Annotated[float, Field(ge=0, le=100)]] = Field(
@@ -26,15 +24,26 @@ class FGWS(MeasuredDetector):
     )
     neighbours: list[NonNegativeInt] = Field([0, 8], min_length=1)
 
-    def measure(self, texts: Sequence[str], instruments: Instruments) -> np.ndarray:
-        """The drop in the prediction, or else 0: [texts, neighbours x percentiles]."""
+    @property
+    def columns(self) -> range:
+        """Each percentile with the first number of neighbours, then with the next, and so on."""
+        return range(len(self.neighbours) * len(self.percentiles))
+
+    def measure_at(
+        self, texts: Sequence[str], instruments: Instruments, columns: Sequence[int]
+    ) -> np.ndarray:
+        """The drop in the prediction, or else 0."""
         from scipy.special import softmax
 
         counts = instruments.word_counts
         # A percentile of the log-frequencies, as a count. Rounding keeps whole counts whole.
         limits = np.exp(np.percentile(np.log([*counts.values()] or [1]), self.percentiles)).round(6)
-        rows: dict[str, int] = {}  # Each distinct form is run once.
-        forms_of, sources = [], [partial(_offers, instruments, one) for one in self.neighbours]
+        size, rows = len(limits), dict[str, int]()  # Each distinct form is run once.
+        settings = [
+            (partial(_offers, instruments, self.neighbours[at]), limits[[c % size for c in own]])
+            for at, own in groupby(columns, lambda column: column // size)
+        ]
+        forms_of = []
         for text in texts:
             # No word of a training text is unseen, as a test text's may be. So that tuning meets
             # the same false alarms as scoring, a text's own source does not count.
@@ -42,8 +51,8 @@ class FGWS(MeasuredDetector):
             counts.subtract(own)
             forms = [
                 form
-                for offers in sources
-                for form in replace_rare_words(text, limits, counts, offers)
+                for offers, some in settings
+                for form in replace_rare_words(text, some, counts, offers)
             ]
             counts.update(own)
             forms_of.append([rows.setdefault(form, len(rows)) for form in (text, *forms)])
@@ -58,21 +67,6 @@ class FGWS(MeasuredDetector):
             values = softmax(logits, axis=1)[places, outputs.predictions[places[:, :1]]]
         return (values[:, :1] - values[:, 1:]).clip(0)
 
-    def fit(self, data: FittingData) -> None:
-        inputs, attacked = data.labelled()
-        self.state["choice"] = np.array([best_column(inputs.measures, attacked)])
-
-    def score(self, inputs: Features) -> np.ndarray:
-        return inputs.measures[:, self.state["choice"][0]]
-
-    def screen(
-        self, texts: Sequence[str], instruments: Instruments, outputs: Outputs | None = None
-    ) -> np.ndarray:
-        """Once tuned, it runs only the chosen setting. `measure` makes the prediction itself."""
-        count, level = divmod(self.state["choice"][0], len(self.percentiles))
-        chosen = {"neighbours": [self.neighbours[count]], "percentiles": [self.percentiles[level]]}
-        return self.model_copy(update=chosen).measure(texts, instruments)[:, 0]
-
 
 def _offers(instruments: Instruments, neighbours: int, word: str) -> list[str]:
     """WordNet's synonyms, and the nearest words in the victim's embeddings, in place of GloVe's."""
@@ -85,14 +79,15 @@ def _offers(instruments: Instruments, neighbours: int, word: str) -> list[str]:
 
 def replace_rare_words(
     text: str,
-    limits: Iterable[float],
+    limits: Collection[float],
     counts: Counter[str],
     synonyms: Callable[[str], Sequence[str]],
 ) -> list[str]:
     """For each limit, the text with every rarer word as its commonest synonym, if commoner."""
-    edits = []
+    edits, highest = [], max(limits)
     for word in all_words(text):
-        count = counts[word.text.lower()]
+        if (count := counts[word.text.lower()]) >= highest:
+            continue
         best = max(synonyms(word.text), key=counts.__getitem__, default="")
         if counts[best] > count:
             edits.append((count, substitute(word, best)))

@@ -1,6 +1,7 @@
 """Fit a detector on training inputs as its kind asks, and keep the fit for later jobs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -167,6 +168,14 @@ def load_refitted(detector: Detector, folder: str | Path, budget: float | None) 
         return Fitted.load(detector, at(folder, budget))
     except CannotFit:
         return None
+
+
+def load_all(detector: Detector, folder: str | Path) -> Iterator[Detector]:
+    """Every fit and refit in a folder of fits."""
+    for place in filter(Path.is_dir, Path(folder).iterdir()):
+        with suppress(CannotFit):
+            fitted = Fitted.load(detector, place)
+            yield from (fitted.detector, *fitted.refits)
 
 
 def set_threshold(fitted: Detector, data: FittingData) -> None:

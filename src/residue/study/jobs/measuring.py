@@ -4,15 +4,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from residue.detectors.base import CannotFit, MeasuredDetector
 from residue.detectors.instruments import Instruments
+from residue.detectors.tuned import TunedDetector
 from residue.study.datasets.splits import INPUTS
-from residue.study.evaluation.fitting import load_mix_fit
+from residue.study.evaluation.fitting import load_all, load_mix_fit
 from residue.study.evaluation.measures import MEASURES
 from residue.study.jobs.context import Context
 from residue.study.jobs.pairs import read_all
@@ -60,11 +61,15 @@ def measuring_detector(job: Context) -> MeasuredDetector:
     return detector
 
 
-def measure_texts(job: Context, rows: pd.DataFrame) -> None:
-    """Write the detector's measures of these clean or attacked inputs, stored or new."""
-    key, rows = ["id", "budget"], rows.astype({"budget": float})
+def measure_texts(job: Context, rows: pd.DataFrame, given: pd.DataFrame | None = None) -> None:
+    """Write the detector's measures of these clean or attacked inputs: stored, `given` or new."""
+    detector, key, rows = measuring_detector(job), ["id", "budget"], rows.astype({"budget": float})
+    columns = _needed_columns(job, detector)
     known = read_all(MEASURES, files) if (files := job.input.get("stored")) else rows[:0]
-    known = rows[key].merge(known.reindex(columns=MEASURES.columns), on=key).drop_duplicates(key)
+    known = pd.concat([known, given]).reindex(columns=MEASURES.columns)
+    if columns is not None:  # They may have been measured for other fits.
+        known = known.loc[[not np.isnan(own[columns]).any() for own in known["values"]]]
+    known = rows[key].merge(known, on=key).drop_duplicates(key)
     rows = rows[~pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(known[key]))]
 
     # A log's originals have ids of their own, and were not trained on.
@@ -74,7 +79,27 @@ def measure_texts(job: Context, rows: pd.DataFrame) -> None:
     instruments = replace(instruments_of(job), sources=sources)
 
     inputs = job.victim_class.inputs_of(rows)
-    values = list(measuring_detector(job).measure(inputs, instruments)) if inputs else []
+    values = list(_measure(detector, inputs, instruments, columns)) if inputs else []
     measured = rows[key].assign(values=np.fromiter(values, object))
     MEASURES.write(job.output["measures"], pd.concat([known, measured]))
     job.record.update(inputs=len(inputs))
+
+
+def _needed_columns(job: Context, detector: MeasuredDetector) -> list[int] | None:
+    """Of a tuned detector: the settings that the job's fits chose, or without fits all of them."""
+    if not isinstance(detector, TunedDetector):
+        return None
+    if not (folder := job.one("fits")):
+        return list(detector.columns)
+    return sorted({cast(TunedDetector, fit).choice for fit in load_all(detector, folder)})
+
+
+def _measure(
+    detector: MeasuredDetector, inputs: list, instruments: Instruments, columns: list[int] | None
+) -> np.ndarray:
+    if not isinstance(detector, TunedDetector) or columns == list(detector.columns):
+        return detector.measure(inputs, instruments)
+    values = np.full((len(inputs), len(detector.columns)), np.nan)
+    if columns:
+        values[:, columns] = detector.measure_at(inputs, instruments, columns)
+    return values

@@ -1,6 +1,9 @@
 """What detectors measure, what they are fitted on, and the attacks that search against them."""
 
+from pathlib import Path
+
 from residue.detectors.base import LearningDetector, MeasuredDetector
+from residue.detectors.tuned import TunedDetector
 from residue.study.config import selection
 from residue.study.config.keys import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.datasets.samples import overlapping
@@ -64,6 +67,38 @@ def measures(job: Job, role: str) -> Files:
         f"{role}_{side}_measures": [f"{folder}/{place}/{job.split}-{one}.parquet" for one in blocks]
         for side, (place, blocks) in places.items()
     }
+
+
+def measured_originals(job: Job) -> list[str]:
+    """Those of the job's block, if its attack leaves a text unchanged whenever it fails."""
+    if not getattr(job.kind, "all_or_nothing", job.kind.source in ("textattack", "log")):
+        return []
+    files = measures(job, "own").get("own_clean_measures", [])
+    return [file for file in files if overlapping([Path(file).stem.partition("-")[2]], job.block)]
+
+
+def choosing_fits(job: Job) -> list[str]:
+    """The folder of a tuned detector's fits, if no other fit will read what the job measures.
+
+    Clean texts that several attacks share are measured at every setting, so that one more attack
+    does not mean measuring them again.
+    """
+    config, task = job.config, job.task
+    is_tuned = isinstance(config.detector(job.detector), TunedDetector)
+    if not is_tuned or job.split == "train" or job.detector + MIXED in config.detectors:
+        return []
+    judged = [
+        name
+        for name in selection.on_texts(task)
+        if job.detector in selection.detectors_for(config, task, name)
+    ]
+    own = (name for name in judged if attack.with_origin(job.but(attack=name)).origin == job.origin)
+    readers = {job.attack} if job.attack else set(own)
+    if job.attack == HARMLESS or job.origin == "task":  # The main attack's fit flags those swaps.
+        readers.add(task.main_attack)
+    if len(readers) > 1 or not readers <= set(judged):
+        return []
+    return [f"{job.run}/fits/{name}/{job.detector}" for name in readers]
 
 
 def fitting_set(job: Job) -> Files:
