@@ -162,6 +162,20 @@ def test_only_a_long_text_past_its_flip_takes_swaps_unrun(exact, quick, monkeypa
     assert (after.loss(labels) > before.loss(labels)).mean() >= 0.8
 
 
+def test_a_short_text_past_its_flip_costs_less_and_stays_fooled(examples, quick, monkeypatch):
+    labels = np.array([one.label for one in examples]).repeat(4)
+
+    def run(settled_loss):
+        monkeypatch.setattr(screened, "SETTLED_LOSS", settled_loss)
+        records = attack("saliency", examples, quick, budgets=[1, 2, 4, 8])
+        return records.queries.sum(), quick.victim.outputs(records.text).predictions != labels
+
+    monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+    (calls, fooled), (fewer, still) = run(np.inf), run(1)
+    assert fewer < calls and fooled.any()
+    np.testing.assert_array_equal(still, fooled)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_any_other_model_takes_the_exact_search(name, examples, wordnet, tmp_path):
     victim = TextVictim.load(save_classifier(tmp_path, "gpt2"), "cpu", "float32")

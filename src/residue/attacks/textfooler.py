@@ -12,6 +12,7 @@ from residue.text.words import Word
 
 class TextFooler(ConstrainedSwap):
     needs_neighbours = True
+    offers_ahead = True
 
     similarity: float = Field(0.878, ge=-1, le=1)  # The recipe allows an angle of 0.5 radians.
 

@@ -1,6 +1,7 @@
 """NLTK's stop words and parts of speech. Only the extra `study` installs it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import nltk
@@ -12,6 +13,7 @@ from residue.text.words import words_and_signs
 
 READ_AHEAD = 2  # The tagger goes from left to right, and looks at this many later words.
 CONTEXT = 120  # The characters on each side of an edit that it is shown.
+REMEMBERED = 4096
 
 
 def missing_data(folder: str | Path, error: LookupError) -> str:
@@ -30,11 +32,13 @@ class Grammar:
             map_tag("en-ptb", "universal", "NN")  # It reads its table on first use.
         except LookupError as error:
             raise ResidueError(missing_data(nltk_data or "this machine", error)) from error
+        # A word is tagged again for each of its candidates.
+        self._tag = lru_cache(REMEMBERED)(self._tagger.tag)
 
     def part_of_speech(self, words: Sequence[str], at: int) -> str:
         """One word's universal tag, such as NOUN."""
         tag = self._tagger.tagdict.get(words[at])  # Common words have one tag, wherever they stand.
-        tag = tag or self._tagger.tag(words[: at + 1 + READ_AHEAD])[at][1]
+        tag = tag or self._tag(tuple(words[: at + 1 + READ_AHEAD]))[at][1]
         return self.universal(tag)
 
     def tagged(self, text: str) -> dict[int, str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -24,6 +25,8 @@ class ConstrainedSwap(WordSwap):
     # Whether part of speech and similarity are checked against the original, or the last step.
     tags_original: ClassVar[bool] = True
     compares_original: ClassVar[bool] = False
+    # Whether a word's candidates are known before its turn, so that several share a screen.
+    offers_ahead: ClassVar[bool] = False
 
     budgets: list[PositiveInt] = Field([])
     max_queries: int | None = Field(None, ge=2)
@@ -88,12 +91,13 @@ class ConstrainedSwap(WordSwap):
         if not words or draft.is_spent:
             return
         losses = yield from draft.alone([_deletion(draft.example.text, word) for word in words])
-        for at in (-losses).argsort(kind="stable"):
+        ranked = [words[at] for at in (-losses).argsort(kind="stable")]
+        for turn, word in enumerate(ranked):
             if draft.is_spent:
                 return
-            draft.similarity = yield from constraints.passing(
-                (yield from self.offers(draft, words[at]))
-            )
+            draft.similarity = yield from constraints.passing((yield from self.offers(draft, word)))
+            if self.offers_ahead:
+                draft.expect(map(draft.swaps, islice(ranked, turn, None)))
             yield tuple(draft.similarity)
 
 

@@ -80,17 +80,17 @@ class ScreenedDraft(Draft):
 
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
         next(self._expected, None)
-        size = self._shortlist_size()
+        is_won = yield from self._is_won()
+        size, is_settled = self._shortlist_size(is_won), is_won and self._is_long
         self._tried += 1
-        is_settled = yield from self._is_settled()
         if not is_settled and self._are_few(swaps, size):
             return (yield from super().best(swaps))
-        if self._wants_screen(swaps, size, is_settled):
+        if self._wants_screen(swaps, size, is_won):
             self._expected, later = tee(self._expected)
             ahead = chain.from_iterable(islice(later, max(WORDS_AHEAD, self._life)))
             yield from self._screen([*swaps, *ahead], self.edits)
         estimates, gains, _ = zip(*map(self._latest.__getitem__, swaps), strict=True)
-        if (yield from self._is_settled()):
+        if self._is_long and (yield from self._is_won()):
             swap, loss = swaps[np.argmax(gains)], (yield from self.loss()) + max(gains)
             self._believed[*self.edits, swap] = loss
             return swap, loss
@@ -100,19 +100,18 @@ class ScreenedDraft(Draft):
                 break
         return swap, loss
 
-    def _shortlist_size(self) -> int:
+    def _shortlist_size(self, is_won: bool) -> int:
         """A short text is cheap to run and hard to estimate, and one that resists needs more.
 
         An attack that stops at the flip is judged by its edits, so each must do much.
         """
         size = max(1 + self._stops, round(math.sqrt(SHORTLIST_TOKENS / (self._tokens + 2))))
-        return size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
+        return size if is_won else size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
 
-    def _is_settled(self) -> Asking[bool]:
-        """Whether a long text is so well past its flip that no further swap needs to be run."""
+    def _is_won(self) -> Asking[bool]:
+        """Whether the text is well past its flip. A long one is then settled: no swap is run."""
         is_plain = self.tools.guide is None and not self.tools.victim.is_regression
-        may_settle = is_plain and self._is_long and not self._stops
-        return may_settle and (yield from self.loss()) > SETTLED_LOSS
+        return is_plain and not self._stops and (yield from self.loss()) > SETTLED_LOSS
 
     def _are_few(self, swaps: Swaps, size: int) -> bool:
         """Whether to run them all. A search that may end at once cannot spread a screen's cost."""
@@ -121,11 +120,11 @@ class ScreenedDraft(Draft):
         pays_alone = self._stops and not self._is_long and swaps[0] not in self._latest
         return unrun <= size + pays_alone * self._screen_cost
 
-    def _wants_screen(self, swaps: Swaps, size: int, is_settled: bool) -> bool:
+    def _wants_screen(self, swaps: Swaps, size: int, is_won: bool) -> bool:
         if not all(swap in self._latest for swap in swaps):
             return True
         is_stale = len(self.edits) - self._latest[swaps[0]][2] >= self._life
-        return is_stale and (is_settled or len(swaps) > size + self._screen_cost)
+        return is_stale and (self._is_long if is_won else len(swaps) > size + self._screen_cost)
 
     @property
     def _screen_cost(self) -> int:
