@@ -15,9 +15,10 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from residue.attacks.registry import ATTACKS
 from residue.attacks.textattack.files import Files
-from residue.attacks.textattack.jobs import build_attack
+from residue.attacks.textattack.jobs import OnlyEditableWords, build_attack
 from residue.attacks.textattack.wrapper import VictimWrapper, load_saved_tokenizer
 from residue.core.devices import choose_device, gradient_precision
+from residue.victims.text.victim import TextVictim
 
 
 class Tuned(HuggingFaceModelWrapper):
@@ -42,7 +43,12 @@ def build(asked: dict, device: torch.device, precision: str) -> Attack:
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         asked["victim"], dtype=getattr(torch, precision)
     )
-    return PWWSRen2019.build(Tuned(model.to(device), load_saved_tokenizer(Path(asked["victim"]))))
+    tokenizer = load_saved_tokenizer(Path(asked["victim"]))
+    attack = PWWSRen2019.build(Tuned(model.to(device), tokenizer))
+    # Left to itself, it would also swap numbers, units and the halves of contractions.
+    constraint = OnlyEditableWords(TextVictim(model, tokenizer, str(device)))
+    attack.pre_transformation_constraints.append(constraint)
+    return attack
 
 
 question, answer = map(Path, sys.argv[1:])

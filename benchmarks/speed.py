@@ -60,7 +60,10 @@ class Trial:
         if self.attack == "pwws":  # Both sides leave the same words alone.
             files = files.model_copy(update={"nltk_data": cases.BENCH / "our_stop_words"})
             (listed := files.nltk_data / "corpora/stopwords").mkdir(parents=True, exist_ok=True)
-            (listed / "english").write_text("\n".join(FUNCTION_WORDS))
+            # Unlike ours, its list holds only for the case in which it is written.
+            forms = (str.lower, str.capitalize, str.upper)
+            words = (form(word) for word in FUNCTION_WORDS for form in forms)
+            (listed / "english").write_text("\n".join(words))
         with variables(files) as env:
             return self._run([python_of(folder), HERE / "peer.py"], env, "TextAttack", 0, {})
 

@@ -1,4 +1,4 @@
-# The benchmark's victims: those of `twitter` and `workstation`, trained on fewer texts.
+# The benchmark's victims, trained on a few thousand texts.
 study: bench
 tasks: [twitter, imdb]
 task_settings:
