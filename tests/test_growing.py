@@ -162,17 +162,18 @@ def measured(study, place):
     return pd.concat(map(pd.read_parquet, files), ignore_index=True).set_index("id")
 
 
-def test_scored_texts_are_measured_only_at_the_settings_that_were_chosen(small, study):
+def test_scored_attacks_are_measured_only_at_the_settings_that_were_chosen(small, study):
     """With `fgws_mixed`, whose fit could choose any, they are measured at all."""
     in_full = study("detectors: [residue, fgws, fgws_mixed]")
     for stage in ("measures", "scores"):
         shutil.rmtree(in_full.results / "work/moods/seed-0" / stage)
     scores = "work/moods/seed-0/scores/saliency/fgws.parquet"
     in_full.build(f"results/tiny/{scores}")
-    for place in ("clean/task/test", "attacks/saliency/test"):
-        some, every = (np.stack(measured(one, place)["values"]) for one in (small, in_full))
-        assert some.shape == every.shape and np.isfinite(every).all()
-        assert np.isfinite(some).all(0).sum() in (1, 2)  # Each protocol has a fit.
+    some, every = (
+        np.stack(measured(one, "attacks/saliency/test")["values"]) for one in (small, in_full)
+    )
+    assert some.shape == every.shape and np.isfinite(every).all()
+    assert np.isfinite(some).all(0).sum() in (1, 2)  # Each protocol has a fit.
     found, expected = (pd.read_parquet(one.results / scores) for one in (small, in_full))
     assert found.score.max() > 0
     pd.testing.assert_frame_equal(found, expected, atol=1e-5)
@@ -182,7 +183,6 @@ def test_a_failed_attack_takes_the_measures_of_its_original(study):
     settings = "attack_settings: {pwws_confident: {budgets: [1], confidence: 0.99}}"
     own = study(of_task(f"attacks: [saliency, pwws_confident], {settings}"))
     run, block = "work/moods/seed-0", "attacks/pwws_confident/test-0-20.parquet"
-    shutil.rmtree(own.results / run / "measures/fgws/clean")
     own.build(f"results/tiny/{run}/measures/fgws/{block}")
     made = pd.read_parquet(own.results / run / block)
     found, clean = measured(own, "attacks/pwws_confident/test"), measured(own, "clean/task/test")

@@ -6,9 +6,10 @@ import torch
 from tiny import AWKWARD_TEXTS, make_rows
 from tiny_recipes import save_stubborn
 
-from residue.attacks.base import Example, Tools
+from residue.attacks.base import Exactly, Example, Reply, Tools
 from residue.attacks.neighbours import Neighbours
 from residue.attacks.pwws import PWWS
+from residue.attacks.search.draft import Draft
 from residue.attacks.search.runner import SEARCHES_AT_ONCE, run_attack
 from residue.text.words import FUNCTION_WORDS
 from residue.victims.text.victim import TextVictim
@@ -149,6 +150,23 @@ def test_a_flip_that_float32_does_not_confirm_does_not_end_the_search(
         return set(records.id[victim.outputs(records.text.tolist()).predictions != label])
 
     assert fooled("int8") > fooled("float32")
+
+
+def test_a_flip_that_float32_refutes_leaves_the_true_loss_to_beat(victim, wordnet):
+    tools = Tools(victim.at_precision("bfloat16"), wordnet)
+    draft = Draft(Example("a", "big house", 0), [], lambda _: (), tools)
+
+    def reply(lead):
+        return Reply(np.array([[0, lead, -9]]), np.array([lead]), np.array([True]))
+
+    asking = draft.is_fooled()
+    next(asking)
+    assert isinstance(asking.send(reply(0.1)), Exactly)
+    with pytest.raises(StopIteration, match="False"):
+        asking.send(reply(-0.5))
+    with pytest.raises(StopIteration) as end:
+        next(draft.loss())
+    assert end.value.value == -0.5
 
 
 def test_the_number_of_searches_at_once_changes_nothing(victim, wordnet, examples, monkeypatch):

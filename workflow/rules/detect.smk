@@ -45,7 +45,7 @@ rule score_detector:
 
 
 # Some detectors run a model on each input, as perplexity does. What they measure is stored first.
-# One that tunes a setting is fitted before it measures the scored split, at only the chosen ones.
+# One that tunes a setting is fitted before it measures the scored attacks, at only the chosen ones.
 
 
 rule measure_clean:
@@ -55,7 +55,6 @@ rule measure_clean:
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         originals=ask(embed.rows),
-        fits=ask(detect.choosing_fits),
         stored=ask(stored.measures),
         mix_fit=ask(detect.mix_fit),
     output:

@@ -83,8 +83,10 @@ class Draft:
             self.fools(logits)
             and self._lead(logits) < SURE_LEAD[self.tools.victim.search_precision]
         ):
-            [logits] = (yield Exactly([apply_edits(self.example.text, self.edits)])).logits
-            self.queries += 1
+            reply = yield Exactly([text := apply_edits(self.example.text, self.edits)])
+            [logits], self.queries = reply.logits, self.queries + 1
+            # The next swap has to beat the true loss, and not one that rounding has raised.
+            self._known[text] = logits, reply.loss[0], self._known[text][2]
         return self.fools(logits)
 
     def fools(self, logits: np.ndarray) -> bool:

@@ -78,27 +78,17 @@ def measured_originals(job: Job) -> list[str]:
 
 
 def choosing_fits(job: Job) -> list[str]:
-    """The folder of a tuned detector's fits, if no other fit will read what the job measures.
+    """The folder of a tuned detector's fits, if no other fit reads its measures of these attacks.
 
-    Clean texts that several attacks share are measured at every setting, so that one more attack
-    does not mean measuring them again.
+    Clean texts have none: an attack that is added later reads them at the settings that suit it.
     """
-    config, task = job.config, job.task
+    config = job.config
     is_tuned = isinstance(config.detector(job.detector), TunedDetector)
-    if not is_tuned or job.split == "train" or job.detector + MIXED in config.detectors:
+    # The main attack's fit flags the harmless swaps.
+    is_shared = job.attack == HARMLESS or job.detector + MIXED in config.detectors
+    if not is_tuned or is_shared or job.split == "train":
         return []
-    judged = [
-        name
-        for name in selection.on_texts(task)
-        if job.detector in selection.detectors_for(config, task, name)
-    ]
-    own = (name for name in judged if attack.with_origin(job.but(attack=name)).origin == job.origin)
-    readers = {job.attack} if job.attack else set(own)
-    if job.attack == HARMLESS or job.origin == "task":  # The main attack's fit flags those swaps.
-        readers.add(task.main_attack)
-    if len(readers) > 1 or not readers <= set(judged):
-        return []
-    return [f"{job.run}/fits/{name}/{job.detector}" for name in readers]
+    return [f"{job.run}/fits/{job.attack}/{job.detector}"]
 
 
 def fitting_set(job: Job) -> Files:
