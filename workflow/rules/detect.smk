@@ -45,6 +45,7 @@ rule score_detector:
 
 
 # Some detectors run a model on each input, as perplexity does. What they measure is stored first.
+# One that tunes a setting is fitted before it measures the scored attacks, at only the chosen ones.
 
 
 rule measure_clean:
@@ -80,6 +81,8 @@ rule measure_attacked:
         victim="<run>/victim",
         originals=ask(detect.originals),
         attacked=ask(detect.attacked_block),
+        clean_measures=ask(detect.measured_originals),
+        fits=ask(detect.choosing_fits),
         stored=ask(stored.measures),
         mix_fit=ask(detect.mix_fit),
     output:

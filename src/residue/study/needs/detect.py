@@ -1,6 +1,9 @@
 """What detectors measure, what they are fitted on, and the attacks that search against them."""
 
+from pathlib import Path
+
 from residue.detectors.base import LearningDetector, MeasuredDetector
+from residue.detectors.tuned import TunedDetector
 from residue.study.config import selection
 from residue.study.config.keys import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.datasets.samples import overlapping
@@ -64,6 +67,28 @@ def measures(job: Job, role: str) -> Files:
         f"{role}_{side}_measures": [f"{folder}/{place}/{job.split}-{one}.parquet" for one in blocks]
         for side, (place, blocks) in places.items()
     }
+
+
+def measured_originals(job: Job) -> list[str]:
+    """Those of the job's block, if its attack leaves a text unchanged whenever it fails."""
+    if not getattr(job.kind, "all_or_nothing", job.kind.source in ("textattack", "log")):
+        return []
+    files = measures(job, "own").get("own_clean_measures", [])
+    return [file for file in files if overlapping([Path(file).stem.partition("-")[2]], job.block)]
+
+
+def choosing_fits(job: Job) -> list[str]:
+    """The folder of a tuned detector's fits, if no other fit reads its measures of these attacks.
+
+    Clean texts have none: an attack that is added later reads them at the settings that suit it.
+    """
+    config = job.config
+    is_tuned = isinstance(config.detector(job.detector), TunedDetector)
+    # The main attack's fit flags the harmless swaps.
+    is_shared = job.attack == HARMLESS or job.detector + MIXED in config.detectors
+    if not is_tuned or is_shared or job.split == "train":
+        return []
+    return [f"{job.run}/fits/{job.attack}/{job.detector}"]
 
 
 def fitting_set(job: Job) -> Files:
