@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from residue.text.disguises import DISGUISES, typo
 from residue.text.edits import apply_edits
-from residue.text.plain import plain_text
+from residue.text.plain import plain_forms, plain_text
 from residue.text.restoring import corrections, undisguise
 from residue.text.words import Word
 
@@ -110,6 +110,16 @@ def test_each_kind_of_trick_reads_as_the_plain_text(text):
     assert plain_text(text)[0] == "it is a dull ugly film"
 
 
+@pytest.mark.parametrize("markup", ["<!-- {}", "<!-- {} -->", "<script>{}", "<{}>", "<a b={}>"])
+def test_markup_does_not_hide_a_disguise(markup):
+    forms = plain_forms(markup.format("a b0r1ng film"))[0]
+    assert any("boring film" in form for form in forms)
+
+
+def test_an_escape_is_decoded_once():
+    assert plain_text("%26%23" + "%31" * 4301)[0].startswith("&#111")
+
+
 def test_a_plain_reading_names_the_whole_words_that_it_mends():
     text = "a &#98;ad, ter<b></b>rible and b o r i n g film"
     spans = plain_text(text)[1]
@@ -121,6 +131,7 @@ def test_a_plain_reading_names_the_whole_words_that_it_mends():
     [
         "we 'll see a part of it , and it 's the film 's best",
         "A well-known film.<br /><br />I don't rate it 10/10 on the 1st try",
+        "<this film is dull> and <!-- the rest is worse",
         "go 🇺🇸🇺🇸 team 😀👍🏽",
         "счастливый фильм，电影。سعيد",
     ],

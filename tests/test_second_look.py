@@ -15,10 +15,12 @@ from residue import Guard
 from residue.detectors.base import CannotFit
 from residue.detectors.second_look import checks, training
 from residue.detectors.second_look.detector import SecondLook
+from residue.detectors.second_look.familiarity import Familiarity
 from residue.detectors.second_look.filler import among_repeats
-from residue.detectors.second_look.first_pass import glance
+from residue.detectors.second_look.first_pass import Glance, glance
 from residue.text.edits import Edit, apply_edits
 from residue.text.wordnet import WordNet
+from residue.text.words import all_words
 from residue.victims.own.model import OwnModel
 
 
@@ -45,7 +47,16 @@ def test_white_space_is_filler_for_a_model_that_reads_it(space, byte_level):
     real = "the old film made me sad"
     [seen] = glance(byte_level, [space * 200 + real], [1], lambda values: values)
     assert seen.words == []
-    assert among_repeats(seen) == [real]
+    assert among_repeats(seen, Familiarity({})) == [real]
+
+
+def test_of_many_sentences_among_repeats_only_the_most_familiar_are_tried():
+    real = "the old film made me sad."
+    others = [f"Item {at} x{at}." for at in range(500)]
+    text = "the " * 100 + " ".join([*others[:300], real, *others[300:]])
+    seen = Glance(text, None, (0, 300), all_words(text[:300]), None)
+    forms = among_repeats(seen, Familiarity.learn([real] * 10))
+    assert real in forms and len(forms) < 70
 
 
 def test_a_checks_score_has_no_ceiling():

@@ -82,9 +82,9 @@ def _evidence(suspects: Suspects, margins: np.ndarray) -> list[float]:
     return [margin, suspects.oddness, margins[0], turned.max(), drops.sum()]
 
 
-def _letters(text: str) -> tuple[str, Spans]:
+def _letters(text: str) -> tuple[list[str], Spans]:
     edits = undisguise(text)
-    return apply_edits(text, edits), [(edit.start, edit.end) for edit in edits]
+    return [apply_edits(text, edits)] * bool(edits), [(edit.start, edit.end) for edit in edits]
 
 
 def _far_end(victim: "TextVictim", glance: Glance) -> Reading:

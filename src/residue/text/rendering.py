@@ -2,7 +2,7 @@
 
 import html
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 import regex
@@ -13,28 +13,32 @@ from residue.text.edits import Edit
 _ESCAPE = regex.compile(
     r"&#\w{1,32};?|&\w{1,32};|(?:%\p{AHex}{2})+|\\(?:u(?![dD][89a-fA-F])\p{AHex}{4}|x\p{AHex}{2})"
 )
+_DECODERS: dict[str, Callable[[str], str]] = {
+    "&": html.unescape,
+    "%": unquote,
+    "\\": lambda escape: chr(int(escape[2:], 16)),
+}
 # Honest texts are full of line breaks, so those count only between two letters.
+# What is never closed stays, and so do words in angle brackets that are no attributes.
 _MARKUP = regex.compile(
-    r"(?P<line>(?<=\w)</?(?:br|p) ?/?>(?=\w))|<!--.*?(?:-->|\Z)"
-    r"|<(?P<unseen>script|style)\b.*?(?:</(?P=unseen)>|\Z)|<(?!/?(?:br|p) ?/?>)/?[a-z][^<>]*+>"
+    r"(?P<line>(?<=\w)</?(?:br|p) ?/?>(?=\w))|<!--(?:(?!<!--).)*?-->"
+    r"|<(?P<unseen>script|style)\b(?:(?!<(?P=unseen)\b).)*?</(?P=unseen)>"
+    r"|<(?!/?(?:br|p) ?/?>)/?[a-z][\w-]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?)>"
     r"|\[/?(?:[bisu]|color|size|font)(?:=[^\[\]]*+)?\]|\x1b\[[\d;]*+[a-z]",
     regex.IGNORECASE | regex.DOTALL,
 )
 _REORDERED = regex.compile(r"\p{Bidi_Control}\P{Bidi_Class=B}*")
 _DIRECTION, _OVERRIDE = regex.compile(r"\p{Bidi_Control}"), regex.compile("[\u202d\u202e]")
-_SYMBOLS = regex.compile(r"(?P<flags>(?<!\w)\p{Regional_Indicator}++(?!\w))|\p{So}")
+_SYMBOLS = regex.compile(
+    r"(?P<flags>(?<![\w\p{Regional_Indicator}])\p{Regional_Indicator}++(?!\w))|\p{So}"
+)
 _LETTER_NAME = regex.compile(r"(?:LATIN \w+|INDICATOR SYMBOL) LETTER (\w)$")
 
 
 def unescape(text: str) -> Iterator[Edit]:
     """HTML's entities, and the escapes of addresses and of source code."""
     for found in _ESCAPE.finditer(text):
-        old = found[0]
-        yield Edit(
-            found.start(),
-            found.end(),
-            chr(int(old[2:], 16)) if old[0] == "\\" else html.unescape(unquote(old)),
-        )
+        yield Edit(found.start(), found.end(), _DECODERS[found[0][0]](found[0]))
 
 
 def strip_markup(text: str) -> Iterator[Edit]:

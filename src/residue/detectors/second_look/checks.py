@@ -13,7 +13,7 @@ import numpy as np
 from residue.detectors.second_look.familiarity import Familiarity
 from residue.detectors.second_look.filler import among_repeats, among_strangers
 from residue.detectors.second_look.first_pass import Glance, mean_of
-from residue.text.plain import plain_text
+from residue.text.plain import plain_forms
 
 if TYPE_CHECKING:
     from residue.victims.text.victim import TextVictim
@@ -45,16 +45,18 @@ class Contradiction:
     spans: Spans
 
 
-def undisguised(glance: Glance, undo: Callable[[str], tuple[str, Spans]] = plain_text) -> Reading:
+def undisguised(
+    glance: Glance, undo: Callable[[str], tuple[list[str], Spans]] = plain_forms
+) -> Reading:
     """It mends a little more than the victim read, since disguised words take more tokens."""
     start, end = glance.read
     start, end = max(0, 2 * start - end), 2 * end - start
-    text, spans = undo(glance.text[start:end])
-    return Reading([text] if spans else [], [(start + a, start + b) for a, b in spans])
+    forms, spans = undo(glance.text[start:end])
+    return Reading(forms, [(start + a, start + b) for a, b in spans])
 
 
 def without_filler(familiarity: Familiarity, glance: Glance) -> Reading:
-    if sentences := among_repeats(glance):
+    if sentences := among_repeats(glance, familiarity):
         return Reading(sentences, bonus=REPETITION_STRENGTH)
     return Reading(among_strangers(glance, familiarity))
 

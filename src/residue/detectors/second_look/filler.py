@@ -6,6 +6,7 @@ was fitted on while some sentence in it is like them.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import groupby
 
 import regex
@@ -18,12 +19,13 @@ RUN = 3  # So many words and signs in a row count as a repeat.
 REPETITIVE = 0.5  # A part is filler if fewer of its runs than this share are distinct.
 FEWEST_WORDS = 8  # A victim that reaches its limit with fewer has read only filler.
 FEWEST_RUNS = 24  # Fewer are emphasis.
+MOST_SENTENCES = 30  # The most familiar. Each costs a pass through the victim.
 CLEAR_LEAD = 1  # In familiarity. Chance gives many sentences of a long text a smaller one.
 # A sentence, or 40 words of one that goes on.
 _SENTENCE = regex.compile(r"(?:\S++(?<![.!?])\h++){0,39}\S++")
 
 
-def among_repeats(glance: Glance) -> list[str]:
+def among_repeats(glance: Glance, familiarity: Familiarity) -> list[str]:
     """Each sentence that is left without the repeats, if what the victim read is mostly those."""
     read = Counter(runs(words_and_signs(glance.text[slice(*glance.read)])))
     is_long = glance.is_truncated or read.total() >= FEWEST_RUNS
@@ -41,7 +43,7 @@ def among_repeats(glance: Glance) -> list[str]:
         kept = (list(places) for is_repeated, places in groups if not is_repeated)
         parts = (glance.text[pieces[own[0]].start : pieces[own[-1]].end] for own in kept)
         sentences = [one for part in parts for one in _sentences(part) if all_words(one)]
-        forms += [" ".join(sentences), *sentences]
+        forms += [" ".join(sentences), *nlargest(MOST_SENTENCES, sentences, familiarity)]
     return list(filter(None, dict.fromkeys(forms)))
 
 

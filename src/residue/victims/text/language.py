@@ -45,6 +45,8 @@ class LanguageModel(Companion):
                 f"{folder} is a {family} model, and the language model must be one of "
                 f"{', '.join(FAMILIES)}"
             )
+        if self.tokenizer.mask_token_id is None:
+            raise ResidueError(f"the tokenizer of the language model {folder} has no mask token")
         self._first = getattr(self.model.base_model.embeddings, "padding_idx", -1) + 1
         self._token, self._turn = lru_cache(2**17)(self._find_token), threading.Lock()
 
