@@ -18,6 +18,8 @@ def pipeline_limit(pipeline: Any) -> int:
 
     pipeline = copy(pipeline)
     tokenizer = pipeline.tokenizer = deepcopy(pipeline.tokenizer)  # A call changes its settings.
+    # It would warn the user of a text that no model is going to read.
+    tokenizer.deprecation_warnings["sequence-length-is-longer-than-the-specified-maximum"] = True
     usual, arguments = token_limit(pipeline.model, tokenizer), pipeline._preprocess_params
     longest = SAMPLE + "a " * max(usual, arguments.get("max_length") or 0)
     texts = [longest, SAMPLE, " ".join(tokenizer.all_special_tokens)]
