@@ -70,7 +70,7 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
 
 def _row_scale(matrix: Tensor, levels: int) -> Tensor:
     largest = torch.maximum(matrix.amax(1, keepdim=True), -matrix.amin(1, keepdim=True))
-    return largest.clamp_min(1e-30) / levels
+    return largest.clamp_min(1e-12) / levels
 
 
 class _WithTranspose(torch.autograd.Function):
