@@ -17,6 +17,9 @@ LEVELS = 127
 # Without VNNI, two byte products are summed in 16 bits, which weights of 8 bits would overflow.
 NARROW_LEVELS = 63
 INPUT_ZERO = 128
+# A float32 of this size has no room for a fraction. So adding it rounds a level, shifts it by the
+# zero, and leaves it in the last byte, which is several times quicker than converting a float.
+TO_LAST_BYTE = 2.0**23 + 2**22 + INPUT_ZERO
 USUAL_ROWS = 512
 
 
@@ -55,22 +58,21 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
 
     def apply(inputs: Tensor) -> Tensor:
         scale = _row_scale(inputs, LEVELS)
-        # PyTorch converts to signed bytes five times as fast. Flipping the top bit adds 128.
-        levels = (inputs * scale.reciprocal()).round_().to(torch.int8).view(torch.uint8)
+        levels = (inputs * scale.reciprocal()).add_(TO_LAST_BYTE).view(torch.int32)
         product = torch.ops.onednn.qlinear_pointwise(
-            *(levels.bitwise_xor_(INPUT_ZERO), 1.0, INPUT_ZERO),
+            *(levels.to(torch.uint8), 1.0, INPUT_ZERO),
             *(packed, weight_scale, weight_zero, None),
             *(1.0, 0, torch.float32),  # The output is not quantised,
             *("none", [], ""),  # and no activation is fused to it.
         )
-        return torch.addcmul(bias, product, scale, out=product)
+        return product.mul_(scale).add_(bias)
 
     return apply
 
 
 def _row_scale(matrix: Tensor, levels: int) -> Tensor:
     largest = torch.maximum(matrix.amax(1, keepdim=True), -matrix.amin(1, keepdim=True))
-    return largest.clamp_min(1e-12) / levels
+    return largest.clamp_min(1e-30) / levels
 
 
 class _WithTranspose(torch.autograd.Function):
