@@ -109,6 +109,20 @@ def test_pgd_on_embeddings_matches_a_naive_loop_on_single_texts(kind, texts):
         np.testing.assert_allclose(logits, predict(clean + own.change)[0], atol=1e-4)
 
 
+@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+def test_pgd_at_a_reduced_precision_raises_the_loss_as_far(precision, texts):
+    if precision == "int8" and not texts.has_int8:
+        pytest.skip("this processor has no int8")
+    labels = (before := texts.outputs(TEXTS)).predictions
+
+    def gain(victim):
+        found = changed(EmbeddingPGDSign(), victim, TEXTS, 0.01)
+        return (texts.outputs(found).loss(labels) - before.loss(labels)).mean()
+
+    assert gain(texts.at_precision(precision)) == pytest.approx(gain(texts), rel=0.05)
+    assert gain(texts.at_precision(precision)) != gain(texts)
+
+
 @pytest.mark.parametrize(("kind", "budget"), [(EmbeddingPGD, 0.1), (PixelPGD, 12)])
 def test_the_raw_step_is_chosen_for_the_papers_mean_error(kind, budget, texts, images):
     victim, inputs = (images, IMAGES) if kind.needs_images else (texts, TEXTS)
@@ -168,3 +182,15 @@ def test_an_attack_that_leaves_its_budget_is_stopped(images):
 
     with pytest.raises(ValueError, match="left the valid range or the budget"):
         changed(Greedy(), images, IMAGES, 4)
+
+
+def test_the_raw_step_does_not_rest_on_its_first_guess():
+    slopes, labels = np.geomspace(1, 1e-6, 64).tolist(), np.zeros(64)
+    attack = EmbeddingPGD(budgets=[0.1])
+    rates = [
+        attack.learn_at(0.1, {"0.1": guess}, Slopes(), slopes, labels)["0.1"]
+        for guess in np.geomspace(1, 1e4, 9)
+    ]
+    grid = np.geomspace(1, 1e4, 4000)
+    reached = np.minimum(10 * grid[:, None] * slopes, 0.1).mean(1)
+    np.testing.assert_allclose(rates, grid[np.searchsorted(reached, 0.08)], rtol=0.05)

@@ -92,6 +92,7 @@ rule match_strength:
     """For NAME_matched: the epsilons at which PGD fools as many as the discrete attack does."""
     input:
         unpack(ask(attack.discrete_pairs)),
+        inputs="<task>/inputs.parquet",
         victim="<run>/victim",
         clean_train=ask(embed.clean_train),
     output:

@@ -2,11 +2,11 @@ import numpy as np
 from job import running
 
 from residue.attacks.tensor.matching import match_strength
-from residue.study.jobs.attacking import LEARNED
+from residue.study.jobs.attacking import LEARNED, searching_victim
 from residue.study.jobs.pairs import Dumps, read_clean
 
 with running(snakemake) as job:
-    own, victim, dumps = job.settings, job.load_victim(), Dumps(job, "discrete")
+    own, victim, dumps = job.settings, searching_victim(job), Dumps(job, "discrete")
     by_budget = (dumps.pairs(budget) for budget in own["discrete_budgets"])
     rates = [one.successful.sum() / max(1, one.originals.correct.sum()) for one in by_budget]
     clean = read_clean(job.input["clean_train"])

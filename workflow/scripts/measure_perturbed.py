@@ -3,7 +3,7 @@ from job import running
 
 from residue.attacks.tensor.perturbing import perturb
 from residue.study.evaluation.measures import MEASURES
-from residue.study.jobs.attacking import learned
+from residue.study.jobs.attacking import learned, searching_victim
 from residue.study.jobs.measuring import instruments_of, measuring_detector
 from residue.study.jobs.samples import own_sample
 
@@ -12,7 +12,7 @@ INPUTS_AT_ONCE = 512
 
 with running(snakemake) as job:
     detector, instruments, rows = measuring_detector(job), instruments_of(job), own_sample(job)
-    attack, victim, known, measured = job.build("attack"), job.load_victim(), learned(job), []
+    attack, victim, known, measured = job.build("attack"), searching_victim(job), learned(job), []
     for budget in job.settings["budgets"]:
         for start in range(0, len(rows), INPUTS_AT_ONCE):
             some = rows.iloc[start : start + INPUTS_AT_ONCE]

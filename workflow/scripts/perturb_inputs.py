@@ -5,14 +5,14 @@ from job import running
 
 from residue.attacks.records import PERTURBATIONS
 from residue.attacks.tensor.perturbing import run_perturbation
-from residue.study.jobs.attacking import learned
+from residue.study.jobs.attacking import learned, searching_victim
 from residue.study.jobs.dumps import read_dump, write_dump
 from residue.study.jobs.samples import own_sample
 from residue.study.stored.attacks import stored_attacks
 from residue.victims.outputs import Outputs
 
 with running(snakemake) as job:
-    attack, victim, rows = job.build("attack"), job.load_victim(), own_sample(job)
+    attack, victim, rows = job.build("attack"), searching_victim(job), own_sample(job)
     if "epsilons" in (known := learned(job)):  # Those that `match_strength` found.
         attack = attack.model_copy(update={"budgets": sorted(set(known["epsilons"]))})
     stored = stored_attacks(files := job.input.get("stored", []), rows, attack.budgets)

@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 SIGN_STEPS_TO_THE_BOUND = 4
 # The paper's Table 6 has a mean l-infinity error of this share of epsilon.
 MEAN_REACH = 0.8
-REACH_TOLERANCE = 0.03
-TRIES = 6
+STRIDE, MOST_STRIDES = 3, 12  # A bracket is sought by tripling the rate, or dividing it by three.
 SEEN_FOR_EACH_CHOSEN = 16
 
 
@@ -131,23 +130,23 @@ class _GradientSteps(_Descent):
         budget: float,
         rate: float,
     ) -> float:
-        """Move by tens until the draft is bracketed, then interpolate in the logarithm."""
-        misses: dict[float, float] = {}
-        for _ in range(TRIES):
+        """Bracket the paper's error, and interpolate in the logarithm.
+
+        The error grows so slowly with the rate that stopping when near enough would leave the rate
+        open by a factor of two, and the fooling rate by ten points.
+        """
+
+        def miss_at(rate: float) -> float:
             batches = perturb(self, victim, inputs, labels, budget, {f"{budget:g}": rate})
             sizes = [size for _, change, _ in batches for size in self.sizes(change).tolist()]
-            misses[rate] = float(np.mean(sizes)) / budget - MEAN_REACH
-            if abs(misses[rate]) <= REACH_TOLERANCE:
-                break
-            too_low = max((one for one in misses if misses[one] < 0), default=None)
-            too_high = min((one for one in misses if misses[one] > 0), default=None)
-            if too_low is None or too_high is None:
-                rate *= 10 if too_high is None else 0.1
-            else:
-                share = misses[too_low] / (misses[too_low] - misses[too_high])
-                # Staying off the bracket's ends makes it shrink in every try.
-                rate = too_low * (too_high / too_low) ** min(max(share, 0.25), 0.75)
-        return min(misses, key=lambda one: abs(misses[one]))
+            return float(np.mean(sizes)) / budget - MEAN_REACH
+
+        stride = STRIDE if (miss := miss_at(rate)) < 0 else 1 / STRIDE
+        for _ in range(MOST_STRIDES):
+            if (further := miss_at(rate * stride)) * miss <= 0 and further != miss:
+                return rate * stride ** (miss / (miss - further))
+            rate, miss = rate * stride, further
+        return rate
 
 
 _EMBEDDING_BUDGETS = [0.01, 0.03, 0.1, 0.3]

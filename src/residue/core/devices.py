@@ -107,7 +107,7 @@ def autocast(device: torch.device, precision: str) -> torch.autocast:
 
 
 def gradient_precision(name: str, device: torch.device) -> str:
-    """A search by gradients has no int8 form, and takes `auto` in its place."""
+    """For work that has no int8 form, and takes `auto` in its place."""
     if name in ("float32", "bfloat16"):
         return name
     return "bfloat16" if has_bfloat16(device) else "float32"

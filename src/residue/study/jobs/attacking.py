@@ -23,14 +23,20 @@ def learned(job: Context, name: str = "learned") -> dict[str, Any]:
     return LEARNED.read(file) if (file := job.one(name)) else {}
 
 
-def tools(job: Context) -> Tools:
+def searching_victim(job: Context) -> Any:
+    """At the precision of the job's search. Every job tries the same texts, so they all agree."""
+    victim = job.load_victim()
+    if job.settings["precision"] != "auto" or not hasattr(victim, "at_precision"):
+        return victim
     from residue.victims.text.precision import quickest
 
+    return quickest(victim, training_sample(job).text.tolist())
+
+
+def tools(job: Context) -> Tools:
     folders = job.input.get("attack_models", [])
     models = dict(zip(job.build("attack").models, folders, strict=False))
-    victim, wordnet = job.load_victim(), WordNet(job.input["wordnet"])
-    if job.settings["precision"] == "auto":  # Every job tries the same texts, so they all agree.
-        victim = quickest(victim, training_sample(job).text.tolist())
+    victim, wordnet = searching_victim(job), WordNet(job.input["wordnet"])
     return Tools(
         victim,
         wordnet,

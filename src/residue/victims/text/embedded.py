@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from residue.core.devices import autocast, gradient_precision
+from residue.victims.queued import send
 from residue.victims.surface import Surface
 from residue.victims.text.architectures import known_anatomy
-from residue.victims.text.tokens import Tokens
+from residue.victims.text.tokens import Tokens, padded
 from residue.victims.text.victim import TextVictim
 
 
@@ -30,7 +30,6 @@ class EmbeddedVictim(TextVictim):
         super().__init__(*arguments, **options)
         known_anatomy(self.model)
         self.layer = self.model.base_model.embeddings
-        self.search_precision = gradient_precision(self.search_precision, self.device)
 
     @torch.no_grad()
     def embed(self, text: str, length: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -43,21 +42,23 @@ class EmbeddedVictim(TextVictim):
         return np.array(tokens["offset_mapping"]), embedded[0].cpu().numpy()
 
     def surfaces(self, inputs: Sequence[str]) -> Iterator[Surface]:
+        """Their logits come by the search's path, and at its precision."""
         tokens = list(self._tokenise(inputs))
         for rows in self._batches(tokens):
-            batch = self._pad([tokens[row] for row in rows])
-            yield self._surface(rows, [inputs[row] for row in rows], batch)
+            ids = [tokens[row]["input_ids"] for row in rows]
+            yield self._surface(rows, [inputs[row] for row in rows], ids)
 
-    def _surface(self, rows: list[int], texts: list[str], batch: dict[str, Tensor]) -> Surface:
+    def _surface(self, rows: list[int], texts: list[str], ids: list[list[int]]) -> Surface:
         def logits(part: slice, change: Tensor) -> Tensor:
-            with autocast(self.device, self.search_precision), self._adding(change):
-                return self.model(**{key: values[part] for key, values in batch.items()}).logits
+            assert self._packed
+            with self._adding(change[:, : max(map(len, ids[part]))]):
+                return self._packed.logits(ids[part])
 
         def changed(change: Tensor) -> list[PerturbedText]:
-            own = zip(texts, change.cpu(), batch["attention_mask"].sum(1), strict=True)
+            own = zip(texts, change.cpu(), map(len, ids), strict=True)
             return [PerturbedText(text, values[:length]) for text, values, length in own]
 
-        room = torch.where(batch["attention_mask"].bool(), torch.inf, 0)[:, :, None]
+        room = torch.where(send(padded(ids, -1), self.device) >= 0, torch.inf, 0)[:, :, None]
         room = room.expand(-1, -1, self.layer.word_embeddings.embedding_dim)
         return Surface(rows, -room, room, logits, changed, self.batch_parts)
 

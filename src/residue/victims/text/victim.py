@@ -242,8 +242,7 @@ class TextVictim:
 
     @cached_property
     def _search_model(self) -> Any:
-        quick_gradients = self.search_precision == "int8" and has_bfloat16(self.device)
-        if self.search_precision == "bfloat16" or quick_gradients:
+        if self.search_precision == "bfloat16":
             return twin(self.model, torch.bfloat16)
         return self.model
 
@@ -357,13 +356,17 @@ class TextVictim:
             embedded.append(output.requires_grad_())
             return output.clone()  # Some models add the positions in place.
 
+        model = self.model if self._packed else self._search_model
         with self._running(), ExitStack() as hooks:
             # An encoder-decoder looks its tokens up in other modules, which share that table.
-            table = self._search_model.get_input_embeddings().weight
-            for module in self._search_model.modules():
+            table = model.get_input_embeddings().weight
+            for module in model.modules():
                 if getattr(module, "weight", None) is table:
                     hooks.enter_context(module.register_forward_hook(watch))
-            logits = self._search_model(**self._pad(batch)).logits.float()
+            if self._packed:
+                logits = self._packed.logits([text["input_ids"] for text in batch])
+            else:
+                logits = model(**self._pad(batch)).logits.float()
             loss = attack_loss(
                 logits, send(np.array(labels, np.float64), self.device), self.multi_label
             )

@@ -50,6 +50,10 @@ class PackedEncoder:
             hidden = layer.after_attention(wanted, attended)
         return hidden
 
+    def logits(self, tokens: Sequence[Sequence[int]]) -> Tensor:
+        """For gradients. The embedding layer runs once, on all texts, so that a hook can see it."""
+        return self.anatomy.head(self.padded(tokens))
+
 
 class PackedLayer:
     def __init__(self, layer: Layer, make_linear: MakeLinear) -> None:
