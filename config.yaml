@@ -30,7 +30,7 @@ search: screened
 # For an attack's search: float32, bfloat16, int8, or auto for the quickest that the victim can bear.
 # A detector's extra passes follow it, but never to int8. Success, logits and embeddings are float32.
 search_precision: auto
-threads: 8  # The most cores for a job that runs a model.
+threads: 8  # The most cores for a job that runs a model. Without a GPU, it takes at most half of all.
 checkpoint_minutes: 5  # Between a training's checkpoints: the most that a killed one loses.
 cluster:  # For --profile slurm. See docs/workflow.md.
   account: null  # null leaves it, like a partition, to Slurm.
@@ -131,8 +131,8 @@ task_settings:
       classes: [animal, plant, food, person, location, artifact]  # Their names, from class 0.
       grades: null  # [lowest, highest] makes this a regression, rescaled to run from 0 to 6.
     splits:
-      train_size: 5333  # How many training inputs to use, dev included. null is all.
-      test_size: 1200  # Likewise.
+      train_size: 4000  # How many training inputs to use, dev included. null is all.
+      test_size: 600  # Likewise.
       dev_limit: 1000  # dev is a tenth of the training inputs, and at most this many.
     victim:
       # A BERT, DistilBERT, ELECTRA or RoBERTa to fine-tune: its name on the hub, or a folder.
@@ -144,17 +144,17 @@ task_settings:
       # the victim can be published in a few megabytes. null, the default, cuts nothing.
       rank: 16
     training:  # With AdamW. The defaults are the paper's: 1e-5, 8, 2, constant.
-      learning_rate: 1.0e-4
+      learning_rate: 2.0e-4
       batch_size: 32
-      epochs: 2
+      epochs: 1
       schedule: linear  # constant, or linear: up for a tenth of the steps, then down to zero.
       weight_decay: 0.01
-      dropout: true  # On a CPU, long texts train twice as fast without it.
+      dropout: false  # By default true. On a CPU, long texts train twice as fast without it.
     sample:  # null, the default, is all.
-      train: 600  # Training inputs attacked. Detectors are fitted on these.
-      test: 400  # Test inputs attacked. Detectors are scored on these.
-      clean_train: 2000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
-      tuning: 200  # Of the attacked training inputs, those that tune a detector's one setting.
+      train: 300  # Training inputs attacked. Detectors are fitted on these.
+      test: 200  # Test inputs attacked. Detectors are scored on these.
+      clean_train: 1000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
+      tuning: 100  # Of the attacked training inputs, those that tune a detector's one setting.
       # The inputs that one job attacks or measures. By default 250. A larger sample adds blocks, and
       # keeps those that were full. Another size of block attacks everything again.
       block: 1000
@@ -162,7 +162,7 @@ task_settings:
     # docs/method.md defines each. Add _avoiding to a name for the form that knows of the residue
     # detector, and _adaptive for the one that searches against each detector in turn. Add _matched to
     # a PGD for the form whose epsilon is searched, so that it fools as many as the main attack.
-    attacks: [saliency, saliency_avoiding, embedding_pgd, embedding_pgd_sign]
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
     attack_settings:  # Those of TextAttack's recipes and logs are in docs/workflow.md.
       saliency:
         kind: saliency  # By default the entry's name. With it, one attack can run under two names.
@@ -189,16 +189,17 @@ task_settings:
         shortlist: 50
         texts: 100  # The training texts that the phrase is found on. null is all.
       embedding_pgd:  # pixel_pgd has the same keys, and the _sign forms all but the last.
-        budgets: [0.01, 0.03, 0.1]  # Epsilon: the largest change to any value.
+        budgets: [0.03, 0.1]  # Epsilon: the largest change to any value.
         steps: 10
         calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
-      embedding_pgd_sign: {budgets: [0.01, 0.03, 0.1]}
+      embedding_pgd_sign: {budgets: [0.03, 0.1]}
     # For a slow attack, a smaller train or test, or another block. NAME_avoiding and NAME_matched have
     # NAME's sample, or the part of it that an entry of its own leaves. NAME_matched has the main
     # attack's train, so that claim 3 compares probes that have learned from as many texts.
     attack_samples:
-      embedding_pgd: {train: 200, test: 120}
-      embedding_pgd_sign: {train: 200, test: 120}
+      saliency_avoiding: {test: 100}
+      embedding_pgd: {train: 100, test: 100}
+      embedding_pgd_sign: {train: 100, test: 100}
     main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,
     main_budget: 6  # at this budget, or null if it has none. Others are shown at their largest.
     # Detectors that run a model do so only at those budgets, and at these, which Tables 6 and 7
@@ -231,8 +232,9 @@ task_settings:
       levels: 4  # Quantise every value to this many. null, the default, leaves them.
       shift: 2  # In training, move each image by up to this many pixels. By default 4.
       flip: false  # In training, mirror half of the images. By default true.
-    training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
-    sample: {train: 500, block: 1000}
+    training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 5, schedule: linear}
+    sample: {train: 300, test: 200, block: 1000}
+    detectors: [mahalanobis]
     attacks: [pixel_substitution]
     attack_settings:
       pixel_substitution: {budgets: [50, 100, 200, 400]}  # N: the channel values to move.
@@ -243,9 +245,10 @@ task_settings:
     title: Digits
     dataset: {name: digits, source: digits}
     vgg: {width: 0.0625, shift: 2, flip: false}
-    training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 10, schedule: linear}
+    training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 5, schedule: linear}
     sample: {train: 300, test: 200, block: 1000}
-    attacks: [pixel_pgd, pixel_pgd_matched, pixel_pgd_sign]
+    detectors: [mahalanobis]
+    attacks: [pixel_pgd]
     attack_settings:
       pixel_pgd: {budgets: [6, 12, 24, 48]}  # On the scale of 0 to 255.
       pixel_pgd_sign: {budgets: [6, 12, 24, 48]}

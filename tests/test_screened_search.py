@@ -124,7 +124,7 @@ def test_greedy_starts_with_the_best_of_all_swaps(examples, exact):
         assert text == options[exact.victim.outputs(options).loss(one.label).argmax()]
 
 
-def test_a_search_that_runs_out_of_words_starts_again_exactly(examples, exact, quick, monkeypatch):
+def test_a_search_that_misses_narrowly_starts_again_exactly(examples, exact, quick, monkeypatch):
     def fooled(tools):
         texts = attack("pwws", examples, tools, budgets=[50]).text.tolist()
         return exact.victim.outputs(texts).predictions != [one.label for one in examples]
@@ -132,10 +132,29 @@ def test_a_search_that_runs_out_of_words_starts_again_exactly(examples, exact, q
     expected = fooled(exact)
     stand_in(monkeypatch, exact.victim, -1)
     monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+    monkeypatch.setattr(screened, "NARROW_MISS", -np.inf)
     assert expected.sum() > 10 and fooled(quick)[expected].all()
     # What a budget gives does not depend on the others.
     together = attack("pwws", examples, quick, budgets=[2, 50]).query("budget == 2")
     assert together.text.tolist() == attack("pwws", examples, quick, budgets=[2]).text.tolist()
+
+
+def test_after_a_wide_miss_it_runs_every_swap_but_ranks_no_word_again(
+    examples, exact, quick, monkeypatch
+):
+    stand_in(monkeypatch, exact.victim, -1)
+    monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+
+    def run(narrow_miss):
+        monkeypatch.setattr(screened, "NARROW_MISS", narrow_miss)
+        records = attack("pwws", examples, quick, budgets=[50])
+        return records, exact.victim.outputs(records.text).loss([one.label for one in examples]) > 0
+
+    (wide, fooled), (narrow, _) = run(np.inf), run(-np.inf)
+    assert wide.queries.sum() < narrow.queries.sum()
+    # With no second search, a screen that says the opposite fools fewer.
+    monkeypatch.setattr("residue.attacks.search.word_swap.GEN_CLOSED", None)
+    assert fooled.sum() > run(np.inf)[1].sum()
 
 
 @pytest.mark.parametrize("name", ["pwws", "greedy", "concatenation"])
@@ -145,9 +164,13 @@ def test_queries_count_the_texts_that_the_victim_runs(name, examples, quick, mon
     assert attack(name, examples, quick, budgets=[50]).queries.sum() == len(run) > len(examples)
 
 
-def test_only_a_long_text_past_its_flip_takes_swaps_unrun(exact, quick, monkeypatch):
+@pytest.fixture(scope="module")
+def long(victim):
     texts = make_rows(40).text.tolist()
-    long = labelled(exact.victim, [" and ".join(texts[at : at + 4]) for at in range(0, 40, 4)])
+    return labelled(victim, [" and ".join(texts[at : at + 4]) for at in range(0, 40, 4)])
+
+
+def test_only_a_long_text_far_from_its_flip_takes_swaps_unrun(long, exact, quick, monkeypatch):
     labels = np.array([one.label for one in long])
 
     def run(tokens_an_edit, settled_loss):
@@ -156,10 +179,35 @@ def test_only_a_long_text_past_its_flip_takes_swaps_unrun(exact, quick, monkeypa
         return attack("saliency", long, quick, budgets=[6])
 
     assert (run(10, np.inf).queries > 6).all() and (run(40, -np.inf).queries > 6).all()
-    unrun = run(10, -np.inf)
+    stand_in(monkeypatch, exact.victim, 1)  # Random weights soon leave the screen's line.
+    monkeypatch.setattr(screened, "PASSES_A_SCREEN", -100)
+    unrun = run(15, -np.inf)
     assert (unrun.queries == 2).all()  # The gradient, and the original.
     before, after = (exact.victim.outputs(own) for own in ([one.text for one in long], unrun.text))
     assert (after.loss(labels) > before.loss(labels)).mean() >= 0.8
+
+
+@pytest.mark.parametrize("name", ["saliency", "greedy"])
+def test_small_gains_before_the_flip_go_unrun_and_do_as_much(
+    name, long, classifier_folder, wordnet, monkeypatch
+):
+    victim = TextVictim.load(classifier_folder, "cpu", "float32")
+    victim.model.classifier.bias[0] += 1.5  # So that a flip takes several edits.
+    sure = labelled(victim, [one.text for one in long])
+    stand_in(monkeypatch, victim, 1)
+    for key, value in {"TOKENS_AN_EDIT": 15, "PASSES_A_SCREEN": -100, "SETTLED_LOSS": 0.5}.items():
+        monkeypatch.setattr(screened, key, value)
+
+    def run(small_gain):
+        monkeypatch.setattr(screened, "SMALL_GAIN", small_gain)
+        records = attack(name, sure, Tools(victim, wordnet, search="screened"), budgets=[12])
+        return records, victim.outputs(records.text).loss([one.label for one in sure])
+
+    (checked, loss), (trusting, trusted_loss) = run(-np.inf), run(np.inf)
+    assert trusting.queries.sum() < checked.queries.sum()
+    assert trusted_loss.mean() == pytest.approx(loss.mean(), abs=0.1)
+    assert (trusted_loss > 0).any() or name == "saliency"
+    assert trusting.edits.map(len).sum() <= 1.1 * checked.edits.map(len).sum()
 
 
 def test_a_short_text_past_its_flip_costs_less_and_stays_fooled(examples, quick, monkeypatch):

@@ -111,11 +111,15 @@ def request(size, **others):
 CPU_JOB = MODEL_JOB = request(STUDY.cluster.cpu)
 if STUDY.device != "cpu":
     MODEL_JOB = request(STUDY.cluster.gpu, gpu=1, gpu_model=STUDY.cluster.gpu.type)
-MODEL_THREADS = STUDY.threads
 
 # On a workstation, Snakemake would otherwise start any number of GPU jobs on one card.
 if (CARDS := visible_gpus()) and "gpu" not in workflow.global_resources:
     workflow.register_resource("gpu", len(CARDS))
-    # And a card would stand idle for want of cores.
-    if STUDY.device != "cpu" and workflow.resource_settings.cores:
-        MODEL_THREADS = min(STUDY.threads, max(1, workflow.resource_settings.cores // len(CARDS)))
+
+
+def model_threads(wildcards):
+    """On one machine, a job for each card or else two jobs, as much of a job uses only one core."""
+    if not workflow.is_main_process or workflow.non_local_exec:
+        return STUDY.threads
+    jobs = len(CARDS) if CARDS and STUDY.device != "cpu" else 2
+    return min(STUDY.threads, max(1, workflow.cores // jobs))

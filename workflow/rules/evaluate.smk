@@ -112,7 +112,7 @@ rule evaluate_validity:
         "<run_logs>/evaluate_validity.log",
     conda:
         ENV
-    threads: MODEL_THREADS
+    threads: model_threads
     resources:
         **MODEL_JOB,
     params:

@@ -61,7 +61,7 @@ rule train_vgg:
         task=tasks(lambda task: task.vgg),
     conda:
         ENV
-    threads: MODEL_THREADS
+    threads: model_threads
     resources:
         **MODEL_JOB,
     params:

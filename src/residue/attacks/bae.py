@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, PositiveInt
 
-from residue.attacks.base import Aside, Asking
+from residue.attacks.base import Asking
 from residue.attacks.search.constrained_swap import ConstrainedSwap
 from residue.attacks.search.draft import Draft, Swaps
 from residue.core.names import short_name
@@ -53,7 +53,7 @@ class BAE(ConstrainedSwap):
             gaps += [Edit(word.start, word.start, "{} "), Edit(word.end, word.end, " {}")]
         model = _masked_model(draft.tools.models["language_model"], draft.tools.victim)
         masked = [self._masked(draft, gap, model.mask) for gap in gaps]
-        proposals = yield Aside(model.proposals, masked)
+        proposals = yield from draft.consult(model.proposals, masked)
         edits = (
             replace(gap, new=gap.new.format(new))
             for gap, words in zip(gaps, proposals, strict=True)

@@ -1,15 +1,13 @@
 """Which edits TextFooler and BAE allow: those that keep the part of speech and the meaning."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from residue.attacks.base import Aside, Asking
+from residue.attacks.base import Asking
 from residue.attacks.search.draft import Draft, Swaps
 from residue.text.edits import Edit, after_edits, apply_edits
 from residue.text.windows import COMPARED_WORDS, stretch, word_at
@@ -44,7 +42,6 @@ class Constraints:
     least_similarity: float
     tags_original: bool
     compares_original: bool
-    _embeddings: dict[str, np.ndarray] = field(default_factory=dict)
 
     def passing(self, swaps: Swaps) -> Asking[dict[Edit, float]]:
         """Those of one word's edits that are allowed, each with its cosine."""
@@ -80,7 +77,7 @@ class Constraints:
         return len(tags) == 1 or tags == INTERCHANGEABLE
 
     def _similar(self, edits: Iterable[Edit]) -> Asking[dict[Edit, float]]:
-        text, made, known = self.draft.example.text, self.draft.edits, self._embeddings
+        text, made = self.draft.example.text, self.draft.edits
         base = () if self.compares_original else made
         reference, cosines, pairs = apply_edits(text, base), dict.fromkeys(edits, 1.0), {}
         for edit in cosines:
@@ -90,10 +87,10 @@ class Constraints:
                     stretch(reference, after_edits(edit, base).start, COMPARED_WORDS),
                     stretch(edited, after_edits(edit, made).start, COMPARED_WORDS),
                 )
-        if unknown := [one for pair in pairs.values() for one in pair if one not in known]:
-            found = yield Aside(self.encoder.embeddings, unknown)
-            known.update(zip(unknown, found, strict=True))
-        cosines |= {edit: float(known[old] @ known[new]) for edit, (old, new) in pairs.items()}
+        stretches = [one for pair in pairs.values() for one in pair]
+        found = yield from self.draft.consult(self.encoder.embeddings, stretches)
+        for edit, old, new in zip(pairs, found[::2], found[1::2], strict=True):
+            cosines[edit] = float(old @ new)
         return {edit: one for edit, one in cosines.items() if one >= self.least_similarity}
 
 

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
-from residue.attacks.base import Asking, Exactly, Example, Reply, Tools
+from residue.attacks.base import Aside, Asking, Exactly, Example, Reply, Tools
 from residue.text.edits import Edit, apply_edits
 from residue.text.words import Word
 from residue.victims.outputs import Outputs
@@ -29,18 +30,21 @@ class Draft:
         self.max_queries: int | None = None  # Past these, a text is not run and not allowed.
         # Of the next swaps to the text, if the attack measures that.
         self.similarity: dict[Edit, float] = {}
+        self.words_left = math.inf  # The most that the search may try after the present one.
         self.goal = 0.0  # The least probability that a wrong class must have, besides the highest.
         self._known: dict[str, tuple[np.ndarray, float, bool]] = {}
+        self._heard: dict[tuple[Callable, str], Any] = {}
 
     @property
     def is_spent(self) -> bool:
         return self.queries >= (self.max_queries or math.inf)
 
-    def afresh(self) -> "Draft":
-        """An exact one with no edits, which asks nothing that this one has asked."""
-        new = Draft(self.example, self.words, self.swaps, self.tools)
-        new.queries, new._known = self.queries, self._known
-        return new
+    def consult(self, model: Callable, texts: Sequence[str]) -> Asking[list[Any]]:
+        """Another model's answer for each text. It is asked about none twice."""
+        if new := [text for text in dict.fromkeys(texts) if (model, text) not in self._heard]:
+            for text, answer in zip(new, (yield Aside(model, new)), strict=True):
+                self._heard[model, text] = answer
+        return [self._heard[model, text] for text in texts]
 
     def loss(self) -> Asking[float]:
         """Of the text as edited so far."""

@@ -102,22 +102,25 @@ def _team(
         if not searches:
             return
         quick: dict[int, list[str]] = {}
-        asides: dict[Callable, dict[int, Any]] = defaultdict(dict)
         finished = {}
-        for row, reply in replies.items():
-            try:
-                if isinstance(asked := searches[row].send(reply), Aside):
-                    asides[asked.answer][row] = asked.question
-                else:
-                    (exact if isinstance(asked, Exactly) else quick)[row] = asked
-            except StopIteration as end:
-                del searches[row]
-                finished[row] = end.value
-        replies = {}
-        for whom, questions in asides.items():
-            replies.update(zip(questions, whom(list(questions.values())), strict=True))
+        # The victim waits until every search asks for it. That keeps them in step, so that each
+        # model has a few large batches and not many small ones.
+        while replies:
+            asides: dict[Callable, dict[int, Any]] = defaultdict(dict)
+            for row, reply in replies.items():
+                try:
+                    if isinstance(asked := searches[row].send(reply), Aside):
+                        asides[asked.answer][row] = asked.question
+                    else:
+                        (exact if isinstance(asked, Exactly) else quick)[row] = asked
+                except StopIteration as end:
+                    del searches[row]
+                    finished[row] = end.value
+            replies = {}
+            for whom, questions in asides.items():
+                replies.update(zip(questions, whom(list(questions.values())), strict=True))
         # Checks in float32 come one at a time, and a batch of one costs several times its share.
-        if exact and (len(exact) >= at_once // 2 or not (replies or quick)):
+        if exact and (len(exact) >= at_once // 2 or not quick):
             replies |= answer(exact, tools.victim.outputs(_candidates(exact)))
             exact = {}
         # These come last, and are read only in the next turn: until then nothing waits for them.

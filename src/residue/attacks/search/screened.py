@@ -16,8 +16,11 @@ GROWTH, GROWTH_TOKENS = 10, 20  # A shortlist gains one for each tenth of the to
 TOKENS_AN_EDIT = 40  # An estimate is stale after one edit for so many of the text's tokens.
 PASSES_A_SCREEN = 2  # What a screen costs, besides a backward pass for each rival class.
 WORDS_AHEAD = 5  # A screen takes in at least so many of the words to come.
-FEW_EDITS = 16  # To rank the words of a short text, so many are run and not estimated.
-SETTLED_LOSS = 2
+SETTLED_LOSS = 2  # A text is well past its flip from this loss on, or far from it below minus this.
+# On a long text, a gain as small as this is estimated about as well as int8 would measure it.
+SMALL_GAIN = 0.25
+CAUTION = 3  # Unrun swaps might have done this many times what was estimated.
+NARROW_MISS = -3  # A search that fails above this loss may succeed with the words in another order.
 NOTHING = Edit(0, 0, "")
 
 Candidate = TypeVar("Candidate")
@@ -53,12 +56,28 @@ class ScreenedDraft(Draft):
         self._alone: dict[Edit, Estimate] = {}
         # An edit's newest estimate, with its gain, and the number of edits that were made then.
         self._latest: dict[Edit, tuple[Estimate, float, int]] = {}
-        self._believed: dict[tuple[Edit, ...], float] = {}  # Losses of texts that were not run.
+        # Of a text that was not run: its loss, and how much of that is only estimated.
+        self._believed: dict[tuple[Edit, ...], tuple[float, float]] = {}
+        self._is_plain = self.tools.guide is None and not self.tools.victim.is_regression
+        self._runs_all = False
         self._expected: Iterator[Swaps] = iter(())
+
+    def again(self, loss: float) -> Draft:
+        """To start over with, after it has run out of words at this loss. It runs every swap.
+
+        The estimates can miss one swap that flips a sure answer. Only after a narrow miss is it
+        worth ranking the words exactly too, which costs as much again.
+        """
+        new = Draft(self.example, self.words, self.swaps, self.tools)
+        if loss < NARROW_MISS:
+            new = ScreenedDraft(new, self._tokens, self._stops)
+            new._alone, new._runs_all = self._alone, True
+        new.queries, new._known, new._heard = self.queries, self._known, self._heard
+        return new
 
     def loss(self) -> Asking[float]:
         if self.edits in self._believed:
-            return self._believed[self.edits]
+            return self._believed[self.edits][0]
         return (yield from super().loss())
 
     def foresee(self, edits: Iterable[Edit]) -> None:
@@ -68,7 +87,7 @@ class ScreenedDraft(Draft):
         self._expected = filter(None, words)
 
     def alone(self, edits: Sequence[Edit]) -> Asking[np.ndarray]:
-        if len(edits) <= FEW_EDITS and not self._is_long:
+        if len(edits) <= self._screen_cost and not self._is_long:
             return (yield from super().alone(edits))
         return -np.array([one.negated_loss for one in (yield from self._estimated_alone(edits))])
 
@@ -78,21 +97,28 @@ class ScreenedDraft(Draft):
         best = min((yield from self._estimated_alone(swaps)))
         return -np.inf if best.excess else -best.negated_loss
 
+    def is_fooled(self) -> Asking[bool]:
+        return self.edits not in self._believed and (yield from super().is_fooled())
+
     def best(self, swaps: Swaps) -> Asking[tuple[Edit, float]]:
         next(self._expected, None)
-        is_won = yield from self._is_won()
-        size, is_settled = self._shortlist_size(is_won), is_won and self._is_long
-        self._tried += 1
-        if not is_settled and self._are_few(swaps, size):
+        if self._runs_all:
             return (yield from super().best(swaps))
-        if self._wants_screen(swaps, size, is_won):
+        is_won = yield from self._is_won()
+        size, trusts = self._shortlist_size(is_won), (yield from self._trusts(0))
+        self._tried += 1
+        if not trusts and self._are_few(swaps, size):
+            return (yield from super().best(swaps))
+        if self._wants_screen(swaps, size, is_won, trusts):
             self._expected, later = tee(self._expected)
-            ahead = chain.from_iterable(islice(later, max(WORDS_AHEAD, self._life)))
+            # What is estimated for a short text past its flip is kept to the end.
+            words = len(self.words) if is_won and not trusts else max(WORDS_AHEAD, 2 * self._life)
+            ahead = chain.from_iterable(islice(later, int(min(words, self.words_left))))
             yield from self._screen([*swaps, *ahead], self.edits)
         estimates, gains, _ = zip(*map(self._latest.__getitem__, swaps), strict=True)
-        if self._is_long and (yield from self._is_won()):
+        if (yield from self._trusts(max(gains))):
             swap, loss = swaps[np.argmax(gains)], (yield from self.loss()) + max(gains)
-            self._believed[*self.edits, swap] = loss
+            self._believed[*self.edits, swap] = loss, self._unchecked + max(gains)
             return swap, loss
         for shortlist in likeliest(swaps, estimates, size):
             swap, loss = yield from super().best(tuple(shortlist))
@@ -105,13 +131,27 @@ class ScreenedDraft(Draft):
 
         An attack that stops at the flip is judged by its edits, so each must do much.
         """
+        if is_won:
+            return 1
         size = max(1 + self._stops, round(math.sqrt(SHORTLIST_TOKENS / (self._tokens + 2))))
-        return size if is_won else size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
+        return size + GROWTH * self._tried // max(GROWTH_TOKENS, self._tokens)
 
     def _is_won(self) -> Asking[bool]:
-        """Whether the text is well past its flip. A long one is then settled: no swap is run."""
-        is_plain = self.tools.guide is None and not self.tools.victim.is_regression
-        return is_plain and not self._stops and (yield from self.loss()) > SETTLED_LOSS
+        """Whether the text is well past its flip."""
+        return self._is_plain and not self._stops and (yield from self.loss()) > SETTLED_LOSS
+
+    def _trusts(self, gain: float) -> Asking[bool]:
+        """Whether to take a swap of this estimated gain unrun: in a long text, far from a flip."""
+        if not (self._is_long and self._is_plain):
+            return False
+        checked = (yield from self.loss()) - self._unchecked
+        is_far = checked + CAUTION * (self._unchecked + gain) < -SETTLED_LOSS
+        return (is_far and gain < SMALL_GAIN) or (yield from self._is_won())
+
+    @property
+    def _unchecked(self) -> float:
+        """How much of the text's loss is only estimated."""
+        return self._believed.get(self.edits, (0, 0))[1]
 
     def _are_few(self, swaps: Swaps, size: int) -> bool:
         """Whether to run them all. A search that may end at once cannot spread a screen's cost."""
@@ -120,11 +160,13 @@ class ScreenedDraft(Draft):
         pays_alone = self._stops and not self._is_long and swaps[0] not in self._latest
         return unrun <= size + pays_alone * self._screen_cost
 
-    def _wants_screen(self, swaps: Swaps, size: int, is_won: bool) -> bool:
+    def _wants_screen(self, swaps: Swaps, size: int, is_won: bool, trusts: bool) -> bool:
         if not all(swap in self._latest for swap in swaps):
             return True
-        is_stale = len(self.edits) - self._latest[swaps[0]][2] >= self._life
-        return is_stale and (self._is_long if is_won else len(swaps) > size + self._screen_cost)
+        age = len(self.edits) - self._latest[swaps[0]][2]
+        if trusts:
+            return age >= max(self._life, self._screen_cost)
+        return age >= self._life and not is_won and len(swaps) > size + self._screen_cost
 
     @property
     def _screen_cost(self) -> int:
@@ -145,4 +187,4 @@ class ScreenedDraft(Draft):
         for edit, one in zip(edits, found, strict=True):
             self._latest[edit] = one, own.negated_loss - one.negated_loss, len(made)
         if made in self._believed:
-            self._believed[made] = -own.negated_loss
+            self._believed[made] = -own.negated_loss, 0

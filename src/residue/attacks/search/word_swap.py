@@ -5,8 +5,9 @@ stops. The search takes the words in turn, and keeps a word's best swap if that 
 """
 
 from collections.abc import Generator, Sequence
-from functools import cache, partial
+from functools import cache
 from inspect import GEN_CLOSED, getgeneratorstate
+from itertools import repeat
 from typing import Any, ClassVar
 
 import numpy as np
@@ -67,21 +68,20 @@ class WordSwap(EngineAttack):
             Draft(example, words, cache(swaps), tools)
             for example, words in zip(examples, tools.editable_words(examples), strict=True)
         ]
-        search = self._search
-        if self.search_kind(tools) == "screened":
-            lengths = tools.victim.count_tokens([example.text for example in examples])
-            screened = partial(ScreenedDraft, stops_at_flip=self.stops_at_flip)
-            drafts, search = list(map(screened, drafts, lengths)), self._screened_search
-        rankings = self.rankings(drafts, tools)
-        return [search(*pair, tools) for pair in zip(drafts, rankings, strict=True)]
+        if self.search_kind(tools) == "exact":
+            return list(map(self._search, drafts, self.rankings(drafts, tools), repeat(tools)))
+        lengths = tools.victim.count_tokens([example.text for example in examples])
+        screened = list(map(ScreenedDraft, drafts, lengths, repeat(self.stops_at_flip)))
+        rankings = self.rankings(screened, tools)
+        return list(map(self._screened_search, screened, rankings, repeat(tools)))
 
-    def _screened_search(self, draft: Draft, ranking: Ranking, tools: Tools) -> Search:
-        """If it runs out of words before a flip, the exact search has the budgets that are left."""
+    def _screened_search(self, draft: ScreenedDraft, ranking: Ranking, tools: Tools) -> Search:
+        """If it runs out of words before a flip, a second search has the budgets that are left."""
         found = yield from self._search(draft, ranking, tools)
         if not self.stops_at_flip or tools.adapting or getgeneratorstate(ranking) != GEN_CLOSED:
             return found
-        exact, last = draft.afresh(), found[max(found)]
-        again = yield from self._search(exact, self.rankings([exact], tools)[0], tools)
+        second, last = draft.again((yield from draft.loss())), found[max(found)]
+        again = yield from self._search(second, self.rankings([second], tools)[0], tools)
         return {budget: again[budget] if one is last else one for budget, one in found.items()}
 
     def _search(self, draft: Draft, ranking: Ranking, tools: Tools) -> Search:
@@ -96,6 +96,7 @@ class WordSwap(EngineAttack):
             if not (swaps := (yield from _next_swaps(ranking))):
                 break
             tried += 1
+            draft.words_left = most * words_an_edit - tried
             asks = self.adapts or tools.avoiding
             swap, new_loss = (yield from draft.best(swaps)) if asks else (swaps[0], 0)
             # An attack that takes no notice of the loss keeps any swap that is allowed.

@@ -16,8 +16,8 @@ from residue.victims.queued import Arriving, send
 from residue.victims.text.fast.packed import PackedEncoder
 
 # Candidates times the tokens that they attend to, in one step. On a CPU that stays in the cache.
-PAIRS = {"cpu": 2**16, "cuda": 2**21}
-CANDIDATES = {"cpu": 512, "cuda": 2**15}
+PAIRS = {"cpu": 2**15, "cuda": 2**21}
+CANDIDATES = {"cpu": 256, "cuda": 2**15}
 HIDDEN = -1e9  # The attention score of what is not there. Minus infinity would give NaNs.
 MOST_LOG_WEIGHT = 30
 
