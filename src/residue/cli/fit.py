@@ -8,6 +8,7 @@ import typer
 
 from residue.cli import options as flags
 from residue.core.errors import ResidueError
+from residue.detectors.second_look.defaults import EXTRA_COST, LANGUAGE_MODEL
 from residue.user_files.files import read_labelled
 from residue.user_files.source import FileOptions, quietly
 
@@ -36,10 +37,10 @@ def fit(
             metavar="SHARE",
             help="What second looks may add to a prediction's cost. Below 1, no language model.",
         ),
-    ] = 1.5,
+    ] = EXTRA_COST,
     language_model: Annotated[
         str, typer.Option(metavar="NAME", help="A masked language model: a hub name or a folder.")
-    ] = "distilbert/distilbert-base-uncased",
+    ] = LANGUAGE_MODEL,
     options: FileOptions = flags.FILE_FLAGS,
     labels_are: flags.LabelReading = "auto",
     no_labels: flags.NoLabels = False,
@@ -70,17 +71,17 @@ def fit(
             logger.warning("the model's own answers replace the labels of %s", error)
 
     settings = FitOptions(
-        false_alarms,
-        budget,
-        max_texts,
-        attacked_texts,
-        seed,
-        extra_cost,
-        language_model,
-        device,
-        search,
-        search_precision,
-        WordNet(wordnet_dir),
+        false_alarms=false_alarms,
+        budget=budget,
+        max_texts=max_texts,
+        attacked_texts=attacked_texts,
+        seed=seed,
+        extra_cost=extra_cost,
+        language_model=language_model,
+        device=device,
+        search=search,
+        search_precision=search_precision,
+        wordnet=WordNet(wordnet_dir),
         as_flags=True,
     )
     flags.check_writable("--out", out)

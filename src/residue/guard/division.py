@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from residue.attacks.base import SearchKind
 from residue.core.errors import ResidueError
 from residue.core.keyed import keyed_integer
-from residue.detectors.second_look.detector import EXTRA_COST, LANGUAGE_MODEL
+from residue.detectors.second_look.defaults import EXTRA_COST, LANGUAGE_MODEL
 from residue.stats import conformal
 from residue.text.wordnet import WordNet
 
@@ -19,7 +19,7 @@ MOST_HELD_OUT = 2000  # Unless the rate needs more.
 MOST_EDITS = 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FitOptions:
     """They are checked at once, before any model is loaded."""
 

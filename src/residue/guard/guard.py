@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from residue.core.errors import ResidueError
-from residue.detectors.second_look.detector import EXTRA_COST, LANGUAGE_MODEL, SecondLook
+from residue.detectors.second_look.defaults import EXTRA_COST, LANGUAGE_MODEL
+from residue.detectors.second_look.detector import SecondLook
 from residue.guard.assessment import Assessment
 from residue.guard.division import FitOptions, check_rate, divide
 from residue.guard.fitting import fit_guard
@@ -46,14 +47,14 @@ class Guard:
     ) -> "Guard":
         """`model` is a name, a folder, a pipeline, or a loaded model with its `tokenizer`."""
         options = FitOptions(
-            false_alarms,
-            budget,
-            max_texts,
-            attacked_texts,
-            seed,
-            extra_cost,
-            str(language_model),
-            device,
+            false_alarms=false_alarms,
+            budget=budget,
+            max_texts=max_texts,
+            attacked_texts=attacked_texts,
+            seed=seed,
+            extra_cost=extra_cost,
+            language_model=str(language_model),
+            device=device,
         )
         for place, text in enumerate(texts := _checked(texts, "fit")):
             if cause := flaw(text):

@@ -6,7 +6,7 @@ from pathlib import Path
 from residue.core.busy import advice
 from residue.core.errors import ResidueError, first_line
 from residue.core.hub import download, look_up
-from residue.detectors.second_look.detector import LANGUAGE_MODEL
+from residue.detectors.second_look.defaults import LANGUAGE_MODEL
 from residue.victims.own.model import locate_model
 
 logger = logging.getLogger("residue")

@@ -17,23 +17,32 @@ _LOOKING_UP = Lock()  # SymSpell's look-ups share their scratch space.
 
 
 @cache
+def _counts(name: str) -> dict[str, int]:
+    """Of each word or pair of a list, in its order."""
+    with (files("symspellpy") / name).open(encoding="utf-8") as file:
+        parted = (line.rpartition(" ") for line in file)
+        return {entry: int(count) for entry, _, count in parted}
+
+
+@cache
 def _speller() -> Any:
+    """Its index of slips takes far longer to build than the lists to read. Hold `_LOOKING_UP`."""
     from symspellpy import SymSpell
 
     speller = SymSpell(max_dictionary_edit_distance=1)
-    speller.load_dictionary(str(files("symspellpy") / WORDS), 0, 1)
-    speller.load_bigram_dictionary(str(files("symspellpy") / PAIRS), 0, 2)
+    for word, count in _counts(WORDS).items():
+        speller.create_dictionary_entry(word, count)
     return speller
 
 
 def is_word(spelled: str) -> bool:
     """This and the rest take words in lower case."""
-    return spelled in _speller().words
+    return spelled in _counts(WORDS)
 
 
 def frequency(word: str) -> float:
     """The logarithm of its count in books, to the base 10."""
-    return math.log10(count) if (count := _speller().words.get(word)) else UNLISTED
+    return math.log10(count) if (count := _counts(WORDS).get(word)) else UNLISTED
 
 
 def log_chance(word: str) -> float:
@@ -43,7 +52,7 @@ def log_chance(word: str) -> float:
 
 def pair_frequency(first: str, second: str) -> float | None:
     """The same for one word after another, if the pair is common enough to be listed."""
-    return math.log10(count) if (count := _speller().bigrams.get(f"{first} {second}")) else None
+    return math.log10(count) if (count := _counts(PAIRS).get(f"{first} {second}")) else None
 
 
 @lru_cache(2**16)
@@ -80,7 +89,7 @@ def _consonants(word: str) -> str:
 @cache
 def _by(key: Callable[[str], str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
-    for word, count in _speller().words.items():
+    for word, count in _counts(WORDS).items():
         if count >= 10**USUAL:
             groups.setdefault(key(word), []).append(word)
     return groups
@@ -98,7 +107,7 @@ def filled(pattern: str) -> str:
 
 @cache
 def _of_length(length: int) -> list[str]:
-    words = (word for word in _speller().words if len(word) == length and word.isalpha())
+    words = (word for word in _counts(WORDS) if len(word) == length and word.isalpha())
     return sorted(words, key=frequency, reverse=True)
 
 

@@ -15,6 +15,7 @@ from residue.detectors.base import FittingData, TokenDetector
 from residue.detectors.findings import Finding
 from residue.detectors.layers import count_layers
 from residue.detectors.mix import Mix
+from residue.detectors.second_look.defaults import EXTRA_COST, LANGUAGE_MODEL
 from residue.detectors.second_look.familiarity import Familiarity
 from residue.text.edits import Edit
 from residue.victims.outputs import Outputs
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
     from residue.victims.text.language import LanguageModel
     from residue.victims.text.victim import TextVictim
 
-LANGUAGE_MODEL = "distilbert/distilbert-base-uncased"
-EXTRA_COST, LANGUAGE_COST = 1.5, 1  # The default, and the least that pays for a language model.
+LANGUAGE_COST = 1  # The least extra cost that pays for a language model.
 DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # Of the layers that the probe reads.
 INT8_COST = 0.5  # Of a pass, against one in float32.
 FEWEST_DOUBTED = 0.1  # Of clean texts. With fewer, second looks would hardly choose among them.
@@ -50,6 +50,7 @@ class SecondLook(TokenDetector):
     int8: bool = True
 
     _language: Any = PrivateAttr(None)
+    _known: Familiarity | None = PrivateAttr(None)
 
     @property
     def models(self) -> dict[str, str]:
@@ -97,6 +98,7 @@ class SecondLook(TokenDetector):
         count = max(training.FOLDS, int((sizes * (1 + FEWEST_VARIANTS) <= self.tokens).sum()))
         each = int(np.clip(self.tokens // sizes[:count][-1] - 1, FEWEST_VARIANTS, MOST_VARIANTS))
         self.state.update(Familiarity.learn(texts).state)
+        self._known = None
         texts, spare = texts[:count], texts[count:]
         examples = training.numbered(texts, tools)
         tools = replace(tools, learned=corrupting.APPENDING.learn(examples, tools))
@@ -167,6 +169,11 @@ class SecondLook(TokenDetector):
     ) -> np.ndarray:
         return np.array([one.score for one in self.find(self._victim_of(instruments), texts)])
 
+    def _familiarity(self) -> Familiarity:
+        """Threads that meet here each make an equal one."""
+        self._known = self._known or Familiarity.of(self.state)
+        return self._known
+
     def _victim_of(self, instruments: "Instruments") -> "TextVictim":
         if self.models and not self._language:
             self.consult(instruments.model_folders["language_model"], instruments.victim)
@@ -175,7 +182,7 @@ class SecondLook(TokenDetector):
     def _of_words(self, texts: Sequence["Suspects"], victim: "TextVictim") -> list[Finding]:
         from residue.detectors.second_look.undoing import UNDOUBTED, weighed
 
-        state, familiarity = self.state, Familiarity.of(self.state)
+        state, familiarity = self.state, self._familiarity()
         gate, findings = state["gate"].item(), []
         looks = iter(self._look_again([one for one in texts if one.doubt >= gate], victim))
         for one in texts:
@@ -194,13 +201,14 @@ class SecondLook(TokenDetector):
     def _checks(self, victim: "TextVictim") -> dict[str, "Check"]:
         from residue.detectors.second_look.checks import undisguised, without_filler
 
-        known = Familiarity.of(self.state)
-        return {"disguise": undisguised, "filler": partial(without_filler, known)}
+        return {"disguise": undisguised, "filler": partial(without_filler, self._familiarity())}
 
     def _look_again(self, doubted: Sequence["Suspects"], victim: "TextVictim") -> list["Look"]:
         from residue.detectors.second_look.undoing import look_again
 
         assert self._language or not self.models, "call `consult` first"
+        if not doubted:  # Even with no texts, the victim would pack its weights in int8.
+            return []
         mask = victim.tokenizer.mask_token or ""
         return look_again(doubted, mask, self._runner(victim), self._language)
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from anyascii import anyascii
 
 from residue.text import lexicon
@@ -15,6 +14,8 @@ from residue.text.words import FUNCTION_WORDS, Word, all_words
 from residue.victims.outputs import Outputs
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from residue.victims.text.victim import TextVictim, TokenStates
 
 FACTS = 13  # The values after a word's states.
@@ -48,10 +49,12 @@ def glance(
     victim: "TextVictim",
     texts: Sequence[str],
     layers: Sequence[int],
-    keep: Callable[[torch.Tensor], Any],
+    keep: Callable[["Tensor"], Any],
     quick: bool = False,
 ) -> list[Glance]:
     """`keep` makes what is kept of [words, states and facts], which would soon fill the memory."""
+    import torch
+
     found: dict[int, Glance] = {}
 
     def visit(batch: "TokenStates") -> None:

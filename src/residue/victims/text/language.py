@@ -7,7 +7,7 @@ Its neighbours have seen the hidden word, so this only approximates a pass for e
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +16,13 @@ import torch
 import transformers
 
 from residue.core.errors import ResidueError
+from residue.victims.batch_parts import BatchParts
 from residue.victims.batching import batch_by_length
+from residue.victims.loading.pretrained import load_tokenizer, token_limit
 from residue.victims.queued import send
 from residue.victims.text.architectures import FAMILIES
-from residue.victims.text.companions import MAX_PADDING, Companion
+from residue.victims.text.companions import MAX_PADDING, load_complete
+from residue.victims.text.fast.linear import quicken
 from residue.victims.text.tokens import padded
 from residue.victims.text.victim import BATCH_TOKENS, TextVictim
 
@@ -35,11 +38,17 @@ class Passage(NamedTuple):
     places: Sequence[Place]
 
 
-class LanguageModel(Companion):
-    """Threads take turns at it."""
+class LanguageModel:
+    """On the victim's device, and at its search precision. Threads take turns at it."""
 
     def __init__(self, folder: Path, victim: TextVictim) -> None:
-        super().__init__(transformers.AutoModelForMaskedLM, folder, victim)
+        self.device, self.batch_parts = victim.device, BatchParts()
+        kind = transformers.AutoModelForMaskedLM
+        self.model = load_complete(kind, folder, torch.float32).to(self.device)
+        self.tokenizer = load_tokenizer(folder)
+        self.max_tokens = token_limit(self.model, self.tokenizer)
+        # Packing takes longer than loading, and many texts get no second look.
+        self._quicken = cache(partial(quicken, self.model, victim.search_precision))
         if (family := self.model.config.model_type) not in FAMILIES:
             raise ResidueError(
                 f"{folder} is a {family} model, and the language model must be one of "
@@ -67,6 +76,7 @@ class LanguageModel(Companion):
         if not passages:
             return []
         with self._turn:
+            self._quicken()
             read = self.tokenizer(
                 [one.text for one in passages],
                 truncation=True,
