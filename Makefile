@@ -23,11 +23,13 @@ test-hub: install
 test-slurm: install
 	tests/slurm/run $(BIN)/pytest tests/slurm/ended_jobs.py tests/slurm/on_slurm.py $(ARGS)
 
-# ARGS goes to Snakemake, which trains the victims first: ARGS="--config data_dir=DIR".
-# CASES goes to benchmarks/speed.py: CASES="tweets bae --data-dir DIR".
+# DATA is a folder of datasets and word lists to read in place of downloads, as `data_dir` is.
 bench: install
-	$(BIN)/snakemake --cores all table2 --configfile benchmarks/victims.yaml $(ARGS)
-	$(BIN)/python benchmarks/speed.py $(CASES)
+	$(BIN)/snakemake --cores all results/bench/work/twitter/seed-0/victim \
+		results/bench/work/imdb/inputs.parquet --configfile benchmarks/victims.yaml \
+		$(if $(DATA),--config data_dir=$(DATA))
+	$(BIN)/python benchmarks/speed.py $(if $(DATA),--data-dir $(DATA))
+	$(BIN)/python benchmarks/interfaces.py
 
 bench-gpu: install
 	rm -rf results/bench/gpu

@@ -131,7 +131,7 @@ task_settings:
       classes: [animal, plant, food, person, location, artifact]  # Their names, from class 0.
       grades: null  # [lowest, highest] makes this a regression, rescaled to run from 0 to 6.
     splits:
-      train_size: 4000  # How many training inputs to use, dev included. null is all.
+      train_size: 3000  # How many training inputs to use, dev included. null is all.
       test_size: 600  # Likewise.
       dev_limit: 1000  # dev is a tenth of the training inputs, and at most this many.
     victim:

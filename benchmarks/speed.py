@@ -6,15 +6,19 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import cases
 import numpy as np
+import pandas as pd
 import torch
 from cases import Case
 
+from residue.attacks.pgd import EmbeddingPGD
 from residue.attacks.registry import ATTACKS
+from residue.attacks.tensor.perturbing import run_perturbation
 from residue.attacks.textattack.environment import (
     build_environment,
     environment_name,
@@ -26,6 +30,8 @@ from residue.attacks.textattack.launch import variables
 from residue.study.lineage.machine import describe_hardware
 from residue.text.diffs import make_record
 from residue.text.words import FUNCTION_WORDS
+from residue.victims.text.embedded import EmbeddedVictim
+from residue.victims.text.precision import quickest
 
 HERE = Path(__file__).parent
 NO_LIMIT = 1000  # TextAttack's PWWS has no budget.
@@ -110,9 +116,22 @@ def saliency() -> None:
     trial.ours(trial.ours(search="exact"))
 
 
-def scale() -> None:
-    few, many = (Trial(cases.sentences(ASKED.sentences, count), "pwws") for count in (30, 300))
-    many.ours(few.ours(command=True), command=True)
+def pgd() -> None:
+    """The usual rival would be the same passes in float32. The step is chosen once, for both."""
+    case, attack, rival = cases.tweets(64), EmbeddingPGD(budgets=[0.1], calibration_inputs=16), 0.0
+    rows = pd.DataFrame(case.examples, columns=["text", "label"]).assign(id=lambda own: own.index)
+    texts, exact = rows.text.tolist(), EmbeddedVictim.load(case.folder, search_precision="float32")
+    learned = attack.learn(quick := quickest(exact, texts), texts, rows.label.to_numpy())
+    for victim in (exact, quick):
+        run_perturbation(attack, victim, texts[:1], rows[:1], learned)
+        started = time.perf_counter()
+        records, outputs = run_perturbation(attack, victim, texts, rows, learned)
+        rate = len(texts) / (time.perf_counter() - started)
+        fooled = outputs.predictions != rows.label[records.id]
+        title = f"`embedding_pgd`, {len(texts)} {case.name}", f"ours, {victim.search_precision}"
+        speed = f"{rate:.3g}", f"{rate / rival:.1f}" if rival else ""
+        print_row(*title, *speed, str(attack.queries), f"{fooled.mean():.2f}", "", "")
+        rival = rate
 
 
 CASES = {
@@ -123,8 +142,9 @@ CASES = {
     ),
     "textfooler": lambda: beside_textattack(Trial(cases.tweets(40), "textfooler")),
     "bae": lambda: beside_textattack(Trial(cases.tweets(40), "bae")),
+    "textfooler_reviews": lambda: beside_textattack(Trial(cases.reviews(8), "textfooler")),
     "saliency": saliency,
-    "scale": scale,
+    "pgd": pgd,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

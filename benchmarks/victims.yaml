@@ -1,4 +1,4 @@
-# The benchmark's victims, trained on a few thousand texts.
+# The benchmark's victim for tweets, and its reviews, which a ready-made DistilBERT reads.
 study: bench
 tasks: [twitter, imdb]
 task_settings:
@@ -7,6 +7,5 @@ task_settings:
     splits: {train_size: 4500, test_size: 100, dev_limit: 300}
     training: {learning_rate: 8.0e-5, batch_size: 16, epochs: 1, schedule: linear}
   imdb:
-    victim: {model: sentence-transformers/all-MiniLM-L6-v2, max_tokens: 256}
+    victim: {max_tokens: 256}
     splits: {train_size: 1600, test_size: 100}
-    training: {learning_rate: 1.0e-4, batch_size: 8, epochs: 1, schedule: linear}

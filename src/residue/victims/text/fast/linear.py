@@ -90,13 +90,13 @@ def differentiable(make: MakeLinear) -> MakeLinear:
     """The gradient goes through the transposed weight, at the same precision and speed."""
 
     def make_both(weight: Tensor, bias: Tensor) -> Linear:
-        forwards = make(weight, bias)
+        forwards = cache(lambda: make(weight, bias))  # Packing takes longer than loading.
         transposed = cache(lambda: make(weight.T.contiguous(), weight.new_zeros(weight.shape[1])))
 
         def apply(inputs: Tensor) -> Tensor:
             if not inputs.requires_grad:
-                return forwards(inputs)
-            return _WithTranspose.apply(inputs, forwards, transposed())
+                return forwards()(inputs)
+            return _WithTranspose.apply(inputs, forwards(), transposed())
 
         return apply
 
