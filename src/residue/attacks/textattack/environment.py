@@ -38,7 +38,7 @@ def build_environment(folder: Path, lists: Sequence[str | Path]) -> Path:
             pins = "".join(Path(file).read_text("utf-8") + "\n" for file in lists)
             # The lists are complete, but another build of PyTorch brings its own CUDA, or none.
             build = _torch_build()
-            install = ("pip", "install", "--compile-bytecode", "--python", python_of(temporary))
+            install = ("pip", "install", "--python", python_of(temporary))
             _uv(*install, *build, "-r", "-", given=CUDA_PINS.sub("", pins) if build else pins)
     return folder
 

@@ -3,6 +3,7 @@
 import logging
 import resource
 import sys
+from functools import lru_cache
 from importlib import metadata
 from typing import Any
 
@@ -12,8 +13,8 @@ import transformers
 from textattack.attack_results import FailedAttackResult, SkippedAttackResult
 from textattack.constraints import PreTransformationConstraint
 from textattack.constraints.semantics.sentence_encoders import SentenceEncoder
-from textattack.shared import AttackedText
-from textattack.shared.utils import set_seed
+from textattack.shared import AttackedText, attacked_text
+from textattack.shared.utils import set_seed, words_from_text
 
 from residue.attacks.base import words_to_edit
 from residue.attacks.textattack.files import Files
@@ -30,21 +31,28 @@ PACKAGES = ("nltk", "textattack", "tokenizers", "torch", "transformers")
 # This many errors before any result are a broken recipe, not awkward texts.
 ERRORS_TO_GIVE_UP = 10
 
+# For each candidate, TextAttack splits each word of the text again, twice.
+_split = lru_cache(4096)(words_from_text)
+attacked_text.words_from_text = lambda text: list(_split(text))
+
 
 class OnlyEditableWords(PreTransformationConstraint):
     """Allows those of TextAttack's words that are, whole, words that our own attacks may edit."""
 
     def __init__(self, victim: TextVictim) -> None:
         self.victim = victim
+        self._spans = lru_cache(1)(self._find_spans)  # A search asks again for each word it tries.
+
+    def _find_spans(self, text: str) -> set[tuple[int, int]]:
+        return {(word.start, word.end) for word in words_to_edit(self.victim, [text])[0]}
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         text = current_text.text
-        spans = {(word.start, word.end) for word in words_to_edit(self.victim, [text])[0]}
         allowed, end = set(), 0
         for number, word in enumerate(current_text.words):
             start = text.index(word, end)  # As TextAttack finds the word that it replaces.
             end = start + len(word)
-            if (start, end) in spans:
+            if (start, end) in self._spans(text):
                 allowed.add(number)
         return allowed
 

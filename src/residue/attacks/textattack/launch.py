@@ -76,6 +76,8 @@ def variables(files: Files, online: bool = False) -> Iterator[dict[str, str]]:
             **({} if online else {"HF_HUB_OFFLINE": "1"}),
             "NLTK_DATA": os.pathsep.join(nltk_data),
             "PYTHONPATH": str(Path(scratch, "code")),
+            # The environment is built with no bytecode, since a recipe imports few of its files.
+            "PYTHONDONTWRITEBYTECODE": "",
             # Some recipes draw from sets of words.
             "PYTHONHASHSEED": "0",
             "PYTHONIOENCODING": "utf-8",

@@ -1,5 +1,6 @@
 """The process that `launch` starts, with the arguments JOB, ASKED and ANSWERED."""
 
+import gc
 import logging
 import os
 import sys
@@ -19,6 +20,7 @@ def work(job: str, spec: dict[str, Any], files: dict[str, Any], **arguments: Any
     # Building a WordNet swap asks NLTK's server for other languages. All we need is on disk.
     nltk.download = lambda *_, **__: True
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
+    gc.set_threshold(200_000)  # Or else seconds go to sweeping the objects that imports leave.
     from residue.attacks.textattack import jobs
 
     recipe = resolve_name(spec["entry"])(**spec["settings"])
