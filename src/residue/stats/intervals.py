@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -21,6 +22,7 @@ FEWEST_TO_TRIM = 5  # Refits.
 Limits = tuple[float, float]
 
 
+@cache
 def limits(metric: str) -> Limits:
     """The values that it can take."""
     known = {BEST_F1: (2 / 3, 1), SHARE: (0, 1), SIGNED: (-1, 1), POSITIVE: (0, np.inf)}
@@ -38,18 +40,18 @@ def interval(draws: np.ndarray, metric: str = "", n: int | None = None) -> tuple
     resampled = draws[1:][np.isfinite(draws[1:])]
     if np.isnan(draws[0]) or not len(resampled):
         return np.nan, np.nan
-    ends = np.r_[draws[0], np.quantile(resampled, [TAIL, 1 - TAIL])]
+    value = draws[0]
+    ends = [value, *np.quantile(resampled, [TAIL, 1 - TAIL])]
     if BEST_F1.fullmatch(metric) or F1_GAP.fullmatch(metric):
-        ends = np.r_[ends, 2 * draws[0] - ends]
+        ends += [2 * value - end for end in ends]
     lowest, highest = limits(metric)
     if n and lowest >= 0 and highest == 1:
         # No resample holds a kind of input that the data lack. By Clopper and Pearson, such inputs
         # could still be this share of all. So a value at a limit is never known exactly.
         unseen = 1 - TAIL ** (1 / n)
-        at_limits = np.isclose(draws[0], [lowest, highest], rtol=0, atol=1e-4)
-        if np.ptp(ends) < 1e-4 or at_limits.any():
-            ends = np.r_[ends, draws[0] - unseen, draws[0] + unseen]
-    low, high = np.clip([ends.min(), ends.max()], lowest, highest)
+        if max(ends) - min(ends) < 1e-4 or _is_at_a_limit(value, (lowest, highest)):
+            ends += [value - unseen, value + unseen]
+    low, high = (min(max(end, lowest), highest) for end in (min(ends), max(ends)))
     return float(low) + 0, float(high) + 0  # Adding nothing turns -0 into 0.
 
 
@@ -61,7 +63,7 @@ def with_unseen(draws: np.ndarray, n: int | None, seed: int, within: Limits) -> 
     resampled = draws[1:]
     if not (n and len(resampled) and within[1] == 1):
         return draws
-    if np.ptp(resampled) >= 1e-4 and not np.isclose(draws[0], within, rtol=0, atol=1e-4).any():
+    if np.ptp(resampled) >= 1e-4 and not _is_at_a_limit(draws[0], within):
         return draws
     levels = _levels(len(resampled), seed)
     unseen = np.sign(levels - 0.5) * (1 - np.minimum(levels, 1 - levels) ** (1 / n))
@@ -76,7 +78,7 @@ def over_refits(draws: np.ndarray, refits: np.ndarray, within: Limits) -> np.nda
     values is given back, and each deviation is divided as in Student's t, since few refits tell
     their spread only roughly.
     """
-    from scipy.special import chdtri, ndtri
+    from scipy.special import ndtri
 
     values = _angles(refits[np.isfinite(refits)], within)
     if (count := len(values)) < 2 or len(draws) == 1 or not np.ptp(values):
@@ -85,9 +87,7 @@ def over_refits(draws: np.ndarray, refits: np.ndarray, within: Limits) -> np.nda
     normal = ndtri((np.arange(count) + 0.625) / (count + 0.25))  # Blom's expected normal values.
     values, normal = (one.clip(*np.sort(one)[[trimmed, -1 - trimmed]]) for one in (values, normal))
     deviations = np.resize(values - values.mean(), len(draws) - 1) / normal.std()
-    freedom = count - 1 - 2 * trimmed
-    doubt = np.sqrt(freedom / chdtri(freedom, _levels(len(deviations), 3)))
-    return _moved(draws, deviations * doubt, within)
+    return _moved(draws, deviations * _doubts(count - 1 - 2 * trimmed, len(deviations)), within)
 
 
 def over_seeds(seeds: Sequence[np.ndarray], within: Limits) -> np.ndarray:
@@ -100,10 +100,29 @@ def over_seeds(seeds: Sequence[np.ndarray], within: Limits) -> np.ndarray:
     table = np.stack([draws[:count] for draws in seeds]).astype(float)
     if len(seeds) == 1 or count == 1:
         return table.mean(0)
+    error = _angles(table[:, 0], within).std(ddof=1) / np.sqrt(len(seeds))
+    return _moved(table.mean(0), error * _students(len(seeds) - 1, count - 1), within)
+
+
+def _is_at_a_limit(value: float, within: Limits) -> bool:
+    return any(abs(value - limit) <= 1e-4 for limit in within)
+
+
+# These two cost more than all else in an interval, and a study asks for few different ones.
+@cache
+def _doubts(freedom: int, count: int) -> np.ndarray:
+    """How many times as large as the measured spread the true one may be, for each resample."""
+    from scipy.special import chdtri
+
+    return np.sqrt(freedom / chdtri(freedom, _levels(count, 3)))
+
+
+@cache
+def _students(freedom: int, count: int) -> np.ndarray:
+    """A value of Student's t for each resample."""
     from scipy.special import stdtrit
 
-    error = _angles(table[:, 0], within).std(ddof=1) / np.sqrt(len(seeds))
-    return _moved(table.mean(0), error * stdtrit(len(seeds) - 1, _levels(count - 1, 0)), within)
+    return stdtrit(freedom, _levels(count, 0))
 
 
 def _angles(values: np.ndarray, within: Limits) -> np.ndarray:

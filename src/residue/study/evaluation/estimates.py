@@ -1,5 +1,6 @@
 """Estimates with their bootstrap draws, and the rows of `metrics.csv` that they become."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -89,10 +90,12 @@ def tabulate_curves(points: Iterable[dict], attack: str, budget: float) -> pd.Da
 def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
     """A row for each task, seed and cell. A task with several seeds also gets their means."""
     rows = estimates.to_dict("records")
-    for _, own in estimates.groupby("task", sort=False):
+    for _, own in estimates.reset_index(drop=True).groupby("task", sort=False):
         if (count := own.seed.nunique()) > 1:
-            cells = own.groupby(KEY_COLUMNS, dropna=False, sort=False)
-            rows += [_average(seeds, count) for _, seeds in cells]
+            cells = defaultdict(list)
+            for at, cell in own.groupby(KEY_COLUMNS, dropna=False, sort=False).ngroup().items():
+                cells[cell].append(rows[at])
+            rows += [_average(seeds, count) for seeds in cells.values()]
     for row in rows:
         draws = np.asarray(row["draws"], float)
         row["value"] = draws[0]
@@ -105,16 +108,16 @@ def summarise(estimates: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _average(seeds: pd.DataFrame, of: int) -> dict:
-    measured = seeds[[not np.isnan(draws[0]) for draws in seeds.draws]]
-    if measured.empty:
-        return {**seeds.iloc[0], "seed": None}
-    notes = [measured.note.iloc[0], seeds_note(measured.seed.tolist(), of)]
+def _average(seeds: list[dict], of: int) -> dict:
+    if not (measured := [row for row in seeds if not np.isnan(row["draws"][0])]):
+        return {**seeds[0], "seed": None}
+    first = measured[0]
+    notes = [first["note"], seeds_note([row["seed"] for row in measured], of)]
     return {
-        **measured.iloc[0],
+        **first,
         "seed": None,
-        "draws": over_seeds(measured.draws.tolist(), limits(measured.metric.iloc[0])),
-        "n": measured.n.min(),
+        "draws": over_seeds([row["draws"] for row in measured], limits(first["metric"])),
+        "n": min((row["n"] for row in measured if pd.notna(row["n"])), default=None),
         "note": "; ".join(filter(None, notes)),
     }
 

@@ -1,6 +1,7 @@
 """What all figures share: a grid of panels, lines with intervals, and each colour's meaning."""
 
 import io
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,10 +73,9 @@ class Figure(View):
 
     def render(self, results: Results, kind: str) -> bytes:
         import matplotlib.figure
-        import seaborn as sns
 
         # Users' titles are not mathematics, and a PDF's text stays text.
-        sns.set_theme("notebook", "whitegrid", font_scale=0.85)
+        _seaborn().set_theme("notebook", "whitegrid", font_scale=0.85)
         matplotlib.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
         figure = matplotlib.figure.Figure(PANEL_INCHES, layout="constrained")
         if not (panels := self.panels(results)):
@@ -118,9 +118,7 @@ def group(title: str) -> str:
 
 def draw_line(axes: Any, rows: pd.DataFrame, label: str, colour: str, **style: Any) -> None:
     """With a band for the intervals, or with bars if the line has markers."""
-    import seaborn as sns
-
-    sns.lineplot(
+    _seaborn().lineplot(
         rows,
         x="x",
         y="value",
@@ -142,6 +140,19 @@ def plain_ticks(axis: Any) -> None:
 
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())
+
+
+def _seaborn() -> Any:
+    """Without SciPy, which is optional for it, serves no line, and takes longer to import."""
+    # None is how Python marks a module as not to be found.
+    hidden: dict[str, Any] = dict.fromkeys({"scipy.stats", "scipy.cluster"} - sys.modules.keys())
+    sys.modules.update(hidden)
+    try:
+        import seaborn
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    return seaborn
 
 
 def _panel_title(results: Results, task: str) -> str:

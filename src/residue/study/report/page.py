@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,17 @@ def write_page(
     path: Path,
     previews: Sequence[dict[str, Any]] = (),
     examples: Sequence[dict[str, Any]] = (),
+    drawn: Mapping[str, bytes] = {},
 ) -> None:
-    """An example's `lender` names the study that it comes from, if that is another."""
+    """An example's `lender` names the study that it comes from, if that is another.
+
+    `drawn` has the PNG of each figure that has been drawn from these results already.
+    """
     tables = {name: layout.fill(results) for name, layout in TABLES.items()}
     if len(results.text_tasks) == 1:
         del tables["tableA3"]  # It would repeat Table 6.
     figures = {
-        name: (figure, base64.b64encode(figure.render(results, "png")).decode())
+        name: (figure, base64.b64encode(drawn.get(name) or figure.render(results, "png")).decode())
         for name, figure in FIGURES.items()
         if figure.panels(results)
     }

@@ -67,7 +67,8 @@ def _draw(summary: Summary, published: Path) -> None:
             if figure.panels(results):
                 figure.write(results, folder / name)
     update_readme(published.absolute().parent.parent.parent / "README.md", results)
-    write_page(results, published / "report.html", examples=_examples_for(published))
+    drawn = {file.stem: file.read_bytes() for file in published.glob("figures/*.png")}
+    write_page(results, published / "report.html", examples=_examples_for(published), drawn=drawn)
 
 
 def _examples_for(published: Path) -> list[dict[str, Any]]:

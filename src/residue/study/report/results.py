@@ -1,10 +1,11 @@
 """A study's summary, as tables and figures look things up in it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, reduce
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
+import numpy as np
 import pandas as pd
 
 from residue.attacks.base import SearchKind
@@ -14,6 +15,8 @@ from residue.study.config.keys import is_adaptive, is_matched
 from residue.study.evaluation.estimates import KEY_COLUMNS, cell_name, seeds_note
 from residue.study.report.earlier import caveat
 from residue.study.report.parts import EARLIER, Summary
+
+NOWHERE = np.empty(0, int)
 
 
 class Searched(NamedTuple):
@@ -42,6 +45,7 @@ class Results(RecordedConfig):
         self.summary, self.provenance, self.seed = summary, summary.provenance, seed
         rows = summary.metrics
         self._of_every_seed = rows.assign(cell=list(map(cell_name, rows.attack, rows.budget)))
+        self._places = cache(self._find_places)
 
     @staticmethod
     def read(folder: Path) -> "Results":
@@ -118,8 +122,11 @@ class Results(RecordedConfig):
         return [name for name in self.config["detectors"] if name in run]
 
     def select(self, **columns: str) -> pd.DataFrame:
-        rows = self.metrics
-        return rows[(rows[list(columns)] == pd.Series(columns)).all(axis=1)]
+        places = (self._places(column).get(value, NOWHERE) for column, value in columns.items())
+        return self.metrics.take(reduce(np.intersect1d, places))
+
+    def _find_places(self, column: str) -> dict[Any, np.ndarray]:
+        return self.metrics.groupby(column).indices
 
     def get(
         self,

@@ -11,6 +11,7 @@ from residue.study.claims.pairing import SIDES
 from residue.study.claims.verdicts import (
     FEWEST_PAIRS,
     MARGIN,
+    Judgement,
     Result,
     combine,
     judge_claim,
@@ -38,8 +39,10 @@ from residue.study.report.view import View
 NUMBERS = ["A", "B", "A minus B", "n", "Claimed"]
 OURS = "Ours: "
 
+Judgements = dict[str, Judgement]  # By the number of the claim.
 
-def _grid(results: Results) -> Table:
+
+def _grid(results: Results, judgements: Judgements) -> Table:
     """A claim that tests several things has a line for each."""
     tasks, rows = paper.in_order(results.tasks), list[list[Entry]]()
 
@@ -47,8 +50,8 @@ def _grid(results: Results) -> Table:
         each = (combine(one for one in found if one.task == task) for task in tasks)
         return ["" if outcome == "not run" else outcome for outcome in each]
 
-    for number, claim in CLAIMS.items():
-        judged = judge_claim(claim, results.metrics)
+    for number, judged in judgements.items():
+        claim = judged.claim
         lines: dict[str, list[Result]] = {}
         for one in judged.results:
             lines.setdefault(one.line if one.counts else OURS + _lower(one.line), []).append(one)
@@ -96,17 +99,17 @@ def _files(run: Job) -> list[str]:
     return files
 
 
-def _comparisons(results: Results) -> Rows:
+def _comparisons(results: Results, judgements: Judgements) -> Rows:
     study = results.config["study"] + " (dev)" * (results.config["score_on"] == "dev")
-    for number, claim in CLAIMS.items():
-        judged = judge_claim(claim, results.metrics)
+    for number, judged in judgements.items():
+        claim = judged.claim
         summary = f"{_statement(claim)}. {judged.reason}"
         yield ["Overall", number, summary, *[None] * len(NUMBERS), judged.verdict, study]
         for metric, check in claim.checks.items():
+            rows: list[Any] = list(results.select(metric=metric).itertuples())
             for task in paper.in_order(results.tasks):
-                rows: list[Any] = list(results.select(task=task, metric=metric).itertuples())
                 for row in rows:
-                    if check.line or not str(row.note).startswith(NOT_RUN):
+                    if row.task == task and (check.line or not str(row.note).startswith(NOT_RUN)):
                         yield [results.title(task), number, *_numbers(results, check, row), study]
 
 
@@ -133,8 +136,9 @@ class ByClaim(View):
 
     def fill(self, results: Results) -> Table:
         columns = ["Claim", "Comparison", *NUMBERS, "Verdict", "Study"]
-        table = filled(self, results, results.tasks, columns, list(_comparisons(results)))
-        return replace(table, opening=_grid(results))
+        judged = {number: judge_claim(claim, results.metrics) for number, claim in CLAIMS.items()}
+        table = filled(self, results, results.tasks, columns, list(_comparisons(results, judged)))
+        return replace(table, opening=_grid(results, judged))
 
 
 COMPARISONS = ByClaim(
