@@ -13,8 +13,9 @@ run: install
 	@$(BIN)/residue run $(ARGS)
 
 # Two files at a time: a workflow test leaves a core idle whenever Snakemake plans.
+# tests/conftest.py gives their order.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-hub: install
 	$(BIN)/pytest -rs tests/hub/pinned_revisions.py $(ARGS)

@@ -1,106 +1,28 @@
-"""Tiny random models and made-up texts, so that tests need no download."""
+"""How the suite runs. Its fixtures are in shared_fixtures.py."""
 
-import huggingface_hub
-import pytest
-import torch
-from guarded import QUICK, ROWS
-from pretend_hub import serving
-from tiny import make_rows, save_classifier, save_language_model, save_trained_classifier
-from tiny_recipes import save_stubborn
+import gc
 
-from residue import Guard
-from residue.cli.app import main
-from residue.detectors.instruments import Instruments
-from residue.text.wordnet import WordNet, prepare_wordnet
-from residue.victims.text.victim import TextVictim
+# As in a job. Each full sweep would visit the million objects that the imports leave.
+gc.set_threshold(200_000)
 
-# Tiny models gain nothing from threads, and lose much when the machine is busy.
-torch.set_num_threads(1)
+LONGEST = [
+    *("workflow", "recipes", "start_from", "guard", "own_models", "workflow_plans", "own_recipes"),
+    *("published", "plan", "growing", "screened_search", "study_recipes", "attack_contract"),
+    *("study_own", "detector_contract", "on_a_card", "study_regression", "matching", "intervals"),
+]
 
 
-@pytest.fixture(scope="session")
-def wordnet(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wordnet") / "nltk_data"
-    prepare_wordnet(folder)
-    return WordNet(folder)
+def pytest_sessionstart(session):
+    """The process that only hands out tests would keep its workers waiting for PyTorch's import."""
+    if not (plugins := session.config.pluginmanager).has_plugin("dsession"):
+        plugins.import_plugin("shared_fixtures")
 
 
-@pytest.fixture(scope="session")
-def classifier_folder(tmp_path_factory):
-    return save_classifier(tmp_path_factory.mktemp("classifier"))
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that two workers end together."""
+    places = {f"test_{name}": at for at, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
-@pytest.fixture(scope="session")
-def victim(classifier_folder):
-    return TextVictim.load(classifier_folder, "cpu", "float32")
-
-
-@pytest.fixture(scope="session")
-def make_instruments(tmp_path_factory, classifier_folder, wordnet):
-    models = {"model": save_language_model(tmp_path_factory.mktemp("language_model"))}
-
-    def make(training_texts, peers=()):
-        folders = wordnet.folder, peers, models
-        return Instruments(
-            TextVictim.load, classifier_folder, lambda: training_texts, *folders, "cpu", 0
-        )
-
-    return make
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    """A pretend hub, and empty caches. No one waits for it: `waits` has the seconds."""
-    constants = huggingface_hub.constants
-    with serving() as hub:
-        hub.waits = []
-        monkeypatch.setattr("time.sleep", hub.waits.append)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        files = hub.address + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "ENDPOINT", hub.address)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        yield hub
-
-
-@pytest.fixture
-def residue(capsys, tmp_path, monkeypatch):
-    """Runs a command in a folder that holds data.csv, with no hub."""
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.chdir(tmp_path)
-    make_rows(6).to_csv("data.csv", index=False)
-
-    def call(*arguments):
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stopped:
-            main(list(map(str, arguments)))
-        return stopped.value.code, *capsys.readouterr()
-
-    return call
-
-
-@pytest.fixture(scope="session")
-def stubborn(tmp_path_factory):
-    return save_stubborn(tmp_path_factory.mktemp("stubborn"))
-
-
-@pytest.fixture(scope="session")
-def home(tmp_path_factory):
-    """A folder with a model, its labelled texts and its guard."""
-    folder = tmp_path_factory.mktemp("guard")
-    save_trained_classifier(folder / "model")
-    ROWS.to_csv(folder / "texts.csv", index=False)
-    given = {"--model": "model", "--data": "texts.csv", "--out": "guard"}
-    with pytest.raises(SystemExit) as stopped:
-        main(["fit", *QUICK, *(f"{flag}={folder / name}" for flag, name in given.items())])
-    assert not stopped.value.code
-    return folder
-
-
-@pytest.fixture(scope="session")
-def guard(home):
-    return Guard.load(home / "guard")
+def pytest_collection_finish():
+    gc.freeze()

@@ -1,4 +1,4 @@
-"""What the guard in conftest.py is fitted on, and some texts to scan."""
+"""What the guard in shared_fixtures.py is fitted on, and some texts to scan."""
 
 from tiny import CLASSES, make_rows
 

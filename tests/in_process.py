@@ -34,6 +34,12 @@ def load(*overlays):
     return load_config(merged(ROOT / "config.yaml", *overlays))
 
 
+def forget_files():
+    """A test may have edited the code, or moved to a folder with other files of the same names."""
+    for name in ("script_code", "fingerprint", "_read", "_own_files"):
+        getattr(fingerprint, name).cache_clear()
+
+
 class Job(SimpleNamespace):
     """What a script is given as `snakemake`."""
 
@@ -53,8 +59,7 @@ class Study:
 
     def planned(self, *targets, triggers=PROFILE["rerun-triggers"]):
         """The jobs with a script that a run would start, in an order in which they can run."""
-        for cached in (fingerprint.script_code, fingerprint.fingerprint, fingerprint._read):
-            cached.cache_clear()  # A test may have edited the code.
+        forget_files()
         settings = DAGSettings(
             targets=set(targets), rerun_triggers=RerunTrigger.parse_choices_set(triggers)
         )

@@ -1,5 +1,6 @@
 """A copy of the project in which tests run Snakemake, and may edit the code."""
 
+import compileall
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import pandas as pd
 import psutil
@@ -15,6 +17,7 @@ import yaml
 from tiny import CLASSES, make_rows, save_classifier
 
 ROOT = Path(__file__).parents[1]
+BY_CONTENT = PycInvalidationMode.CHECKED_HASH  # A test may edit a file twice in a second.
 
 
 class Project:
@@ -24,6 +27,8 @@ class Project:
             shutil.copytree(ROOT / name, folder / name)
         for name in ("Snakefile", "config.yaml", "slurm"):
             shutil.copy(ROOT / name, folder, follow_symlinks=False)
+        # Under PYTHONDONTWRITEBYTECODE, each job would otherwise compile all that it imports.
+        compileall.compile_dir(folder / "src", quiet=1, invalidation_mode=BY_CONTENT)
         (folder / "study.yaml").write_text(yaml.safe_dump(overlay))
         self.results = folder / "results" / overlay.get("study", "quickstart")
 
@@ -119,7 +124,6 @@ def tiny_study(folder):
         "tasks": ["moods"],
         "data_dir": str(folder / "data"),
         "device": "cpu",
-        "checkpoint_minutes": 0,
         "search_precision": "float32",
         "resamples": 100,
         "refits": 2,

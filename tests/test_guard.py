@@ -365,7 +365,8 @@ def test_the_commands_and_the_guard_import_nothing_of_the_studys(home, tmp_path)
     """
     commands = (
         f"attack|--model|{home}/model|--data|few.csv|--out|attacked.csv",
-        f"fit|--model|{home}/model|--data|{home}/texts.csv|--out|guard|--budget|1|--extra-cost|0",
+        f"fit|--model|{home}/model|--data|{home}/texts.csv|--out|guard|--budget|1|--extra-cost|0"
+        "|--attacked-texts|12",
         "scan|guard|few.csv|--out|scanned.csv|--html|scanned.html",
     )
     printed = subprocess.check_output(

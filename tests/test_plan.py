@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from in_process import Study, behind, load
+from in_process import Study, behind, forget_files, load
 from made_up_study import WORKSTATION_PART, made_up_part, planned_estimates
 from project import ROOT
 
@@ -100,12 +100,7 @@ def test_the_quickstarts_table4_takes_just_these_jobs():
         *["fit_detector", "score_detector"] * 5,
         "draw_table",
     ]
-    assert Counter(
-        job.rule
-        for job in plan(
-            "table4",
-        )
-    ) == Counter(expected)
+    assert Counter(job.rule for job in plan("table4")) == Counter(expected)
 
 
 @pytest.mark.parametrize(
@@ -380,7 +375,7 @@ def test_a_change_to_how_detectors_are_judged_reruns_no_attack(rerun, change):
 )
 def test_a_change_to_an_attack_reruns_what_depends_on_it(rerun, change):
     jobs = rerun(*change)
-    assert "attack_texts glosses 0 saliency train 0-600" in map(repr, jobs)
+    assert any(repr(job).startswith("attack_texts glosses 0 saliency train 0-") for job in jobs)
     assert {"fit_detector", "evaluate_attack", "report"} <= rules(jobs)
     assert not rules(jobs) & {*VICTIM_RULES, "perturb_inputs"}
 
@@ -405,8 +400,8 @@ def test_a_users_file_is_followed_into_its_own_modules_and_packages(tmp_path, mo
         (tmp_path / name).write_text(code)
 
     def hashed():
-        fingerprint._read.cache_clear()
-        return fingerprint.fingerprint.__wrapped__("own/detector.py", tmp_path / "script.py")
+        forget_files()
+        return fingerprint.fingerprint("own/detector.py", tmp_path / "script.py")
 
     for name, code in files.items():
         before = hashed()

@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,11 @@ def described(part):
     return PROVENANCE.read(part / "provenance.json")
 
 
+@cache
+def summary_of(folder):
+    return Summary.of(list(map(Part.read, part_folders(folder))))
+
+
 def forms(results):
     """The text of each table that has rows, by its file's name."""
     tables = {name: layout.fill(results) for name, layout in TABLES.items()}
@@ -44,7 +50,7 @@ def forms(results):
     "folder", sorted(ROOT.glob("results/published/*/")), ids=lambda one: one.name
 )
 def test_the_committed_files_of_a_published_study_are_those_of_its_parts(folder, tmp_path):
-    summary = Summary.of(list(map(Part.read, part_folders(folder))))
+    summary = summary_of(folder)
     summary.write(tmp_path)
     assert (tmp_path / "metrics.csv").read_bytes() == (folder / "metrics.csv").read_bytes()
     results = Results(summary)
@@ -74,9 +80,7 @@ def test_a_published_parts_config_file_gives_the_samples_that_it_ran_with(overla
 
 
 def test_the_readmes_table_is_that_of_the_published_parts():
-    results = Results(
-        Summary.of(list(map(Part.read, part_folders(ROOT / "results/published/base"))))
-    )
+    results = Results(summary_of(ROOT / "results/published/base"))
     readme = (ROOT / "README.md").read_text()
     emptied = re.sub(r"(<!-- Start .*?-->).*?(?=<!-- End)", r"\1", readme, flags=re.S)
     assert emptied != readme == with_table(emptied, results)

@@ -8,7 +8,7 @@ import pandas as pd
 import peft
 import pytest
 import torch
-from in_process import Study, load
+from in_process import Study, forget_files, load
 from project import ROOT, tiny_study
 from safetensors.torch import load_file
 from sklearn.metrics import roc_auc_score
@@ -16,7 +16,6 @@ from tiny import save_classifier
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from residue.core.errors import ResidueError
-from residue.study.lineage import fingerprint
 from residue.study.lineage.records import settings_hash
 from residue.study.needs.job import Job
 from residue.study.needs.part import part_config
@@ -288,8 +287,7 @@ def test_an_edit_to_a_class_of_the_users_counts_as_another_setting(tmp_path):
     settings = {"detector": {"entry": f"{file}:Length", "settings": {}}}
     before = settings_hash(settings)
     file.write_text(DETECTOR.replace("len(text)", "-len(text)"))
-    for cached in (fingerprint.fingerprint, fingerprint._read):
-        cached.cache_clear()
+    forget_files()
     assert settings_hash(settings) != before
 
 

@@ -30,11 +30,14 @@ RUN = "work/moods/seed-0"
 def project(tmp_path_factory):
     """No test leaves it changed."""
     folder = tmp_path_factory.mktemp("study")
-    project = Project(folder, tiny_study(folder))
+    project = Project(folder, overlay := tiny_study(folder) | {"checkpoint_minutes": 0})
     with project.killed() as wait_for:
         wait_for(lambda: list(project.results.glob(f"{RUN}/victim.checkpoint/*.safetensors")))
     assert not (project.results / RUN / "victim").exists()
-    project.output = project.snakemake(followed=True)
+    project.output = project.snakemake("report", followed=True)
+    # The report's process has drawn each view, and a test starts one for each of these two scripts.
+    views = Study(folder, overlay, "threads: 1").build()
+    assert {job.rule for job in views.ran} == {"draw_table", "draw_figure"}
     return project
 
 
@@ -241,7 +244,7 @@ def test_the_same_content_with_a_new_time_is_no_change_and_nor_is_a_note(project
 def test_an_unbroken_run_in_other_blocks_gives_the_same_results(project, tmp_path):
     assert "resuming from" in (project.results / "logs/moods/seed-0/train_victim.log").read_text()
     assert not (project.results / RUN / "victim.checkpoint").exists()
-    overlay = tiny_study(tmp_path) | {"checkpoint_minutes": 5}
+    overlay = tiny_study(tmp_path)
     overlay["task_settings"]["moods"]["sample"]["block"] = 25
     again = Study(tmp_path, overlay).build("report")
 

@@ -30,6 +30,7 @@ def running_attacks():
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     overlay = {**tiny_study(folder), "device": "auto", "detectors": ["residue", "max_softmax"]}
+    overlay["checkpoint_minutes"] = 0
     overlay["task_settings"]["moods"]["attacks"] = ["saliency"]
     overlay["cluster"] = {
         "cpu": {"partition": "plain", "memory_gb": 1, "minutes": 5},

@@ -47,20 +47,21 @@ def fingerprint(module: str, script: Path | None = None) -> str:
     pending += [script] if script else []
     while pending:
         if (path := pending.pop()) not in codes:
-            codes[path], imported = _read(path, path == script or path.is_relative_to(PACKAGE))
+            codes[path], imported = _read(path, path == script)
             pending += imported
     return hashlib.sha256(repr(sorted(codes.values())).encode()).hexdigest()[:16]
 
 
 @cache
-def _read(path: Path, is_ours: bool) -> tuple[str, list[Path]]:
+def _read(path: Path, is_script: bool) -> tuple[str, set[Path]]:
     """A file's code, and the files that it imports."""
     code, names = _parse(path.read_bytes())
     if (template := path.with_suffix(".html")).is_file():
         code += template.read_text(encoding="utf-8")
+    is_ours = is_script or path.is_relative_to(PACKAGE)
     folders = [path.parent] if is_ours else [path.parent, Path()]
     ours = [name for name in names if name.startswith("residue.") or not is_ours]
-    return code, [file for name in ours for folder in folders for file in _files(name, folder)]
+    return code, {file for name in ours for folder in folders for file in _files(name, folder)}
 
 
 def _files(name: str, folder: Path) -> Iterator[Path]:
@@ -72,11 +73,20 @@ def _files(name: str, folder: Path) -> Iterator[Path]:
     for count in range(1, len(parts) + 1):
         if ".".join(parts[:count]) in IGNORED:
             return
-        stem = folder.joinpath(*parts[:count])
-        yield from filter(Path.is_file, [stem / "__init__.py", Path(f"{stem}.py")])
+        yield from _own_files(folder, *parts[:count])
+
+
+@cache
+def _own_files(folder: Path, *parts: str) -> list[Path]:
+    stem = folder.joinpath(*parts)
+    return list(filter(Path.is_file, [stem / "__init__.py", Path(f"{stem}.py")]))
 
 
 class _DropDocumentation(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        """Most nodes lie in expressions, which hold no statement."""
+        return node if isinstance(node, ast.expr) else super().visit(node)
+
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else node
 
@@ -95,9 +105,11 @@ def _parse(source: bytes) -> tuple[str, tuple[str, ...]]:
 
 
 def _imports(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
+    for node in ast.iter_child_nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             start = "." * node.level + (f"{node.module}." if node.module else "")
             yield from (start + alias.name for alias in node.names)
+        elif not isinstance(node, ast.expr):
+            yield from _imports(node)

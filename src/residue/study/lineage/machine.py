@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ def keep_to_threads(threads: int) -> None:
     os.environ.update(dict.fromkeys(POOLS, str(threads)))
 
 
+@cache
 def describe_software() -> dict[str, Any]:
     return {
         "residue": __version__,
