@@ -133,6 +133,7 @@ task_settings:
     splits:
       train_size: 3000  # How many training inputs to use, dev included. null is all.
       test_size: 600  # Likewise.
+      test_start: 0  # So many of the shuffled test inputs go last, as those that an earlier study used.
       dev_limit: 1000  # dev is a tenth of the training inputs, and at most this many.
     victim:
       # A BERT, DistilBERT, ELECTRA or RoBERTa to fine-tune: its name on the hub, or a folder.

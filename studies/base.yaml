@@ -17,6 +17,7 @@ validity: {pairs: 150}
 task_settings:
   twitter:
     victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256, rank: 16}
+    splits: {test_start: 1000}
     training: {learning_rate: 8.0e-5, batch_size: 32, epochs: 1, schedule: linear}
     sample: {train: 1000, test: 700, clean_train: 2000, tuning: 150}
     search_exactly: [saliency]
@@ -48,7 +49,7 @@ task_settings:
       saliency_constrained: {budgets: [6]}
       pwws_confident: {budgets: [6]}
       concatenation: {budgets: [3]}
-      embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 16}
+      embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 32}
     attack_samples:
       saliency_avoiding: {test: 200}
       pwws_confident: &some {train: 330, test: 330}
@@ -62,7 +63,7 @@ task_settings:
 
   imdb:
     victim: *bert
-    splits: {train_size: 7000, test_size: 460}
+    splits: {train_size: 7000, test_size: 460, test_start: 2000}
     training: {learning_rate: 4.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 460, test: 460, clean_train: 2000, tuning: 60}
     detectors: *baselines
@@ -74,7 +75,7 @@ task_settings:
     attack_settings:
       saliency: {budgets: [1, 5, 10, 25]}
       concatenation: {budgets: [3]}
-      embedding_pgd: &pgd {budgets: [0.1], calibration_inputs: 16}
+      embedding_pgd: &pgd {budgets: [0.1], calibration_inputs: 32}
     attack_samples:
       saliency_avoiding: {test: 180}
       concatenation: {train: 460, test: 460}
@@ -84,7 +85,7 @@ task_settings:
 
   ag_news:
     victim: *bert
-    splits: {train_size: 13000, test_size: 1110}
+    splits: {train_size: 13000, test_size: 1110, test_start: 2000}
     training: &short {learning_rate: 5.0e-5, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 1110, test: 1110, clean_train: 2000, tuning: 120}
     detectors: *baselines
@@ -100,7 +101,7 @@ task_settings:
 
   dbpedia:
     victim: *bert
-    splits: {train_size: 6000, test_size: 1110}
+    splits: {train_size: 6000, test_size: 1110, test_start: 2000}
     training: *short
     sample: {train: 1110, test: 1110, clean_train: 2000, tuning: 120}
     detectors: *baselines
@@ -126,7 +127,7 @@ task_settings:
     attack_samples: {embedding_pgd: *few}
 
   cifar100: &vgg
-    splits: {test_size: 2000}
+    splits: {test_size: 2000, test_start: 3000}
     training: {learning_rate: 1.0e-4, batch_size: 128, epochs: 3, schedule: linear}
     sample: {train: 600, test: 500, clean_train: 5000, tuning: 200}
     detectors: [mahalanobis, uncertainty]

@@ -68,7 +68,8 @@ def test_a_published_parts_config_file_gives_the_samples_that_it_ran_with(overla
         tested = {name: sample["test"] for name, sample in samples.items()}
         # An avoiding or matched form has no training sample of its own.
         fitted = {name: one["train"] for name, one in samples.items() if name == plain_name(name)}
-        return tested, fitted, own["splits"], (own["victim"] or {}).get("rank")
+        splits = {"test_start": 0, **own["splits"]}
+        return tested, fitted, splits, (own["victim"] or {}).get("rank")
 
     assert sizes(given) == sizes(ran)
 

@@ -4,4 +4,5 @@ tasks: [cifar100]
 
 task_settings:
   cifar100:
+    splits: {test_start: 0}
     attacks: [pixel_pgd]

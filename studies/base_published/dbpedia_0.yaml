@@ -5,7 +5,7 @@ tasks: [dbpedia]
 task_settings:
   dbpedia:
     victim: {rank: null}
-    splits: {train_size: 4000, test_size: 420}
+    splits: {train_size: 4000, test_size: 420, test_start: 0}
     sample: {train: 240, test: 320, clean_train: 1000, tuning: 50}
     attack_settings:
       embedding_pgd: {calibration_inputs: 8}

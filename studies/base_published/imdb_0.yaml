@@ -5,7 +5,7 @@ tasks: [imdb]
 task_settings:
   imdb:
     victim: {rank: null}
-    splits: {train_size: 5000, test_size: 400}
+    splits: {train_size: 5000, test_size: 400, test_start: 0}
     sample: {train: 180, test: 400, clean_train: 500, tuning: 30}
     attack_settings:
       saliency: {budgets: [5, 25]}

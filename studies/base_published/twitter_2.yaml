@@ -5,9 +5,12 @@ seeds: [2]
 
 task_settings:
   twitter:
+    splits: {test_start: 0}
     victim: {rank: null}
     sample: {test: 690}
     adaptive: {texts: 100}
+    attack_settings:
+      embedding_pgd: {calibration_inputs: 16}
     attack_samples:
       pwws_confident: &some {train: 250}
       concatenation: *some

@@ -36,6 +36,7 @@ TOP_GRADE = 6
 class SplitSettings(Settings):
     train_size: PositiveInt | None = None
     test_size: PositiveInt | None = None
+    test_start: NonNegativeInt = 0
     dev_limit: NonNegativeInt = 1000
 
     def most(self, split: str) -> int | None:
@@ -121,9 +122,11 @@ def make_splits(train: pd.DataFrame, test: pd.DataFrame, settings: SplitSettings
     The order depends on the ids alone. So the first n of a split are a uniform sample, a larger
     sample holds every smaller one, and all seeds share their inputs, as the bootstrap needs.
     Every test input is kept, so that a larger `test_size` trains and fits nothing again.
+    Those before `test_start` come last.
     """
     train = _shuffled(train, "train").iloc[: settings.train_size]
     test = _shuffled(test, "test")
+    test = pd.concat([test.iloc[settings.test_start :], test.iloc[: settings.test_start]])
     dev_size = min(len(train) // 10, settings.dev_limit)
     parts = [train.iloc[dev_size:], train.iloc[:dev_size].assign(split="dev"), test]
     return pd.concat(parts, ignore_index=True)

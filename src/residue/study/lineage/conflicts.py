@@ -71,6 +71,7 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
     groups = {
         key: task.get(key) or {} for key in ("splits", "training", "mix", "adaptive", "sample")
     }
+    groups["splits"] = {"test_start": 0, **groups["splits"]}
     victim = task["victim"] or {}
     revision = config["model_revisions"].get(victim.get("model"), "main")
     groups["victim"] = {"rank": None, **victim, "revision": revision}

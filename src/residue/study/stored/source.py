@@ -18,7 +18,10 @@ from residue.study.lineage.provenance import PROVENANCE, without_paths
 from residue.study.lineage.records import Records, content_hash, settings_hash
 from residue.study.stored.formats import CLEAN, HASHES, HASHES_FILE, file_hashes
 
-OF_THE_VICTIM = ("victim.", "training.", "vgg", "dataset", "splits.train_size", "splits.dev_limit")
+OF_THE_VICTIM = (
+    *("victim.", "training.", "vgg", "dataset"),
+    *("splits.train_size", "splits.dev_limit", "splits.test_start"),
+)
 # Each of these reads several attacks, so it is made again when the study has a new one.
 ACROSS_ATTACKS = ("transfer", "sizes", "validity")
 ATTACK_FOLDERS = ("attacks", "perturbations", "recipes")
