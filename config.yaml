@@ -235,7 +235,6 @@ task_settings:
       flip: false  # In training, mirror half of the images. By default true.
     training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 5, schedule: linear}
     sample: {train: 300, test: 200, block: 1000}
-    detectors: [mahalanobis]
     attacks: [pixel_substitution]
     attack_settings:
       pixel_substitution: {budgets: [50, 100, 200, 400]}  # N: the channel values to move.
@@ -248,7 +247,6 @@ task_settings:
     vgg: {width: 0.0625, shift: 2, flip: false}
     training: {learning_rate: 4.0e-3, batch_size: 32, epochs: 5, schedule: linear}
     sample: {train: 300, test: 200, block: 1000}
-    detectors: [mahalanobis]
     attacks: [pixel_pgd]
     attack_settings:
       pixel_pgd: {budgets: [6, 12, 24, 48]}  # On the scale of 0 to 255.
