@@ -175,6 +175,7 @@ def test_only_a_long_text_far_from_its_flip_takes_swaps_unrun(long, exact, quick
 
     def run(tokens_an_edit, settled_loss):
         monkeypatch.setattr(screened, "TOKENS_AN_EDIT", tokens_an_edit)
+        monkeypatch.setattr(screened, "LONG_TOKENS", 2 * tokens_an_edit)
         monkeypatch.setattr(screened, "SETTLED_LOSS", settled_loss)
         return attack("saliency", long, quick, budgets=[6])
 
@@ -195,7 +196,8 @@ def test_small_gains_before_the_flip_go_unrun_and_do_as_much(
     victim.model.classifier.bias[0] += 1.5  # So that a flip takes several edits.
     sure = labelled(victim, [one.text for one in long])
     stand_in(monkeypatch, victim, 1)
-    for key, value in {"TOKENS_AN_EDIT": 15, "PASSES_A_SCREEN": -100, "SETTLED_LOSS": 0.5}.items():
+    changed = {"TOKENS_AN_EDIT": 15, "LONG_TOKENS": 0, "PASSES_A_SCREEN": -100, "SETTLED_LOSS": 0.5}
+    for key, value in changed.items():
         monkeypatch.setattr(screened, key, value)
 
     def run(small_gain):

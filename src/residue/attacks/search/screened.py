@@ -14,8 +14,9 @@ from residue.text.edits import Edit, Question, after_edits, apply_edits
 SHORTLIST_TOKENS = 240  # A shortlist's size is the square root of this over the text's tokens.
 GROWTH, GROWTH_TOKENS = 10, 20  # A shortlist gains one for each tenth of the tokens tried as words.
 TOKENS_AN_EDIT = 40  # An estimate is stale after one edit for so many of the text's tokens.
+LONG_TOKENS = 80  # From here on, one swap moves a text little, and is estimated well.
 PASSES_A_SCREEN = 2  # What a screen costs, besides a backward pass for each rival class.
-WORDS_AHEAD = 5  # A screen takes in at least so many of the words to come.
+WORDS_AHEAD = 8  # A screen takes in at least so many of the words to come.
 SETTLED_LOSS = 2  # A text is well past its flip from this loss on, or far from it below minus this.
 # On a long text, a gain as small as this is estimated about as well as int8 would measure it.
 SMALL_GAIN = 0.25
@@ -51,7 +52,7 @@ class ScreenedDraft(Draft):
         super().__init__(exact.example, exact.words, exact.swaps, exact.tools)
         self._tokens, self._stops, self._tried = tokens, stops_at_flip, 0
         self._life = max(1, tokens // TOKENS_AN_EDIT)  # The edits after which an estimate is stale.
-        self._is_long = self._life > 1
+        self._is_long = tokens >= LONG_TOKENS
         self._foreseen: list[Edit] = []
         self._alone: dict[Edit, Estimate] = {}
         # An edit's newest estimate, with its gain, and the number of edits that were made then.
@@ -87,7 +88,7 @@ class ScreenedDraft(Draft):
         self._expected = filter(None, words)
 
     def alone(self, edits: Sequence[Edit]) -> Asking[np.ndarray]:
-        if len(edits) <= self._screen_cost and not self._is_long:
+        if len(edits) <= 2 * self._screen_cost and not self._is_long:
             return (yield from super().alone(edits))
         return -np.array([one.negated_loss for one in (yield from self._estimated_alone(edits))])
 
@@ -166,7 +167,7 @@ class ScreenedDraft(Draft):
         age = len(self.edits) - self._latest[swaps[0]][2]
         if trusts:
             return age >= max(self._life, self._screen_cost)
-        return age >= self._life and not is_won and len(swaps) > size + self._screen_cost
+        return age >= self._life and not is_won and len(swaps) > size + 2 * self._screen_cost
 
     @property
     def _screen_cost(self) -> int:
