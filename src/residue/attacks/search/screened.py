@@ -16,7 +16,7 @@ GROWTH, GROWTH_TOKENS = 10, 20  # A shortlist gains one for each tenth of the to
 TOKENS_AN_EDIT = 40  # An estimate is stale after one edit for so many of the text's tokens.
 LONG_TOKENS = 80  # From here on, one swap moves a text little, and is estimated well.
 PASSES_A_SCREEN = 2  # What a screen costs, besides a backward pass for each rival class.
-WORDS_AHEAD = 8  # A screen takes in at least so many of the words to come.
+WORDS_AHEAD = 5  # A screen takes in at least so many of the words to come.
 SETTLED_LOSS = 2  # A text is well past its flip from this loss on, or far from it below minus this.
 # On a long text, a gain as small as this is estimated about as well as int8 would measure it.
 SMALL_GAIN = 0.25
@@ -167,7 +167,9 @@ class ScreenedDraft(Draft):
         age = len(self.edits) - self._latest[swaps[0]][2]
         if trusts:
             return age >= max(self._life, self._screen_cost)
-        return age >= self._life and not is_won and len(swaps) > size + 2 * self._screen_cost
+        # A search that stops at the flip may never gain from the new estimates.
+        is_worth_it = len(swaps) > size + (1 + self._stops) * self._screen_cost
+        return age >= self._life and is_worth_it and not is_won
 
     @property
     def _screen_cost(self) -> int:
