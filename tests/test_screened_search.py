@@ -139,16 +139,24 @@ def test_a_search_that_misses_narrowly_starts_again_exactly(examples, exact, qui
     assert together.text.tolist() == attack("pwws", examples, quick, budgets=[2]).text.tolist()
 
 
-def test_after_a_wide_miss_it_runs_every_swap_but_ranks_no_word_again(
-    examples, exact, quick, monkeypatch
-):
-    stand_in(monkeypatch, exact.victim, -1)
+@pytest.fixture(scope="module")
+def resisting(classifier_folder, wordnet):
+    """Against this victim, a flip takes several edits."""
+    victim = TextVictim.load(classifier_folder, "cpu", "float32")
+    victim.model.classifier.bias[0] += 1.5
+    return Tools(victim, wordnet, search="screened")
+
+
+def test_after_a_wide_miss_it_runs_every_swap_but_ranks_no_word_again(resisting, monkeypatch):
+    victim, examples = resisting.victim, labelled(resisting.victim, make_rows(12).text.tolist())
+    stand_in(monkeypatch, victim, -1)
     monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+    monkeypatch.setattr(screened, "PASSES_A_SCREEN", -100)
 
     def run(narrow_miss):
         monkeypatch.setattr(screened, "NARROW_MISS", narrow_miss)
-        records = attack("pwws", examples, quick, budgets=[50])
-        return records, exact.victim.outputs(records.text).loss([one.label for one in examples]) > 0
+        records = attack("pwws", examples, resisting, budgets=[50])
+        return records, victim.outputs(records.text).loss([one.label for one in examples]) > 0
 
     (wide, fooled), (narrow, _) = run(np.inf), run(-np.inf)
     assert wide.queries.sum() < narrow.queries.sum()
@@ -189,11 +197,8 @@ def test_only_a_long_text_far_from_its_flip_takes_swaps_unrun(long, exact, quick
 
 
 @pytest.mark.parametrize("name", ["saliency", "greedy"])
-def test_small_gains_before_the_flip_go_unrun_and_do_as_much(
-    name, long, classifier_folder, wordnet, monkeypatch
-):
-    victim = TextVictim.load(classifier_folder, "cpu", "float32")
-    victim.model.classifier.bias[0] += 1.5  # So that a flip takes several edits.
+def test_small_gains_before_the_flip_go_unrun_and_do_as_much(name, long, resisting, monkeypatch):
+    victim = resisting.victim
     sure = labelled(victim, [one.text for one in long])
     stand_in(monkeypatch, victim, 1)
     changed = {"TOKENS_AN_EDIT": 15, "LONG_TOKENS": 0, "PASSES_A_SCREEN": -100, "SETTLED_LOSS": 0.5}
@@ -202,7 +207,7 @@ def test_small_gains_before_the_flip_go_unrun_and_do_as_much(
 
     def run(small_gain):
         monkeypatch.setattr(screened, "SMALL_GAIN", small_gain)
-        records = attack(name, sure, Tools(victim, wordnet, search="screened"), budgets=[12])
+        records = attack(name, sure, resisting, budgets=[12])
         return records, victim.outputs(records.text).loss([one.label for one in sure])
 
     (checked, loss), (trusting, trusted_loss) = run(-np.inf), run(np.inf)

@@ -114,7 +114,8 @@ def requests(project, *flags, **options):
 def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
     gpu = "{partition: cards, type: a100, constraint: big, qos: long}"
     cluster = f"cluster={{account: 123, cpu: {{partition: short}}, gpu: {gpu}}}"
-    asked = requests(project, "--set-resources", "dump_head:mem_mb=77", config=[cluster])
+    matched = "task_settings={digits: {attacks: [pixel_pgd, pixel_pgd_matched]}}"
+    asked = requests(project, "--set-resources", "dump_head:mem_mb=77", config=[cluster, matched])
     on_gpu = {rule for rule in asked if "gpu=1" in asked[rule]}
     assert on_gpu == {
         *("train_uncut", "train_vgg", "dump_clean"),
@@ -125,7 +126,7 @@ def test_only_rules_that_run_a_model_ask_for_a_gpu_and_its_partition(project):
     assert [rule for rule in asked if "mem_mb=77," in asked[rule]] == ["dump_head"]
     assert {rule for rule in asked if "slurm_partition=cards" in asked[rule]} == on_gpu
     assert "slurm_account=123, slurm_partition=short" in asked["fit_detector"]
-    on_cpu = requests(project, config=["device=cpu"])
+    on_cpu = requests(project, config=["device=cpu", matched])
     assert set(on_cpu) == set(asked) and not any("gpu=" in own for own in on_cpu.values())
 
 
@@ -135,7 +136,8 @@ def test_a_workstation_runs_as_many_gpu_jobs_as_it_has_cards(project):
     assert re.search(r"Resources before job selection: .*'gpu': 3", output)
 
 
-def test_cores_are_shared_so_that_no_card_stands_idle(project):
+@pytest.mark.parametrize(("cards", "threads"), [("0,1,2,3", "3"), ("", "6")])
+def test_cores_are_shared_among_the_cards_or_else_two_jobs(cards, threads, project):
     options = {"flags": ["--dry-run"], "config": ["threads=8"], "cores": 12}
-    output = project.snakemake(**options, env={"CUDA_VISIBLE_DEVICES": "0,1,2,3"})
-    assert set(re.findall(r"threads: (\d+)", output)) == {"3"}
+    output = project.snakemake(**options, env={"CUDA_VISIBLE_DEVICES": cards})
+    assert set(re.findall(r"threads: (\d+)", output)) == {threads}
