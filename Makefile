@@ -25,10 +25,11 @@ test-slurm: install
 	tests/slurm/run $(BIN)/pytest tests/slurm/ended_jobs.py tests/slurm/on_slurm.py $(ARGS)
 
 # DATA is a folder of datasets and word lists to read in place of downloads, as `data_dir` is.
+# ARGS goes to Snakemake, which first trains a victim.
 bench: install
 	$(BIN)/snakemake --cores all results/bench/work/twitter/seed-0/victim \
 		results/bench/work/imdb/inputs.parquet --configfile benchmarks/victims.yaml \
-		$(if $(DATA),--config data_dir=$(DATA))
+		$(if $(DATA),--config data_dir=$(DATA)) $(ARGS)
 	$(BIN)/python benchmarks/speed.py $(if $(DATA),--data-dir $(DATA))
 	$(BIN)/python benchmarks/interfaces.py
 

@@ -30,7 +30,7 @@ search: screened
 # For an attack's search: float32, bfloat16, int8, or auto for the quickest that the victim can bear.
 # A detector's extra passes follow it, but never to int8. Success, logits and embeddings are float32.
 search_precision: auto
-threads: 8  # The most cores for a job that runs a model. Without a GPU, it takes at most half of all.
+threads: 8  # The most cores for a job that runs a model. See docs/workflow.md.
 checkpoint_minutes: 5  # Between a training's checkpoints: the most that a killed one loses.
 cluster:  # For --profile slurm. See docs/workflow.md.
   account: null  # null leaves it, like a partition, to Slurm.

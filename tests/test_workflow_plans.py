@@ -136,8 +136,8 @@ def test_a_workstation_runs_as_many_gpu_jobs_as_it_has_cards(project):
     assert re.search(r"Resources before job selection: .*'gpu': 3", output)
 
 
-@pytest.mark.parametrize(("cards", "threads"), [("0,1,2,3", "3"), ("", "6")])
+@pytest.mark.parametrize(("cards", "threads"), [("0,1,2,3", {"3"}), ("", {"6", "8"})])
 def test_cores_are_shared_among_the_cards_or_else_two_jobs(cards, threads, project):
     options = {"flags": ["--dry-run"], "config": ["threads=8"], "cores": 12}
     output = project.snakemake(**options, env={"CUDA_VISIBLE_DEVICES": cards})
-    assert set(re.findall(r"threads: (\d+)", output)) == {threads}
+    assert set(re.findall(r"threads: (\d+)", output)) == threads

@@ -32,7 +32,7 @@ rule attack_texts:
         "<run_logs>/attack_texts/{attack}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -56,7 +56,7 @@ rule perturb_inputs:
         "<run_logs>/perturb_inputs/{attack}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -78,7 +78,7 @@ rule learn_attack:
         "<run_logs>/learn_attack/{attack}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -101,7 +101,7 @@ rule match_strength:
         "<run_logs>/match_strength/{attack}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -125,7 +125,7 @@ rule run_recipe:
         "<run_logs>/run_recipe/{attack}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

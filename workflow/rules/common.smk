@@ -117,9 +117,17 @@ if (CARDS := visible_gpus()) and "gpu" not in workflow.global_resources:
     workflow.register_resource("gpu", len(CARDS))
 
 
-def model_threads(wildcards):
-    """On one machine, a job for each card or else two jobs, as much of a job uses only one core."""
-    if not workflow.is_main_process or workflow.non_local_exec:
-        return STUDY.threads
-    jobs = len(CARDS) if CARDS and STUDY.device != "cpu" else 2
-    return min(STUDY.threads, max(1, workflow.cores // jobs))
+def share_of_cores(jobs_without_cards):
+    """On one machine, so that each card has a job. With no card, so that this many jobs run."""
+
+    def threads(wildcards):
+        if not workflow.is_main_process or workflow.non_local_exec:
+            return STUDY.threads
+        jobs = len(CARDS) if CARDS and STUDY.device != "cpu" else jobs_without_cards
+        return min(STUDY.threads, max(1, workflow.cores // jobs))
+
+    return threads
+
+
+# Much of an attack or a dump uses only one core. A training uses all, and everything waits for it.
+MODEL_THREADS, TRAINING_THREADS = share_of_cores(2), share_of_cores(1)

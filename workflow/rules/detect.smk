@@ -63,7 +63,7 @@ rule measure_clean:
         "<run_logs>/measure_clean/{detector}-{origin}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -91,7 +91,7 @@ rule measure_attacked:
         "<run_logs>/measure_attacked/{detector}-{attack}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -118,7 +118,7 @@ rule measure_perturbed:
         "<run_logs>/measure_perturbed/{detector}-{attack}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -167,7 +167,7 @@ rule fit_on_mix:
         "<run_logs>/fit_on_mix/{detector}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -218,7 +218,7 @@ rule evade_detector:
         "<run_logs>/evade_detector/{attack}-{detector}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -241,7 +241,7 @@ rule time_detector:
         "<run_logs>/time_detector/{detector}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

@@ -14,7 +14,7 @@ rule dump_clean:
         "<run_logs>/dump_clean/{origin}-{split}-{block}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -40,7 +40,7 @@ rule dump_external:
         source="recipes|logged",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

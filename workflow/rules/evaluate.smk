@@ -112,7 +112,7 @@ rule evaluate_validity:
         "<run_logs>/evaluate_validity.log",
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:

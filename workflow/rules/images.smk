@@ -61,7 +61,7 @@ rule train_vgg:
         task=tasks(lambda task: task.vgg),
     conda:
         ENV
-    threads: model_threads
+    threads: TRAINING_THREADS
     resources:
         **MODEL_JOB,
     params:

@@ -16,7 +16,7 @@ rule train_victim:
         task=tasks(lambda task: task.is_text and not (task.victim.fine_tuned or task.victim.rank)),
     conda:
         ENV
-    threads: model_threads
+    threads: TRAINING_THREADS
     resources:
         **MODEL_JOB,
     params:
@@ -104,7 +104,7 @@ rule take_victim:
         task=tasks(lambda task: STUDY.start_from),
     conda:
         ENV
-    threads: model_threads
+    threads: MODEL_THREADS
     resources:
         **MODEL_JOB,
     params:
