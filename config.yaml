@@ -133,7 +133,9 @@ task_settings:
     splits:
       train_size: 3000  # How many training inputs to use, dev included. null is all.
       test_size: 600  # Likewise.
-      test_start: 0  # So many of the shuffled test inputs go last, as those that an earlier study used.
+      # So many of the shuffled test inputs go last, such as those that an earlier study used. Another
+      # value trains the victim again, and start_from needs the stored one.
+      test_start: 0
       dev_limit: 1000  # dev is a tenth of the training inputs, and at most this many.
     victim:
       # A BERT, DistilBERT, ELECTRA or RoBERTa to fine-tune: its name on the hub, or a folder.
@@ -152,9 +154,9 @@ task_settings:
       weight_decay: 0.01
       dropout: false  # By default true. On a CPU, long texts train twice as fast without it.
     sample:  # null, the default, is all.
-      train: 300  # Training inputs attacked. Detectors are fitted on these.
+      train: 240  # Training inputs attacked. Detectors are fitted on these.
       test: 200  # Test inputs attacked. Detectors are scored on these.
-      clean_train: 1000  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
+      clean_train: 600  # Clean training inputs for PCA and Mahalanobis: at least those attacked.
       tuning: 100  # Of the attacked training inputs, those that tune a detector's one setting.
       # The inputs that one job attacks or measures. By default 250. A larger sample adds blocks, and
       # keeps those that were full. Another size of block attacks everything again.
@@ -192,15 +194,15 @@ task_settings:
       embedding_pgd:  # pixel_pgd has the same keys, and the _sign forms all but the last.
         budgets: [0.03, 0.1]  # Epsilon: the largest change to any value.
         steps: 10
-        calibration_inputs: 32  # The training inputs that the step is chosen on. By default 64.
+        calibration_inputs: 16  # The training inputs that the step is chosen on. By default 64.
       embedding_pgd_sign: {budgets: [0.03, 0.1]}
     # For a slow attack, a smaller train or test, or another block. NAME_avoiding and NAME_matched have
     # NAME's sample, or the part of it that an entry of its own leaves. NAME_matched has the main
     # attack's train, so that claim 3 compares probes that have learned from as many texts.
     attack_samples:
-      saliency_avoiding: {test: 100}
-      embedding_pgd: {train: 100, test: 100}
-      embedding_pgd_sign: {train: 100, test: 100}
+      saliency_avoiding: {test: 80}
+      embedding_pgd: {train: 80, test: 80}
+      embedding_pgd_sign: {train: 80, test: 80}
     main_attack: saliency  # The attack of Tables 3 to 5 and of the figures,
     main_budget: 6  # at this budget, or null if it has none. Others are shown at their largest.
     # Detectors that run a model do so only at those budgets, and at these, which Tables 6 and 7
@@ -237,7 +239,7 @@ task_settings:
     sample: {train: 300, test: 200, block: 1000}
     attacks: [pixel_substitution]
     attack_settings:
-      pixel_substitution: {budgets: [50, 100, 200, 400]}  # N: the channel values to move.
+      pixel_substitution: {budgets: [100, 200, 400]}  # N: the channel values to move.
     main_attack: pixel_substitution
     main_budget: 400
 
@@ -249,8 +251,8 @@ task_settings:
     sample: {train: 300, test: 200, block: 1000}
     attacks: [pixel_pgd]
     attack_settings:
-      pixel_pgd: {budgets: [6, 12, 24, 48]}  # On the scale of 0 to 255.
-      pixel_pgd_sign: {budgets: [6, 12, 24, 48]}
+      pixel_pgd: {budgets: [12, 24, 48]}  # On the scale of 0 to 255.
+      pixel_pgd_sign: {budgets: [12, 24, 48]}
     main_attack: pixel_pgd
     main_budget: 48
 

@@ -48,14 +48,19 @@ def test_a_sample_is_mixed_and_lies_inside_every_larger_one():
     assert small.label.mean() == pytest.approx(0.5, abs=0.1)
 
 
-@pytest.mark.parametrize("start", [30, 80, 100, 500])
+@pytest.mark.parametrize("start", [30, 80, 99])
 def test_a_later_start_takes_other_test_texts_for_as_long_as_there_are_any(start):
     files = numbered(20, "a"), numbered(100, "b")
     before, after = (make_splits(*files, SplitSettings(test_start=one)) for one in (0, start))
     used, taken = sample_inputs(before, "test", start), sample_inputs(after, "test", 40)
-    assert taken.id.isin(used.id).sum() == max(0, 40 - max(0, 100 - start))
+    assert taken.id.isin(used.id).sum() == max(0, start - 60)
     assert sorted(after.id) == sorted(before.id)
     assert after.query("split != 'test'").equals(before.query("split != 'test'"))
+
+
+def test_a_start_past_the_last_test_text_is_refused():
+    with pytest.raises(ResidueError, match="passes over 100 test inputs, and there are only 100"):
+        make_splits(numbered(20, "a"), numbered(100, "b"), SplitSettings(test_start=100))
 
 
 def test_training_texts_that_recur_in_test_are_not_attacked():

@@ -58,6 +58,8 @@ def test_reduced_precision_touches_only_the_search(folder, precision):
     np.testing.assert_allclose(victim.outputs(TEXTS).logits, logits, atol=2e-4)
     error = np.abs(victim.search(TEXTS).logits - logits).mean()
     assert 1e-4 < error < 0.15 * np.abs(logits).mean()
+    with torch.autocast("cpu"):  # As a guard's caller may have it.
+        assert np.abs(victim.search(TEXTS).logits - logits).mean() < 0.15 * np.abs(logits).mean()
 
 
 @pytest.mark.parametrize(

@@ -194,3 +194,8 @@ def test_the_raw_step_does_not_rest_on_its_first_guess():
     grid = np.geomspace(1, 1e4, 4000)
     reached = np.minimum(10 * grid[:, None] * slopes, 0.1).mean(1)
     np.testing.assert_allclose(rates, grid[np.searchsorted(reached, 0.08)], rtol=0.05)
+
+
+def test_a_victim_without_gradients_gets_finite_steps_at_every_budget():
+    rates = EmbeddingPGD(budgets=[6, 12, 24, 48]).learn(Slopes(), [0.0] * 4, np.zeros(4))
+    assert torch.tensor(list(rates.values())).isfinite().all()

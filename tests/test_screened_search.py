@@ -217,6 +217,29 @@ def test_small_gains_before_the_flip_go_unrun_and_do_as_much(name, long, resisti
     assert trusting.edits.map(len).sum() <= 1.1 * checked.edits.map(len).sum()
 
 
+def test_a_flip_by_a_swap_that_was_not_run_is_seen_at_the_next_screen(long, quick, monkeypatch):
+    stand_in(monkeypatch, quick.victim, 1)
+    changed = {"LONG_TOKENS": 0, "PASSES_A_SCREEN": -100, "SETTLED_LOSS": 0, "CAUTION": 0}
+    for key, value in {**changed, "SMALL_GAIN": np.inf}.items():
+        monkeypatch.setattr(screened, key, value)
+    records = attack("greedy", long, quick, budgets=[20])
+    assert (quick.victim.outputs(records.text).loss([one.label for one in long]) > 0).all()
+    assert records.edits.map(len).max() <= 3
+
+
+def test_an_all_or_nothing_budget_does_not_depend_on_the_others(resisting, monkeypatch):
+    examples = labelled(resisting.victim, make_rows(12).text.tolist())
+    stand_in(monkeypatch, resisting.victim, -1)
+    monkeypatch.setattr(screened, "SHORTLIST_TOKENS", 0)
+    monkeypatch.setattr(screened, "PASSES_A_SCREEN", -100)
+
+    def run(budgets):
+        own = ATTACKS["pwws_confident"](budgets=budgets, confidence=0.4)
+        return run_attack(own, examples, resisting).query("budget == 1").text.tolist()
+
+    assert run([1, 50]) == run([1])
+
+
 def test_a_short_text_past_its_flip_costs_less_and_stays_fooled(examples, quick, monkeypatch):
     labels = np.array([one.label for one in examples]).repeat(4)
 

@@ -241,7 +241,7 @@ rule time_detector:
         "<run_logs>/time_detector/{detector}.log",
     conda:
         ENV
-    threads: MODEL_THREADS
+    threads: TRAINING_THREADS  # So that no other model's job slows it.
     resources:
         **MODEL_JOB,
     params:

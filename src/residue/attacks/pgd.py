@@ -141,12 +141,14 @@ class _GradientSteps(_Descent):
             sizes = [size for _, change, _ in batches for size in self.sizes(change).tolist()]
             return float(np.mean(sizes)) / budget - MEAN_REACH
 
-        stride = STRIDE if (miss := miss_at(rate)) < 0 else 1 / STRIDE
+        misses = {rate: (miss := miss_at(rate))}
+        stride = STRIDE if miss < 0 else 1 / STRIDE
         for _ in range(MOST_STRIDES):
             if (further := miss_at(rate * stride)) * miss <= 0 and further != miss:
                 return rate * stride ** (miss / (miss - further))
             rate, miss = rate * stride, further
-        return rate
+            misses[rate] = miss
+        return min(misses, key=lambda one: abs(misses[one]))  # That error is out of reach.
 
 
 _EMBEDDING_BUDGETS = [0.01, 0.03, 0.1, 0.3]

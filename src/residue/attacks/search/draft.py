@@ -30,7 +30,6 @@ class Draft:
         self.max_queries: int | None = None  # Past these, a text is not run and not allowed.
         # Of the next swaps to the text, if the attack measures that.
         self.similarity: dict[Edit, float] = {}
-        self.words_left = math.inf  # The most that the search may try after the present one.
         self.goal = 0.0  # The least probability that a wrong class must have, besides the highest.
         self._known: dict[str, tuple[np.ndarray, float, bool]] = {}
         self._heard: dict[tuple[Callable, str], Any] = {}

@@ -112,9 +112,7 @@ class ScreenedDraft(Draft):
             return (yield from super().best(swaps))
         if self._wants_screen(swaps, size, is_won, trusts):
             self._expected, later = tee(self._expected)
-            # What is estimated for a short text past its flip is kept to the end.
-            words = len(self.words) if is_won and not trusts else max(WORDS_AHEAD, 2 * self._life)
-            ahead = chain.from_iterable(islice(later, int(min(words, self.words_left))))
+            ahead = chain.from_iterable(islice(later, max(WORDS_AHEAD, 2 * self._life)))
             yield from self._screen([*swaps, *ahead], self.edits)
         estimates, gains, _ = zip(*map(self._latest.__getitem__, swaps), strict=True)
         if (yield from self._trusts(max(gains))):
@@ -191,3 +189,5 @@ class ScreenedDraft(Draft):
             self._latest[edit] = one, own.negated_loss - one.negated_loss, len(made)
         if made in self._believed:
             self._believed[made] = -own.negated_loss, 0
+            if self._stops and -own.negated_loss > -SETTLED_LOSS:  # It may have flipped unseen.
+                del self._believed[made]

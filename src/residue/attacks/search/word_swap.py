@@ -82,7 +82,9 @@ class WordSwap(EngineAttack):
             return found
         second, last = draft.again((yield from draft.loss())), found[max(found)]
         again = yield from self._search(second, self.rankings([second], tools)[0], tools)
-        return {budget: again[budget] if one is last else one for budget, one in found.items()}
+        # A budget that the first search used up would have ended it there.
+        left = (budget for budget in found if found[budget] is last and budget > len(draft.edits))
+        return found | {budget: again[budget] for budget in left}
 
     def _search(self, draft: Draft, ranking: Ranking, tools: Tools) -> Search:
         most, words_an_edit = max(self.limits), self.words_an_edit(tools)
@@ -96,13 +98,12 @@ class WordSwap(EngineAttack):
             if not (swaps := (yield from _next_swaps(ranking))):
                 break
             tried += 1
-            draft.words_left = most * words_an_edit - tried
             asks = self.adapts or tools.avoiding
             swap, new_loss = (yield from draft.best(swaps)) if asks else (swaps[0], 0)
             # An attack that takes no notice of the loss keeps any swap that is allowed.
             if kept := exceeds(new_loss, (yield from draft.loss()) if self.adapts else -np.inf):
                 draft.edits = (*draft.edits, swap)
-                fooled = stops and (yield from draft.is_fooled())
+            fooled = stops and (yield from draft.is_fooled())
             if kept or words_an_edit == 1:
                 steps.append(Proposal(draft.edits, draft.queries))
         found, last = dict(enumerate(steps, 1)), Proposal(draft.edits, draft.queries)

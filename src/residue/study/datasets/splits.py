@@ -125,6 +125,11 @@ def make_splits(train: pd.DataFrame, test: pd.DataFrame, settings: SplitSettings
     Those before `test_start` come last.
     """
     train = _shuffled(train, "train").iloc[: settings.train_size]
+    if settings.test_start >= len(test):
+        raise ResidueError(
+            f"splits.test_start passes over {settings.test_start:,} test inputs, and there are "
+            f"only {len(test):,}: lower it"
+        )
     test = _shuffled(test, "test")
     test = pd.concat([test.iloc[settings.test_start :], test.iloc[: settings.test_start]])
     dev_size = min(len(train) // 10, settings.dev_limit)

@@ -57,7 +57,7 @@ def int8_linear(weight: Tensor, bias: Tensor) -> Linear:
     weight_zero = torch.zeros(len(weight), dtype=torch.long)
 
     def apply(inputs: Tensor) -> Tensor:
-        scale = _row_scale(inputs, LEVELS)
+        scale = _row_scale(inputs := inputs.float(), LEVELS)  # A caller may have autocast on.
         levels = (inputs * scale.reciprocal()).add_(TO_LAST_BYTE).view(torch.int32)
         product = torch.ops.onednn.qlinear_pointwise(
             *(levels.to(torch.uint8), 1.0, INPUT_ZERO),
