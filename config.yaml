@@ -76,6 +76,7 @@ detector_settings:
   fgws:
     percentiles: [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100]  # The values of delta to tune over,
     neighbours: [0, 8]  # and the numbers of nearest words that join WordNet's synonyms.
+  fgws_untuned: {kind: fgws, percentiles: [0], neighbours: [0]}  # For the table `ladder`.
   uncertainty:
     source: dropout  # Or ensemble, which trains more victims.
     members: 10  # The dropout passes, or the victims in the ensemble, the attacked one included.
@@ -174,6 +175,8 @@ task_settings:
       saliency_constrained:  # Takes synonyms too.
         encoder: sentence-transformers/all-MiniLM-L6-v2  # Compares the words around a swap.
         similarity: 0.9  # The least cosine of those with the original's.
+      saliency_pieces:  # A task that lists it has the table `ladder`.
+        synonyms: 10  # It tries WordNet's first names, one more than this: the piece may be among them.
       pwws: {}  # stop_words: a list of words to leave alone. By default, English function words.
       pwws_confident:
         confidence: 0.9  # The probability that a wrong class must reach.

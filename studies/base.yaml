@@ -7,11 +7,12 @@ refits: 20
 
 detectors: &all
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-   mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr, residue_mixed,
+   fgws_untuned, mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr, residue_mixed,
    bag_of_words_mixed]
 detector_settings:
   perplexity: {model: distilbert/distilgpt2}
   uncertainty: {members: 5}
+  second_look: {extra_cost: 7}  # Every tweet gets a second look, which did best on dev.
 validity: {pairs: 150}
 
 task_settings:
@@ -24,9 +25,13 @@ task_settings:
     detectors: &baselines [perplexity, fgws, mahalanobis, uncertainty]
     attack_detectors:
       saliency: *all
+      saliency_pieces: [perplexity, fgws_untuned, mahalanobis, uncertainty]
+      random_synonyms: &controls
+        [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words]
       saliency_constrained: &cheap [residue_converged, max_softmax, bag_of_words]
       pwws_confident: *cheap
       embedding_pgd: [mahalanobis, uncertainty]
+    costly_budgets: {saliency: [1, 3], random_synonyms: [3]}
     matching_inputs: 64
     mix: {texts: 400}
     adaptive: {detectors: [residue], texts: 200}
@@ -37,6 +42,7 @@ task_settings:
       - saliency_avoiding
       - saliency_adaptive
       - saliency_constrained
+      - saliency_pieces
       - pwws_confident
       - random_synonyms
       - concatenation
@@ -47,13 +53,15 @@ task_settings:
     attack_settings:
       saliency: {budgets: [1, 2, 3, 6]}
       saliency_constrained: {budgets: [6]}
+      saliency_pieces: {budgets: [6]}
+      random_synonyms: {budgets: [1, 2, 3, 6]}
       pwws_confident: {budgets: [6]}
       concatenation: {budgets: [3]}
       embedding_pgd: {budgets: [0.1, 0.3], calibration_inputs: 32}
     attack_samples:
       saliency_avoiding: {test: 200}
       pwws_confident: &some {train: 330, test: 330}
-      random_synonyms: {train: 400, test: 330}
+      saliency_pieces: {train: 150}  # The ladder fits its probe on the test pairs.
       concatenation: *some
       textfooler: *some
       bae: {train: 250, test: 250}
@@ -67,9 +75,9 @@ task_settings:
     training: {learning_rate: 4.0e-5, batch_size: 8, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 460, test: 460, clean_train: 2000, tuning: 60}
     detectors: *baselines
-    attack_detectors: &controls
-      saliency:
-        [residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words]
+    costly_budgets: &small {saliency: [5]}
+    attack_detectors: &lists
+      saliency: *controls
       embedding_pgd: [mahalanobis]
     attacks: [saliency, saliency_avoiding, concatenation, textfooler, bae, embedding_pgd]
     attack_settings:
@@ -89,7 +97,8 @@ task_settings:
     training: &short {learning_rate: 5.0e-5, batch_size: 16, epochs: 1, schedule: linear, dropout: false}
     sample: {train: 1110, test: 1110, clean_train: 2000, tuning: 120}
     detectors: *baselines
-    attack_detectors: *controls
+    costly_budgets: *small
+    attack_detectors: *lists
     transfer: false
     matching_inputs: 64
     measure_validity: true
@@ -105,7 +114,8 @@ task_settings:
     training: *short
     sample: {train: 1110, test: 1110, clean_train: 2000, tuning: 120}
     detectors: *baselines
-    attack_detectors: *controls
+    costly_budgets: *small
+    attack_detectors: *lists
     transfer: false
     attacks: [saliency, saliency_avoiding, embedding_pgd]
     attack_settings:

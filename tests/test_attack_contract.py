@@ -18,6 +18,7 @@ from residue.victims.text.victim import TextVictim
 NAMES = [name for name in ATTACKS.entries if ATTACKS[name].source == "engine"]
 # These edit few texts, by design. test_restricted_attacks.py and test_own_recipes.py have them.
 NAMES = [name for name in NAMES if not ATTACKS[name].needs_grammar and name != "pwws_confident"]
+NAMES.remove("saliency_pieces")  # It edits parts of words: see test_ladder.py.
 TEXTS = {**AWKWARD_TEXTS, **{f"plain {row}": text for row, text in enumerate(make_rows(9).text)}}
 BUDGETS = [1, 3]
 

@@ -287,13 +287,32 @@ def test_claim_6_says_which_fit_a_study_lacks():
 
 @around(holds=0.8, fails=0.95, level=0.9)
 def test_claim_7_goes_by_auroc_and_only_shows_the_harmless_swaps(value, expected):
-    estimates = [auroc(0.9), auroc(value, "bag_of_words")]
+    small = "saliency", 1
+    estimates = [auroc(0.9, cell=small), auroc(value, "bag_of_words", small), rate(0.8)]
     for name, flagged in {"residue": 0.2, "bag_of_words": 0.7}.items():
         estimates.append(
             rate(flagged, metric="harmless_flagged", detector=name, protocol="deployed")
         )
     assert list(outcomes("7", estimates).values()) == [expected]
     assert row(estimates, "claim7_harmless").value == -0.5
+
+
+@pytest.mark.parametrize(("value", "expected"), [(0.9, "holds"), (0.8, "fails"), (0.99, "fails")])
+def test_claim_7_wants_neither_side_ahead_on_the_main_attack(value, expected):
+    assert list(outcomes("7", [auroc(0.9), auroc(value, "perplexity")]).values()) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "budget"), [((100, 500, 900), 1), ((99, 100, 900), 2), ((10, 99, 900), 2)]
+)
+def test_claim_7s_small_attack_is_the_least_with_enough_pairs_and_never_the_main_one(pairs, budget):
+    estimates = [
+        replace(auroc(0.9, name, ("saliency", size)), n=count)
+        for size, count in zip((1, 2, 6), pairs, strict=True)
+        for name in ("residue", "perplexity")
+    ]
+    found = compared(estimates).query("metric == 'claim7_small' and detector == 'perplexity'")
+    assert found.budget.item() == budget
 
 
 @pytest.mark.parametrize(
@@ -349,8 +368,9 @@ def test_claim_9_needs_half_of_the_lead_over_chance_and_more_than_doubt(
 )
 def test_a_lead_holds_only_if_the_seeds_agree_on_it(rivals, expected):
     """The mean lead is 0.07 both times."""
+    small = "saliency", 1
     parts = {
-        ("twitter", seed): [auroc(own), auroc(rival, "bag_of_words")]
+        ("twitter", seed): [auroc(own, cell=small), auroc(rival, "bag_of_words", small), rate(0.8)]
         for seed, (own, rival) in enumerate(zip((0.77, 0.87, 0.97), rivals, strict=True))
     }
     assert list(outcomes("7", parts).values()) == [expected]
@@ -399,13 +419,13 @@ def test_the_table_opens_with_a_grid_of_claims_by_tasks():
         probes = (auroc(0.9, name, cell) for name in ("residue", "residue_converged"))
         return [*probes, auroc(rival, "bag_of_words", cell)]
 
-    estimates = against_words(("saliency", 6), 0.8) + transferred(0.7, "bae", None)
+    estimates = against_words(("saliency", 6), 0.9) + transferred(0.7, "bae", None)
     parts = {("twitter", 0): estimates, ("twitter", 1): estimates}
-    results = assembled(parts | {("imdb", 0): against_words(("saliency", 25), 0.97)})
+    results = assembled(parts | {("imdb", 0): against_words(("saliency", 25), 0.99)})
     assert not results.metrics.duplicated(["task", "seed", *KEY_COLUMNS]).any()
     table = TABLES["claims"].fill(results)
     assert table.opening.columns == ["Claim", "Verdict", *map(results.title, ["imdb", "twitter"])]
-    assert ["The paper's probe", "mixed", "fails", "holds"] in table.opening.rows
+    assert ["mixed", "fails", "holds"] in [row[1:] for row in table.opening.rows]
 
     rows = records(table)
     assert {one["Study"] for one in rows} == {"workstation"}

@@ -136,7 +136,6 @@ def test_validity_matches_a_hand_calculation(grammar):
     found = measured(["the film is old", "cars go"], edits, grammar)
     assert {metric: one.draws[0] for metric, one in found.items()} == pytest.approx(
         {
-            "share_words_changed": (2 / 4 + 1 / 2) / 2,
             "similarity": (0.6 + 1) / 2,
             "perplexity_ratio": (16 / 15 * 8 / 7) ** 0.5,
             "share_same_part": 2 / 3,
@@ -148,5 +147,4 @@ def test_validity_matches_a_hand_calculation(grammar):
 
 def test_appended_words_have_no_part_of_speech_to_keep(grammar):
     found = measured(["the film"], [[Edit(8, 8, " car")]], grammar)
-    assert found["share_words_changed"].draws[0] == 0.5
     assert found["share_same_part"].note == "n/a: this attack replaces no word"

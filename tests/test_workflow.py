@@ -59,10 +59,10 @@ def test_a_person_can_follow_the_run(project):
 
 def test_every_table_and_figure_is_made(project):
     names = ["table1", "table2", "table3", "table4", "table5", "table6", "table7"]
-    names += ["tableA1", "tableA2", "tableA3", "transfer", "claims", "leaderboard"]
+    names += ["tableA1", "tableA2", "tableA3", "transfer", "claims", "leaderboard", "ladder"]
     expected = {f"tables/{name}.{kind}" for name in names for kind in ("md", "csv", "tex")}
     names = ["figure1", "figure2", "figureA1", "figureA2", "figure_strength"]
-    names += ["figure_learning", "figure_reproduction"]
+    names += ["figure_learning", "figure_reproduction", "figure_surface"]
     expected |= {f"figures/{name}.{kind}" for name in names for kind in ("pdf", "png")}
     made = [*project.results.glob("tables/*"), *project.results.glob("figures/*")]
     assert {str(file.relative_to(project.results)) for file in made} == expected

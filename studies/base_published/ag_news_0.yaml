@@ -9,6 +9,7 @@ task_settings:
     sample: {train: 280, test: 300, tuning: 60}
     attacks: [saliency, saliency_avoiding, saliency_constrained, embedding_pgd]
     attack_detectors: {saliency_constrained: [residue_converged, max_softmax, bag_of_words]}
+    costly_budgets: {saliency: []}
     attack_settings:
       embedding_pgd: {calibration_inputs: 16}
       saliency_constrained: {budgets: [40]}

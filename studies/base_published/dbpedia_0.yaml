@@ -7,6 +7,7 @@ task_settings:
     victim: {rank: null}
     splits: {train_size: 4000, test_size: 420, test_start: 0}
     sample: {train: 240, test: 320, clean_train: 1000, tuning: 50}
+    costly_budgets: {saliency: []}
     attack_settings:
       embedding_pgd: {calibration_inputs: 8}
     attack_samples:

@@ -7,6 +7,7 @@ task_settings:
     victim: {rank: null}
     splits: {train_size: 5000, test_size: 400, test_start: 0}
     sample: {train: 180, test: 400, clean_train: 500, tuning: 30}
+    costly_budgets: {saliency: []}
     attack_settings:
       saliency: {budgets: [5, 25]}
       embedding_pgd: {calibration_inputs: 4}

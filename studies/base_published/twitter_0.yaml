@@ -10,6 +10,7 @@ task_settings:
     splits: {test_start: 0}
     victim: {rank: null}
     sample: {test: 690}
+    costly_budgets: {saliency: [3], random_synonyms: []}
     adaptive: {texts: 100}
     attack_settings:
       embedding_pgd: {calibration_inputs: 16}

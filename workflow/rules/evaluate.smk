@@ -81,6 +81,31 @@ rule evaluate_matched:
         "../scripts/evaluate_matched.py"
 
 
+rule evaluate_reduced:
+    """For the ladder: fit a probe on 100 principal components of one split, and avoid it."""
+    input:
+        unpack(ask(evaluate.reduced_pairs)),
+        inputs="<task>/inputs.parquet",
+        victim="<run>/victim",
+        wordnet=ask(download.wordnet),
+        clean=ask(embed.clean_scored),
+        clean_train=ask(embed.clean_train),
+    output:
+        estimates="<run>/analyses/reduced/{attack}/{split}.parquet",
+    log:
+        "<run_logs>/evaluate_reduced/{attack}-{split}.log",
+    conda:
+        ENV
+    threads: MODEL_THREADS
+    resources:
+        **MODEL_JOB,
+    params:
+        settings=settings(evaluate.reduced),
+        code=code("evaluate_reduced"),
+    script:
+        "../scripts/evaluate_reduced.py"
+
+
 rule evaluate_transfer:
     """The residue detector of each attack and budget, scored on every other."""
     input:

@@ -85,6 +85,12 @@ rule validity:
         table("validity"),
 
 
+rule ladder:
+    """From our reading of the authors' code to our protocol, one change a row."""
+    input:
+        table("ladder"),
+
+
 rule figure1:
     """The residue plot: each principal component before and after an attack."""
     input:
@@ -125,3 +131,9 @@ rule figure_learning:
     """Detection against the number of fitting pairs."""
     input:
         figure("figure_learning"),
+
+
+rule figure_surface:
+    """Detection against the share of words changed."""
+    input:
+        figure("figure_surface"),

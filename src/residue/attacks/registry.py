@@ -11,6 +11,7 @@ ATTACKS = Registry(
     {
         "saliency": "residue.attacks.saliency:Saliency",
         "saliency_constrained": "residue.attacks.saliency_constrained:SaliencyConstrained",
+        "saliency_pieces": "residue.attacks.saliency_pieces:SaliencyPieces",
         "pwws": "residue.attacks.pwws:PWWS",
         "pwws_confident": "residue.attacks.pwws_confident:PWWSConfident",
         "greedy": "residue.attacks.greedy:Greedy",

@@ -1,4 +1,4 @@
-"""Whether an attack's successes still read like their originals, by four measures."""
+"""Whether an attack's successes still read like their originals."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,13 +11,12 @@ from residue.stats.bootstrap import Bootstrap, ratio
 from residue.study.evaluation.estimates import Estimate
 from residue.study.evaluation.protocols import NO_SUCCESS
 from residue.text.edits import Edit, edited_spans
-from residue.text.words import all_words
 
 if TYPE_CHECKING:
     from residue.text.grammar import Grammar
 
 METRICS = (
-    *("share_words_changed", "similarity", "perplexity_ratio"),
+    *("similarity", "perplexity_ratio"),
     *("share_same_part", "share_same_inflection", "share_stop_words"),
 )
 
@@ -36,20 +35,14 @@ def validity(pairs: Pairs, readers: Readers, boot: Bootstrap) -> Iterator[Estima
         return
     before, after, ids = pairs.originals.texts, pairs.attacked.texts, pairs.originals.ids
     edits = [[Edit(**edit) for edit in own] for own in pairs.attacked.rows.edits]
-    changed = [
-        min(1, len(own) / max(1, len(all_words(text))))
-        for text, own in zip(before, edits, strict=True)
-    ]
     cosines = (readers.embed(before) * readers.embed(after)).sum(1)
     rise = readers.surprisal(after) - readers.surprisal(before)
-    means = boot.mean(np.column_stack([changed, cosines, rise]), ids)
-    yield Estimate("share_words_changed", means[:, 0], len(ids))
-    yield Estimate("similarity", means[:, 1], len(ids))
-    yield Estimate("perplexity_ratio", np.exp(means[:, 2]), len(ids))
+    yield Estimate("similarity", boot.mean(cosines, ids), len(ids))
+    yield Estimate("perplexity_ratio", np.exp(boot.mean(rise, ids)), len(ids))
 
     counts = [swap_counts(readers.grammar, *one) for one in zip(before, after, edits, strict=True)]
     swaps, *kinds = boot.mean(np.array(counts), ids).T
-    for metric, kind in zip(METRICS[3:], kinds, strict=True):
+    for metric, kind in zip(METRICS[2:], kinds, strict=True):
         if swaps[0]:
             yield Estimate(metric, ratio(kind, swaps), len(ids))
         else:

@@ -50,6 +50,7 @@ _HALF = "Impact: half of the plain attack's against that of {cell}"
 _KEPT = "AUROC of {detector}: on {cell} against halfway from chance to that on the main attack"
 _OWN_FIT = "AUROC on {cell}: fitted on {fitted_on} against its own fit"
 _RIVAL = f"AUROC on {{cell}}: {CONVERGED} against {{detector}}"
+_SURFACE = "AUROC on {cell}: residue against {detector}"
 _PROBES = {"": PAPERS_DETECTOR, "_converged": CONVERGED}
 _MAHALANOBIS = "of {cell}: mahalanobis against residue"
 
@@ -175,16 +176,18 @@ CLAIMS = {
         "transfer on a text task with an attack that appends words",
     ),
     "7": Claim(
-        "A probe sees more than a detector that counts words",
+        "The probe sees more than a text's surface on small attacks, and as much on large ones",
         [
-            partial(comparisons.against_word_counts, probe, f"claim7{end}")
+            partial(comparisons.against_the_surface, probe, f"claim7{end}")
             for end, probe in _PROBES.items()
         ],
         {
-            "claim7": Check(f"AUROC: residue against {WORD_COUNTS}", "The paper's probe"),
-            "claim7_converged": Check(
-                f"AUROC: {CONVERGED} against {WORD_COUNTS}", "A probe trained to its optimum"
+            "claim7_small": Check(_SURFACE, "On a small attack, it beats {detector}"),
+            "claim7": Check(
+                _SURFACE, "On the main attack, it is within 0.05 of {detector}", -0.05, 0.05
             ),
+            "claim7_converged_small": Check(_RIVAL),
+            "claim7_converged": Check(_RIVAL),
             **{
                 f"claim7{end}_harmless": Check(
                     f"Harmless swaps flagged: {probe} against {WORD_COUNTS}"
@@ -192,7 +195,7 @@ CLAIMS = {
                 for end, probe in _PROBES.items()
             },
         },
-        f"{CONVERGED} and {WORD_COUNTS} on a text task",
+        f"{WORD_COUNTS} and perplexity on a classifier's main attack, at two budgets",
         ours=True,
     ),
     "8": Claim(

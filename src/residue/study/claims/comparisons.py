@@ -1,6 +1,7 @@
 """What each claim compares on one task. Claims 3 and 4 are in `continuous`."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from residue.attacks.search.appending import AppendingAttack
 from residue.core.errors import NOT_APPLICABLE
@@ -12,10 +13,13 @@ from residue.study.config.keys import (
     CONVERGED,
     HARMLESS,
     PAPERS_DETECTOR,
+    PIECES,
     WORD_COUNTS,
 )
 
 BASELINES = ("perplexity", "fgws", "mahalanobis", "uncertainty")
+SURFACE = (WORD_COUNTS, "perplexity")  # These never see the victim.
+SMALL_PAIRS = 100
 CONSTRAINED, LOW_CONFIDENCE = "saliency_constrained", "max_softmax"
 SUBSPACE_PAIRS = (
     *(("central", end) for end in ("first", "last")),
@@ -83,7 +87,7 @@ def transfers(evidence: Evidence, task: str) -> Comparisons:
     if not evidence.is_text(task):
         return
     main = evidence.main_cell(task)
-    left_out = (evidence.kind_name(task, main.attack), HARMLESS)
+    left_out = (evidence.kind_name(task, main.attack), PIECES, HARMLESS)
     for attack in evidence.plain_attacks(task, continuous=False):
         if evidence.kind_name(task, attack) in left_out:
             continue
@@ -98,15 +102,20 @@ def transfers(evidence: Evidence, task: str) -> Comparisons:
         yield Comparison(metric, moved, own, cell, fitted_on=main.name)
 
 
-def against_word_counts(probe: str, stem: str, evidence: Evidence, task: str) -> Comparisons:
-    if not evidence.is_text(task):
+def against_the_surface(probe: str, stem: str, evidence: Evidence, task: str) -> Comparisons:
+    """On a small attack, and on the main one. A regression's appended words are never many."""
+    if not evidence.is_text(task) or evidence.is_regression(task):
         return
-    cell, names = evidence.main_cell(task), (probe, WORD_COUNTS)
-    a, b = (evidence.auroc(task, cell, name) for name in names)
-    yield Comparison(stem, a, b, cell)
-    a, b = (evidence.side(task, "harmless_flagged", cell, name, "deployed") for name in names)
+    main = evidence.main_cell(task)
+    for rival in SURFACE:
+        for end, cell in (("_small", _small_cell(evidence, task, rival)), ("", main)):
+            if cell:
+                a, b = (evidence.auroc(task, cell, name) for name in (probe, rival))
+                yield Comparison(stem + end, a, b, cell, rival)
+    names = probe, WORD_COUNTS
+    a, b = (evidence.side(task, "harmless_flagged", main, name, "deployed") for name in names)
     if a.seeds:
-        yield Comparison(f"{stem}_harmless", a, b, cell)
+        yield Comparison(f"{stem}_harmless", a, b, main)
 
 
 def in_sample_against_held_out(evidence: Evidence, task: str) -> Comparisons:
@@ -127,6 +136,15 @@ def on_constrained_attacks(evidence: Evidence, task: str) -> Comparisons:
     for metric, rival in (("claim9_confidence", LOW_CONFIDENCE), ("claim9_words", WORD_COUNTS)):
         a, b = (evidence.auroc(task, cell, name) for name in (CONVERGED, rival))
         yield Comparison(metric, a, b, cell, rival)
+
+
+def _small_cell(evidence: Evidence, task: str, rival: str) -> Cell | None:
+    """Of the budgets below the main one that it met: the least with enough pairs, or the last."""
+    main = evidence.main_cell(task)
+    below = list(takewhile(main.__ne__, evidence.cells(task, main.attack)))
+    met = [(cell, own) for cell in below if (own := evidence.auroc(task, cell, rival).seeds)]
+    enough = [cell for cell, own in met if min(one.n for one in own.values()) >= SMALL_PAIRS]
+    return next(iter(enough or [cell for cell, _ in met[-1:]] or below), None)
 
 
 def _cost_of_knowing(evidence: Evidence, task: str, suffix: str, detector: str) -> Comparisons:

@@ -18,6 +18,7 @@ from residue.study.config.keys import (
     IMAGENET,
     MIXED,
     PAPERS_DETECTOR,
+    PIECES,
     Config,
     Task,
     is_adaptive,
@@ -251,6 +252,11 @@ def _attack_faults(at: str, task: Task) -> Faults:
             yield f"{at}.attacks", f"{plain} has no epsilon to search: only PGD has a matched form"
         if (is_adaptive(name) or is_matched(name)) and task.dataset.grades:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
+    if PIECES in task.attacks:
+        if task.attack_settings[task.main_attack]["kind"] != "saliency" or task.dataset.grades:
+            yield f"{at}.attacks", f"{PIECES} needs classes, and saliency as the main attack"
+        if task.main_budget not in task.attack(PIECES).all_budgets:
+            yield f"{at}.attack_settings.{PIECES}.budgets", "must include main_budget"
     mixed = [name for name in task.mix.attacks or [] if name in task.mixed_attacks]
     for name in dict.fromkeys([*task.plain_attacks, *mixed]):
         attack = task.attack(name)

@@ -31,6 +31,8 @@ MATCHED = "_matched"
 MIXED = "_mixed"
 # The attack whose swaps count as harmless when they leave the prediction alone.
 HARMLESS = "random_synonyms"
+# The attack and the FGWS of the authors' code. A task that lists the first has the table `ladder`.
+PIECES, UNTUNED_FGWS = "saliency_pieces", "fgws_untuned"
 # The value of `vgg.weights` that asks for torchvision's weights, and timm's copy of them.
 IMAGENET, IMAGENET_MODEL = "imagenet", "timm/vgg16.tv_in1k"
 # The detector that `_avoiding` attacks know of, and that transfer and the window sweep are about.

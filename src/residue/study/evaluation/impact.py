@@ -9,6 +9,8 @@ import pandas as pd
 from residue.detectors.features import Features, Pairs
 from residue.stats.bootstrap import Bootstrap
 from residue.study.evaluation.estimates import Estimate
+from residue.study.evaluation.protocols import NO_SUCCESS
+from residue.text.words import all_words
 from residue.victims.outputs import Outputs
 
 
@@ -42,6 +44,15 @@ def impact(pairs: Pairs, boot: Bootstrap) -> list[Estimate]:
         values = {"fooling_rate": pairs.successful}
     values["mean_queries"] = pairs.attacked.rows.queries.to_numpy(float)
     return [_mean(metric, values[metric], pairs, boot) for metric in values]
+
+
+def words_changed(pairs: Pairs, boot: Bootstrap) -> Estimate:
+    """The mean share of a text's words that a success edits. `pairs` must have their edits."""
+    if not len(pairs := pairs[pairs.successful]):
+        return Estimate("share_words_changed", n=0, note=NO_SUCCESS)
+    words = np.array([len(all_words(text)) for text in pairs.originals.texts])
+    shares = (pairs.attacked.rows.edits.map(len).to_numpy() / words.clip(1)).clip(max=1)
+    return _mean("share_words_changed", shares, pairs, boot)
 
 
 def impact_avoiding(

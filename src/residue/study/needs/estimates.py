@@ -9,6 +9,7 @@ from residue.study.config.keys import (
     CONVERGED,
     HARMLESS,
     PAPERS_DETECTOR,
+    PIECES,
     WORD_COUNTS,
     is_adaptive,
     is_matched,
@@ -97,6 +98,13 @@ def matched(run: Job) -> list[str]:
     return _if(discrete_task(run.config, run.name), run, *names)
 
 
+def reduced(run: Job) -> list[str]:
+    """The ladder's attackers, each by the split on which the probe that it avoids is fitted."""
+    main, scored = run.task.main_attack, run.config.score_on
+    names = (f"{PIECES}/{scored}", f"{main}/{scored}", f"{main}/train")
+    return _if(PIECES in run.task.attacks, run, *(f"analyses/reduced/{name}" for name in names))
+
+
 def validity(run: Job) -> list[str]:
     return _if(on_texts(run.task), run, "analyses/validity")
 
@@ -107,7 +115,7 @@ def everything(run: Job) -> list[str]:
     for attack in run.task.attacks:
         files += impacts(run, [attack]) + detections(run, [attack]) + evasions(run, [attack])
     files += transfer(run) + sizes(run) + residue_plot(run) + windows(run)
-    files += subspaces(run) + learning_curves(run) + matched(run)
+    files += subspaces(run) + learning_curves(run) + matched(run) + reduced(run)
     files += validity(run) if run.task.measure_validity else []
     return files + harmless(run) + costs(run)
 

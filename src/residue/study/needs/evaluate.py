@@ -1,9 +1,11 @@
 """What each estimate is made from."""
 
 from residue.study.config import selection
-from residue.study.config.keys import HARMLESS, PAPERS_DETECTOR, is_avoiding
+from residue.study.config.keys import AVOIDING, HARMLESS, PAPERS_DETECTOR, is_avoiding
 from residue.study.needs import attack, detect, download, embed, pca, train
 from residue.study.needs.job import Files, Job, Settings
+
+AVOIDING_SYNONYMS = 5  # What the authors' code tries for a word when it avoids the probe.
 
 
 def performance(job: Job) -> Settings:
@@ -12,6 +14,7 @@ def performance(job: Job) -> Settings:
 
 def impact(job: Job) -> Settings:
     own = _resampled(job, budgets=list(job.kind.all_budgets), variant=attack.variant_note(job))
+    own["edits_words"] = job.attack in selection.on_texts(job.task)
     if is_avoiding(job.attack):
         own |= {"avoided": job.config.detector_spec(PAPERS_DETECTOR), "name": PAPERS_DETECTOR}
     return own
@@ -52,6 +55,23 @@ def transfer(job: Job) -> Settings:
 def probe(job: Job) -> Settings:
     spec = job.config.detector_spec(PAPERS_DETECTOR)
     return _resampled(job, name=PAPERS_DETECTOR, detector=spec, refits=job.config.refits)
+
+
+def reduced_pairs(job: Job) -> Files:
+    return attack.pairs(job, "fitting")
+
+
+def reduced(job: Job) -> Settings:
+    """On the texts of the main attack's avoiding form, with which the ladder compares it."""
+    own, budget = attack.search(job), job.task.main_budget
+    own["attack"]["settings"] |= {"budgets": [budget], "synonyms": AVOIDING_SYNONYMS}
+    protocol = "paper" if job.split == "train" else "in_sample"
+    return own | _resampled(
+        job,
+        detector=job.config.detector_spec(PAPERS_DETECTOR),
+        cell={"attack": job.attack, "budget": budget, "protocol": protocol},
+        texts=job.task.sample_of(job.task.main_attack + AVOIDING).test,
+    )
 
 
 def learning(job: Job) -> Settings:

@@ -29,6 +29,10 @@ DETECTORS = {
     "residue": "#009e73",
     "residue_converged": "#332288",
     "bag_of_words": "#cc79a7",
+    "perplexity": "#882255",
+    "fgws": "#b8a800",
+    "mahalanobis": "#8c6d5a",
+    "uncertainty": "#56b4e9",
 }
 MARKERS = "osD^vP<X>h"
 ONE_SEED = "A task with several seeds shows only the first."

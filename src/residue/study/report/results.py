@@ -59,7 +59,7 @@ class Results(RecordedConfig):
             alone = ~rows.duplicated(["task", *KEY_COLUMNS], keep=False)
             return rows[alone | rows.seed.isna()].reset_index(drop=True)
         rows, only = rows[rows.seed == self.seed], seeds_note([self.seed], rows.seed.nunique())
-        return rows.assign(note=[f"{note}; {only}" if note else only for note in rows.note])
+        return rows.assign(note=["; ".join(filter(None, [note, only])) for note in rows.note])
 
     def like_for_like(self, task: str, cell: str) -> "Results":
         """If not all of a cell's detectors ran on the same seeds: the first seed that has all."""

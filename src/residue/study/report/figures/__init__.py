@@ -1,6 +1,6 @@
 """The figures by their targets' names, in the report's order."""
 
-from residue.study.report.figures import budgets, components, learning, reproduction
+from residue.study.report.figures import budgets, components, learning, reproduction, surface
 
 FIGURES = {
     "figure_reproduction": reproduction.REPRODUCTION,
@@ -10,4 +10,5 @@ FIGURES = {
     "figureA2": components.FIGURE_A2,
     "figure_strength": budgets.STRENGTH,
     "figure_learning": learning.LEARNING,
+    "figure_surface": surface.SURFACE,
 }

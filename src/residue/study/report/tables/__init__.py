@@ -1,7 +1,15 @@
 """The tables by their targets' names, in the report's order."""
 
 from residue.study.report.layout import Layout
-from residue.study.report.tables import attacks, claims, detection, domains, leaderboard, victims
+from residue.study.report.tables import (
+    attacks,
+    claims,
+    detection,
+    domains,
+    ladder,
+    leaderboard,
+    victims,
+)
 
 TABLES: dict[str, Layout | claims.ByClaim] = {
     "claims": claims.COMPARISONS,
@@ -18,4 +26,5 @@ TABLES: dict[str, Layout | claims.ByClaim] = {
     "tableA3": domains.TABLE_A3,
     "transfer": detection.TRANSFER,
     "validity": attacks.VALIDITY,
+    "ladder": ladder.LADDER,
 }
