@@ -13,6 +13,8 @@ from residue.study.report import paper
 from residue.study.report.drawing import CLEAN, DETECTORS, MARKERS, Figure, draw_line, group
 from residue.study.report.results import Results
 
+NUDGE = 0.008  # Of the axis, between two detectors' points, so that their bars can be told apart.
+
 
 def _files(run: Job) -> list[str]:
     attacks = [run.task.main_attack, HARMLESS]
@@ -42,9 +44,11 @@ def _panels(results: Results) -> dict[str, pd.DataFrame]:
 
 def _panel(axes: Any, results: Results, name: str) -> None:
     rows = _panels(results)[name]
-    for detector, marker in zip(results.config["detectors"], cycle(MARKERS)):
-        if len(own := rows[rows.detector == detector]):
-            draw_line(axes, own, detector, DETECTORS.get(detector, CLEAN), marker=marker)
+    names = [name for name in results.config["detectors"] if name in set(rows.detector)]
+    for place, (detector, marker) in enumerate(zip(names, cycle(MARKERS))):
+        own = rows[rows.detector == detector]
+        own = own.assign(x=own.x + NUDGE * rows.x.max() * (place - (len(names) - 1) / 2))
+        draw_line(axes, own, detector, DETECTORS.get(detector, CLEAN), marker=marker)
     axes.axhline(0.5, color="black", linestyle=":", linewidth=1, label="chance")
     axes.set(xlabel="Mean share of words changed", ylabel="AUROC", xlim=(0, None))
 
@@ -55,7 +59,8 @@ SURFACE = Figure(
     "attacks at each budget. Perplexity and bag_of_words see only a text's surface, so look at "
     f"where the probes lead them. The successes of {HARMLESS} are the control: a detector that "
     "sees these as well sees a changed text and answer, and not a search. A budget with fewer than "
-    f"{FEWEST_PAIRS} pairs is left out. Each point is the mean of the seeds that ran it.",
+    f"{FEWEST_PAIRS} pairs is left out. Each point is the mean of the seeds that ran it, and the "
+    "points of one budget are moved a little apart.",
     _panel,
     shows=_files,
     tasks=lambda study: study.text_tasks,
