@@ -245,3 +245,9 @@ def test_the_study_of_detectors_has_the_workstations_victims():
         other = theirs.task_settings[name]
         assert (task.victim, task.training) == (other.victim, other.training)
         assert task.splits.train_size == other.splits.train_size
+
+
+def test_a_task_may_list_a_detector_of_its_own_name_that_the_study_leaves_out():
+    config = load("task_settings: {glosses: {detectors: [fgws_untuned, bag_of_words]}}")
+    assert "fgws_untuned" not in config.detector_settings
+    assert "bag_of_words" in config.task_settings["glosses"].detectors

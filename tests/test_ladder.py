@@ -1,4 +1,4 @@
-"""The attack on word pieces, the probe on few components, and the views that go beyond the paper."""
+"""The attack on word pieces, the probe on few components, and the two views of our own."""
 
 import numpy as np
 import pandas as pd
@@ -81,16 +81,14 @@ def test_the_reduced_probe_scores_as_one_on_scikit_learns_components(monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("own", "fault"),
-    [
-        ("{attacks: [pwws, saliency_pieces], main_attack: pwws}", "saliency as the main attack"),
-        ("{attacks: [saliency, saliency_pieces], attack_settings: {saliency_pieces: {budgets: [2]}}}",
-         "must include main_budget"),
-    ],
-)  # fmt: skip
-def test_a_ladder_that_would_compare_unlike_attacks_is_refused(own, fault):
+    ("main", "budget", "fault"),
+    [("pwws", 6, "saliency as the main attack"), ("saliency", 2, "must include main_budget")],
+)
+def test_a_ladder_that_would_compare_unlike_attacks_is_refused(main, budget, fault):
+    own = {"attacks": [main, "saliency_pieces"], "main_attack": main}
+    own["attack_settings"] = {"saliency_pieces": {"budgets": [budget]}}
     with pytest.raises(ResidueError, match=fault):
-        load(f"task_settings: {{glosses: {own}}}")
+        load({"task_settings": {"glosses": own}})
 
 
 @pytest.fixture(scope="module")

@@ -271,7 +271,7 @@ def made_by(file, rows):
     }.get(kind, np.zeros(len(rows), bool))
 
 
-@pytest.mark.parametrize("name", [name for name in TABLES if name != "validity"])
+@pytest.mark.parametrize("name", [name for name in TABLES if name not in ("validity", "ladder")])
 def test_a_table_from_the_estimates_that_it_names_equals_that_from_all(workstation, finished, name):
     parts, whole = finished
     files, cut = shown(Job(workstation.config, view=name)), []

@@ -46,6 +46,7 @@ def load_config(raw: Mapping[str, Any]) -> Config:
         if name not in config.task_settings:
             known = ", ".join(config.task_settings)
             raise _fault("tasks", f"unknown task {name!r}: choose from {known}")
+        _check_detector_lists(name, config)
     tasks = {name: _resolve_task(name, task) for name, task in config.task_settings.items()}
     config = config.model_copy(
         update={
@@ -57,6 +58,20 @@ def load_config(raw: Mapping[str, Any]) -> Config:
     for key, fault in _study_faults(config):
         raise _fault(key, fault)
     return config
+
+
+def _check_detector_lists(name: str, config: Config) -> None:
+    """A task's list may name a detector that has settings, and that this study does not run."""
+    task, known = config.task_settings[name], {*DETECTORS.entries, *config.detector_settings}
+    lists = {f"attack_detectors.{attack}": own for attack, own in task.attack_detectors.items()}
+    lists |= {
+        "detectors": task.detectors or [],
+        "adaptive.detectors": task.adaptive.detectors or [],
+    }
+    for key, names in lists.items():
+        for one in names:
+            if one.removesuffix(MIXED) not in known:
+                raise _fault(f"task_settings.{name}.{key}", f"unknown detector {one!r}")
 
 
 def _place_detectors(config: Config, other_tasks: list[Task]) -> Config:
@@ -280,16 +295,6 @@ def _attack_faults(at: str, task: Task) -> Faults:
 
 
 def _detector_faults(at: str, task: Task, config: Config) -> Faults:
-    lists = {f"attack_detectors.{name}": own for name, own in task.attack_detectors.items()}
-    lists |= {
-        "detectors": task.detectors or [],
-        "adaptive.detectors": task.adaptive.detectors or [],
-    }
-    known = {*DETECTORS.entries, *config.detector_settings}
-    for key, names in lists.items():
-        for name in names:
-            if name.removesuffix(MIXED) not in known:
-                yield f"{at}.{key}", f"unknown detector {name!r}"
     for attack in filter(is_adaptive, task.attacks):
         evaded = evaded_detectors(config, task, attack)
         if missing := [name for name in task.adaptive.detectors or [] if name not in evaded]:
