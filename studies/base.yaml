@@ -17,7 +17,7 @@ validity: {pairs: 150}
 
 task_settings:
   twitter:
-    victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256, rank: 16}
+    victim: &bert {model: google-bert/bert-base-uncased, max_tokens: 256, rank: 32}
     splits: {test_start: 1000}
     training: {learning_rate: 8.0e-5, batch_size: 32, epochs: 1, schedule: linear}
     sample: {train: 1000, test: 700, clean_train: 2000, tuning: 150}
