@@ -302,6 +302,12 @@ def test_claim_7_wants_neither_side_ahead_on_the_main_attack(value, expected):
     assert list(outcomes("7", [auroc(0.9), auroc(value, "perplexity")]).values()) == [expected]
 
 
+def test_claim_7_has_not_run_without_a_small_attack():
+    assert verdict("7", [auroc(0.9, one) for one in ("residue", "perplexity", "bag_of_words")]) == (
+        "not run"
+    )
+
+
 @pytest.mark.parametrize(
     ("pairs", "budget"), [((100, 500, 900), 1), ((99, 100, 900), 2), ((10, 99, 900), 2)]
 )

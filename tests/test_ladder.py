@@ -9,6 +9,7 @@ from made_up import features
 from project import tiny_study
 from sklearn.decomposition import PCA
 from tiny import AWKWARD_TEXTS, make_rows
+from transformers import XLMRobertaTokenizer
 
 from residue.attacks.base import Example, Tools
 from residue.attacks.saliency_pieces import SaliencyPieces
@@ -20,6 +21,7 @@ from residue.detectors.residue import Residue
 from residue.study.analysis import reduced_probe
 from residue.study.report.figures.surface import points
 from residue.study.report.results import Results
+from residue.victims.text.victim import TextVictim
 
 TEXTS = [*make_rows(12).text, "happy zxqv car", "big old", "the films made me sad"]
 
@@ -64,6 +66,15 @@ def test_only_the_first_piece_of_a_word_of_prose_is_edited(victim, wordnet):
     )
 
 
+def test_a_vocabulary_that_marks_the_start_of_a_word_has_its_synonyms_found(victim, wordnet):
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁a", "▁happy", "▁glad"]
+    tokenizer = XLMRobertaTokenizer(vocab=[(one, -1.0) for one in pieces], model_max_length=64)
+    other, searched = TextVictim(victim.model, tokenizer, "cpu", "float32"), []
+    other.search = lambda texts: searched.extend(texts) or TextVictim.search(other, texts)
+    run_attack(SaliencyPieces(budgets=[1]), [Example("a", "happy", 0)], Tools(other, wordnet))
+    assert searched == ["happy", "<unk>", "glad"]
+
+
 def test_the_reduced_probe_scores_as_one_on_scikit_learns_components(monkeypatch):
     monkeypatch.setattr(reduced_probe, "COMPONENTS", 3)
     random = np.random.default_rng(0)
@@ -81,14 +92,18 @@ def test_the_reduced_probe_scores_as_one_on_scikit_learns_components(monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("main", "budget", "fault"),
-    [("pwws", 6, "saliency as the main attack"), ("saliency", 2, "must include main_budget")],
+    ("own", "fault"),
+    [
+        ("main_attack: pwws", "saliency as the main attack"),
+        ("attack_settings: {saliency_pieces: {budgets: [2]}}", "must include main_budget"),
+        ("attack_settings: {saliency: {synonyms: 5}}", "synonyms: must be the main attack's"),
+        ("attack_samples: {saliency_pieces: {test: 9}}", "test: must be the main attack's"),
+    ],
 )
-def test_a_ladder_that_would_compare_unlike_attacks_is_refused(main, budget, fault):
-    own = {"attacks": [main, "saliency_pieces"], "main_attack": main}
-    own["attack_settings"] = {"saliency_pieces": {"budgets": [budget]}}
+def test_a_ladder_that_would_compare_unlike_attacks_is_refused(own, fault):
+    listed = "attacks: [saliency, pwws, saliency_pieces]"
     with pytest.raises(ResidueError, match=fault):
-        load({"task_settings": {"glosses": own}})
+        load(f"task_settings: {{glosses: {{{listed}, {own}}}}}")
 
 
 @pytest.fixture(scope="module")
@@ -97,8 +112,8 @@ def study(tmp_path_factory):
     overlay = tiny_study(folder) | {"detectors": ["residue", "fgws", "fgws_untuned"]}
     task = overlay["task_settings"]["moods"]
     task["attacks"] += ["saliency_pieces"]
-    task["attack_settings"]["saliency_pieces"] = {"budgets": [3]}
-    task["attack_samples"]["saliency_avoiding"] = {"test": 40}
+    task["attack_settings"]["saliency_pieces"] = {"budgets": [3], "synonyms": 4}
+    task["attack_samples"] |= {"saliency_avoiding": {"test": 40}, "saliency_pieces": {"test": 60}}
     task |= {"transfer": False, "costly_budgets": {"saliency": [1]}}
     return Study(folder, overlay).build("ladder", "figure_surface", "results/tiny/metrics.csv")
 
@@ -141,3 +156,17 @@ def test_the_surface_has_each_detector_at_the_share_that_the_successes_changed(s
     assert sorted(set(rows.detector)) == ["fgws", "fgws_untuned", "residue"]
     for _, own in rows.groupby("detector"):
         assert own.x.tolist() == pytest.approx(shares.groupby(attacked.budget).mean().tolist())
+
+
+@pytest.mark.workflow
+def test_another_sample_of_the_avoiding_attack_keeps_no_stored_step_of_the_ladder(study):
+    def planned(size):
+        own = {
+            "task_settings": {"moods": {"attack_samples": {"saliency_avoiding": {"test": size}}}}
+        }
+        start = {"study": "again", "start_from": str(study.results)}
+        return {
+            job.rule for job in Study(study.folder, study.overlay, own, start).planned("ladder")
+        }
+
+    assert "evaluate_reduced" in planned(50) - planned(40)

@@ -148,3 +148,8 @@ def test_validity_matches_a_hand_calculation(grammar):
 def test_appended_words_have_no_part_of_speech_to_keep(grammar):
     found = measured(["the film"], [[Edit(8, 8, " car")]], grammar)
     assert found["share_same_part"].note == "n/a: this attack replaces no word"
+
+
+def test_a_deleted_word_is_not_a_replaced_one(grammar):
+    found = measured(["old sad film"], [[Edit(0, 4, "")]], grammar)
+    assert found["share_same_part"].note == "n/a: this attack replaces no word"

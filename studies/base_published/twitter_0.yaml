@@ -14,6 +14,7 @@ task_settings:
     adaptive: {texts: 100}
     attack_settings:
       embedding_pgd: {calibration_inputs: 16}
+      random_synonyms: {budgets: [1, 2, 3, 4, 5, 6]}
     attack_samples:
       pwws_confident: &some {train: 250}
       concatenation: *some

@@ -27,7 +27,11 @@ class SaliencyPieces(EngineAttack):
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         tokenizer = tools.victim.tokenizer
-        vocabulary, unknown = tokenizer.get_vocab(), tokenizer.unk_token or ""
+        unknown = tokenizer.unk_token or ""
+
+        def is_a_piece(name: str) -> bool:
+            first = tokenizer.encode(f" {name}", add_special_tokens=False)[:1]
+            return tokenizer.decode(first).strip() == name
 
         def swaps(words: Sequence[Word], piece: Word) -> Swaps:
             """WordNet's first names, among which are the piece itself and phrases."""
@@ -35,7 +39,7 @@ class SaliencyPieces(EngineAttack):
                 return ()
             senses = tools.wordnet.senses(piece.plain)
             names = list(dict.fromkeys(name for sense in senses for name in sense.names))
-            new = (one if one in vocabulary else unknown for one in names[: self.synonyms + 1])
+            new = (one if is_a_piece(one) else unknown for one in names[: self.synonyms + 1])
             return tuple(Edit(piece.start, piece.end, one) for one in dict.fromkeys(new))
 
         texts, labels = [one.text for one in examples], [one.label for one in examples]

@@ -56,7 +56,7 @@ def swap_counts(grammar: "Grammar", before: str, after: str, edits: Sequence[Edi
     counts = np.zeros(4, int)
     ordered = sorted(edits, key=lambda edit: (edit.start, edit.end))
     for edit, (start, _) in zip(ordered, edited_spans(edits), strict=True):
-        if edit.start < edit.end and edit.start in old:
+        if edit.start < edit.end and edit.new and edit.start in old:
             was, now = old[edit.start], new.get(start, "")
             same_part = bool(now) and grammar.universal(was) == grammar.universal(now)
             is_stop_word = before[edit.start : edit.end].lower() in grammar.stop_words

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from residue.attacks.search.appending import AppendingAttack
 from residue.core.errors import NOT_APPLICABLE
-from residue.study.claims.evidence import Cell, Evidence, Side
+from residue.study.claims.evidence import NOT_RUN, Cell, Evidence, Side
 from residue.study.claims.pairing import Comparison, Comparisons
 from residue.study.config.keys import (
     ADAPTIVE,
@@ -106,12 +106,11 @@ def against_the_surface(probe: str, stem: str, evidence: Evidence, task: str) ->
     """On a small attack, and on the main one. A regression's appended words are never many."""
     if not evidence.is_text(task) or evidence.is_regression(task):
         return
-    main = evidence.main_cell(task)
+    main, none = evidence.main_cell(task), Side(note=f"{NOT_RUN} budget below the main one")
     for rival in SURFACE:
         for end, cell in (("_small", _small_cell(evidence, task, rival)), ("", main)):
-            if cell:
-                a, b = (evidence.auroc(task, cell, name) for name in (probe, rival))
-                yield Comparison(stem + end, a, b, cell, rival)
+            a, b = (evidence.auroc(task, cell, name) if cell else none for name in (probe, rival))
+            yield Comparison(stem + end, a, b, cell or main, rival)
     names = probe, WORD_COUNTS
     a, b = (evidence.side(task, "harmless_flagged", main, name, "deployed") for name in names)
     if a.seeds:

@@ -268,10 +268,7 @@ def _attack_faults(at: str, task: Task) -> Faults:
         if (is_adaptive(name) or is_matched(name)) and task.dataset.grades:
             yield f"{at}.attacks", f"{name} needs classes, and this task is a regression"
     if PIECES in task.attacks:
-        if task.attack_settings[task.main_attack]["kind"] != "saliency" or task.dataset.grades:
-            yield f"{at}.attacks", f"{PIECES} needs classes, and saliency as the main attack"
-        if task.main_budget not in task.attack(PIECES).all_budgets:
-            yield f"{at}.attack_settings.{PIECES}.budgets", "must include main_budget"
+        yield from _ladder_faults(at, task)
     mixed = [name for name in task.mix.attacks or [] if name in task.mixed_attacks]
     for name in dict.fromkeys([*task.plain_attacks, *mixed]):
         attack = task.attack(name)
@@ -292,6 +289,19 @@ def _attack_faults(at: str, task: Task) -> Faults:
     for name, own in task.attack_samples.items():
         if other := own.model_fields_set - {"train", "test", "block", "shards"}:
             yield f"{at}.attack_samples.{name}.{min(other)}", "can be set only for the whole task"
+
+
+def _ladder_faults(at: str, task: Task) -> Faults:
+    """The ladder's two attacks must differ in nothing but their algorithm."""
+    main, own = (task.attack_settings[name] for name in (task.main_attack, PIECES))
+    if main["kind"] != "saliency" or task.dataset.grades:
+        yield f"{at}.attacks", f"{PIECES} needs classes, and saliency as the main attack"
+    if task.main_budget not in own["budgets"]:
+        yield f"{at}.attack_settings.{PIECES}.budgets", "must include main_budget"
+    if own["synonyms"] != main["synonyms"]:
+        yield f"{at}.attack_settings.{PIECES}.synonyms", "must be the main attack's"
+    if task.sample_of(PIECES).test != task.sample_of(task.main_attack).test:
+        yield f"{at}.attack_samples.{PIECES}.test", "must be the main attack's"
 
 
 def _detector_faults(at: str, task: Task, config: Config) -> Faults:

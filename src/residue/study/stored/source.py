@@ -12,7 +12,7 @@ from typing import Any
 from residue.core.errors import ResidueError
 from residue.core.names import canonical_path, is_folder
 from residue.core.storage import JsonFormat
-from residue.study.config.keys import HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
+from residue.study.config.keys import AVOIDING, HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
 from residue.study.lineage.conflicts import differing_keys, makes_rows
 from residue.study.lineage.provenance import PROVENANCE, without_paths
 from residue.study.lineage.records import Records, content_hash, settings_hash
@@ -194,6 +194,8 @@ class Source:
         if scores != file and not (self.is_published or (self.work / scores).exists()):
             return False  # That folder took the rows from a third, which has the scores.
         then, now = (one["task_settings"][self.task] for one in (self.about["config"], self.config))
+        if "reduced" in names:  # It has the sample of this attack.
+            names.add(now["main_attack"] + AVOIDING)
         if names & set(ACROSS_ATTACKS):
             if not set(now["attacks"]) <= set(then["attacks"]):
                 return False

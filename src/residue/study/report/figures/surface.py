@@ -48,19 +48,20 @@ def _panel(axes: Any, results: Results, name: str) -> None:
     for place, (detector, marker) in enumerate(zip(names, cycle(MARKERS))):
         own = rows[rows.detector == detector]
         own = own.assign(x=own.x + NUDGE * rows.x.max() * (place - (len(names) - 1) / 2))
-        draw_line(axes, own, detector, DETECTORS.get(detector, CLEAN), marker=marker)
+        faint = {} if detector in DETECTORS else {"linewidth": 0.7, "linestyle": "--"}
+        draw_line(axes, own, detector, DETECTORS.get(detector, CLEAN), marker=marker, **faint)
     axes.axhline(0.5, color="black", linestyle=":", linewidth=1, label="chance")
     axes.set(xlabel="Mean share of words changed", ylabel="AUROC", xlim=(0, None))
 
 
 SURFACE = Figure(
     "Surface: Detection against the share of words changed",
-    "Each line follows one detector as the attack's budget grows, with a fit on the successful "
-    "attacks at each budget. Perplexity and bag_of_words see only a text's surface, so look at "
-    f"where the probes lead them. The successes of {HARMLESS} are the control: a detector that "
-    "sees these as well sees a changed text and answer, and not a search. A budget with fewer than "
-    f"{FEWEST_PAIRS} pairs is left out. Each point is the mean of the seeds that ran it, and the "
-    "points of one budget are moved a little apart.",
+    "Each line follows one detector as the attack's budget grows. It is fitted on the successful "
+    "attacks at each budget, unless it learns from the mix. Perplexity and bag_of_words see only a "
+    f"text's surface, so look at where the probes lead them. The successes of {HARMLESS} are the "
+    "control: a detector that sees these as well sees a changed text and answer, and not a search. "
+    f"A budget with fewer than {FEWEST_PAIRS} pairs is left out. Each point is the mean of the "
+    "seeds that ran it, and the points of one budget are moved a little apart.",
     _panel,
     shows=_files,
     tasks=lambda study: study.text_tasks,

@@ -62,10 +62,10 @@ def _rows(results: Results, task: str) -> Rows:
             **as_theirs(pieces),
             ON_PGD: get("best_f1", pgd, PAPERS_DETECTOR, "all_attacks"),
         },
-        "Swap whole words, and delete none": as_theirs(words),
+        "Take our attack, which swaps whole words": as_theirs(words),
         "Fit the probes on training texts": fitted(words, "paper"),
         "Tune FGWS": {"FGWS": get("best_f1", words, "fgws", "paper")},
-        "Avoid the full probe, at its best F1": {
+        "Avoid the full probe at its best F1, with all synonyms": {
             AVOIDED: get("fooling_rate", avoiding),
             ALARMS: get("originals_flagged", avoiding, PAPERS_DETECTOR),
         },
@@ -79,8 +79,9 @@ LADDER = Layout(
     "Ladder: Which number rests on which choice",
     "Each row after the second changes one choice, and shows only the numbers that this moves. "
     "Each detector has its best F1. Avoiding is the fooling rate of an attacker who discards what "
-    "a probe flags, and False alarms is the share of clean texts that this probe flags. PGD is at "
-    f"an epsilon of {EPSILON}. The table shows what each choice does to our victim, and not what "
+    "a probe flags, with 5 synonyms a word until its own step. False alarms is the share of clean "
+    f"texts that this probe flags. PGD is at an epsilon of {EPSILON}. Within a column, every row "
+    "rests on the same texts. The table shows what each choice does to our victim, and not what "
     f"the authors ran. {BEST_F1}",
     ["Step", *COLUMNS],
     _rows,
