@@ -1,6 +1,6 @@
 # Every cell of the paper on victims of its size: BERT-base, and a full VGG-16 from ImageNet's weights.
-# The samples are fixed in advance, by the rule in docs/results.md. As it stands, this has never run:
-# the files in base_published/ go on top of it, and give the smaller parts that are published.
+# The samples are fixed in advance, by the rule in docs/results.md. It has run only as far as
+# next.yaml says. The files in base_published/ go on top of it, and give the published study base.
 study: base
 tasks: [twitter, imdb, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 refits: 20
