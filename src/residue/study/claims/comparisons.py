@@ -141,9 +141,13 @@ def _small_cell(evidence: Evidence, task: str, rival: str) -> Cell | None:
     """Of the budgets below the main one that it met: the least with enough pairs, or the last."""
     main = evidence.main_cell(task)
     below = list(takewhile(main.__ne__, evidence.cells(task, main.attack)))
-    met = [(cell, own) for cell in below if (own := evidence.auroc(task, cell, rival).seeds)]
-    enough = [cell for cell, own in met if min(one.n for one in own.values()) >= SMALL_PAIRS]
-    return next(iter(enough or [cell for cell, _ in met[-1:]] or below), None)
+    chosen = below[0] if below else None  # If it met none, the comparison says what is lacking.
+    for cell in below:
+        if seeds := evidence.auroc(task, cell, rival).seeds:
+            chosen = cell
+            if min(one.n for one in seeds.values()) >= SMALL_PAIRS:
+                break
+    return chosen
 
 
 def _cost_of_knowing(evidence: Evidence, task: str, suffix: str, detector: str) -> Comparisons:

@@ -106,9 +106,9 @@ def _validity_rows(results: Results, task: str) -> Rows:
     for cell in results.headline_cells(task).values():
         found = [results.get(task, metric, cell) for metric in METRICS]
         if found[0].n is not None:
-            effects = results.impact_metric(task), "share_words_changed"
-            found, pairs = [*(results.get(task, one, cell) for one in effects), *found], found[0].n
-            yield [*attack_and_budget(cell), *found, pairs]
+            impact = results.get(task, results.impact_metric(task), cell)
+            changed = results.get(task, "share_words_changed", cell)
+            yield [*attack_and_budget(cell), impact, changed, *found, found[0].n]
 
 
 VALIDITY = Layout(
