@@ -5,9 +5,9 @@ study: base
 tasks: [twitter, imdb, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 refits: 20
 
-detectors: &all
+detectors: &all  # Not wdr, whose pass for each word would take nearly 3 core-hours.
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
-   fgws_untuned, mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr, residue_mixed,
+   fgws_untuned, mahalanobis_embedding, deep_residue, second_look, rde, gradmask, residue_mixed,
    bag_of_words_mixed]
 detector_settings:
   perplexity: {model: distilbert/distilgpt2}

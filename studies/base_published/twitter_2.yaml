@@ -2,7 +2,7 @@
 #     snakemake --cores all publish --configfile studies/base.yaml studies/base_published/twitter_2.yaml
 tasks: [twitter]
 seeds: [2]
-detectors:
+detectors: &published
   [residue, residue_converged, perplexity, fgws, mahalanobis, uncertainty, max_softmax, bag_of_words,
    mahalanobis_embedding, deep_residue, second_look, rde, gradmask, wdr, residue_mixed,
    bag_of_words_mixed]
@@ -25,5 +25,5 @@ task_settings:
       bae: {train: 200}
       saliency_constrained: {train: 600, test: 500}
     attacks: [saliency, random_synonyms]
-    attack_detectors: {random_synonyms: [residue]}
+    attack_detectors: {saliency: *published, random_synonyms: [residue]}
     measure_validity: false
