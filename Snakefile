@@ -24,7 +24,7 @@ from residue.core.gpus import check_precision
 from residue.core.errors import ResidueError
 from residue.core.threads import wait_without_spinning
 from residue.study.config.checks import load_config
-from residue.study.planning import check_every_plan
+from residue.study.planning import check_every_plan, lift_default_rate_limit
 
 min_version("9.27")
 wait_without_spinning()  # Every job inherits it.
@@ -99,6 +99,7 @@ logger.info(describe(STUDY), extra={"folder": FOLDER, "rules": list(workflow.rul
 
 
 onstart:
+    lift_default_rate_limit(workflow.scheduler)
     try:
         # Only now is it known whether the jobs go to a cluster.
         check_precision(STUDY.search_precision, STUDY.device, workflow.non_local_exec)

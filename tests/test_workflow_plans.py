@@ -63,6 +63,25 @@ rule mine:
     assert "table1.csv" in (tmp_path / "own.html").read_text()
 
 
+@pytest.mark.parametrize(
+    ("flags", "limit"), [([], "None"), (["--max-jobs-per-timespan", "5/1s"], "5")]
+)
+def test_only_a_users_own_limit_on_the_rate_of_jobs_is_kept(project, tmp_path, flags, limit):
+    (tmp_path / "Snakefile").write_text(f"""
+include: "{project.folder}/Snakefile"
+
+rule limit:
+    output: "limit.txt"
+    run:
+        limiter = workflow.scheduler.job_rate_limiter
+        Path(output[0]).write_text(str(limiter and limiter.max_jobs))
+""")
+    command = [sys.executable, "-m", "snakemake", "--cores", "1", "--force-use-threads", *flags]
+    settings = project.command() | {"args": [*command, "--", "limit"], "cwd": tmp_path}
+    subprocess.run(**settings, check=True)
+    assert (tmp_path / "limit.txt").read_text() == limit
+
+
 def test_a_host_that_refuses_gives_each_download_a_message_that_names_data_dir(project):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # Ours, and not listening.

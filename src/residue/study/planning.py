@@ -23,6 +23,13 @@ def check_every_plan() -> None:
     DAG.update_needrun = _checked
 
 
+def lift_default_rate_limit(scheduler: Any) -> None:
+    """Under any limit, each finished job adds a timer that makes Snakemake weigh all waiting jobs
+    again every second. Its default is one that our jobs never need. A user's own limit stays."""
+    if (limit := scheduler.job_rate_limiter) and (limit.max_jobs, limit.timespan) == (100, 1):
+        scheduler.job_rate_limiter = None
+
+
 async def _checked(dag: Any, create_inventory: bool = False) -> None:
     if not (create_inventory and dag.workflow.is_main_process):  # Only the first of its calls.
         return await _update_needrun(dag, create_inventory)
