@@ -3,20 +3,16 @@
 python benchmarks/pgd_forms.py results/base/work/twitter/seed-0 0.3 150
 """
 
-import json
 import sys
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from sklearn.metrics import precision_recall_curve, roc_auc_score
-
 from residue.attacks.pgd import EmbeddingPGD, EmbeddingPGDSign
 from residue.attacks.tensor.perturbing import run_perturbation
-from residue.detectors.features import Features
+from residue.detectors.features import Features, Pairs
 from residue.detectors.mahalanobis import Mahalanobis
+from residue.stats.roc import Weighted, roc_metrics
 from residue.study.datasets.splits import INPUTS
-from residue.victims.outputs import Outputs
+from residue.study.jobs.attacking import LEARNED
 from residue.victims.text.embedded import EmbeddedVictim
 from residue.victims.text.precision import quickest
 
@@ -26,24 +22,20 @@ def main(run: Path, epsilon: float, count: int) -> None:
     texts = dev.text.tolist()
     victim = quickest(EmbeddedVictim.load(run / "victim", "cpu", "auto"), texts)
     detector = Mahalanobis.load(next(run.glob("defences/*/mahalanobis/[0-9]*")))
-    rates = json.loads((run / "learned/embedding_pgd.json").read_text())
-    clean = victim.outputs(texts)
-    right = clean.predictions == dev.label.to_numpy()
+    rates = LEARNED.read(run / "learned/embedding_pgd.json")
+    clean = Features(dev, victim.outputs(texts))
     forms = {
         "Equation 3, 10 steps": EmbeddingPGD(budgets=[epsilon]),
         "Equation 3, 20 steps": EmbeddingPGD(budgets=[epsilon], steps=20),
         "sign, 10 steps": EmbeddingPGDSign(budgets=[epsilon]),
     }
     for name, attack in forms.items():
-        records, outputs = run_perturbation(attack, victim, texts, dev, rates)
-        attacked = outputs[pd.Index(records.id).get_indexer(dev.id)]
-        scores = detector.score(Features(pd.concat([dev, dev]), Outputs.join([clean, attacked])))
-        is_attack = np.repeat([False, True], len(dev))
-        precision, recall, _ = precision_recall_curve(is_attack, scores)
-        f1 = 2 * precision * recall / (precision + recall).clip(1e-12)
+        pairs = Pairs.match(clean, Features(*run_perturbation(attack, victim, texts, dev, rates)))
+        sides = pairs.attacked, pairs.originals
+        metrics = roc_metrics(*(Weighted.once(detector.score(side)) for side in sides))
         print(
-            f"{name}: fooling rate {np.mean((attacked.predictions != dev.label)[right]):.2f}, "
-            f"best F1 {f1.max():.3f}, AUROC {roc_auc_score(is_attack, scores):.3f}",
+            f"{name}: fooling rate {pairs.successful[pairs.originals.correct].mean():.2f}, "
+            f"best F1 {metrics['best_f1'][0]:.3f}, AUROC {metrics['auroc'][0]:.3f}",
             flush=True,
         )
 
