@@ -57,8 +57,10 @@ def prepare(folder: Path, tokenizer: str) -> None:
     torch.manual_seed(0)
     sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_attention_heads": 4}
     config = transformers.BertConfig(num_hidden_layers=4, **sizes)
-    transformers.BertModel(config).save_pretrained(folder / "bert")
-    transformers.AutoTokenizer.from_pretrained(tokenizer).save_pretrained(folder / "bert")
+    models = {"bert": transformers.BertModel, "language": transformers.BertForMaskedLM}
+    for name, model in models.items():
+        model(config).save_pretrained(folder / name)
+        transformers.AutoTokenizer.from_pretrained(tokenizer).save_pretrained(folder / name)
     torch.save(Vgg(10, 0.25, True, None).apply(keep_signal).state_dict(), folder / "vgg.pt")
     TEST.to_csv(folder / "fit.csv", index=False)
     TEST[:300].to_csv(folder / "attack.csv", index=False)
@@ -101,6 +103,16 @@ def screened_gains(victim: EmbeddedVictim, texts: list[str], labels: np.ndarray)
     return np.concatenate([own[1:, 0] - own[0, 0] for own in victim.screener.losses(questions)])
 
 
+def pixel_gradients(victim: ImageVictim, labels: np.ndarray) -> np.ndarray:
+    """At noisy images, since pooling finds ties in a flat region, and rounding then decides."""
+    noise = np.random.default_rng(0).random(IMAGES[: len(labels)].shape, np.float32)
+    found = []
+    for surface in victim.surfaces(list(IMAGES[: len(labels)])):
+        own = (torch.tensor(part[surface.rows], device=victim.device) for part in (noise, labels))
+        found.append(surface.gradient(*own).cpu().numpy())
+    return np.concatenate(found)
+
+
 def use(folder: Path, victims: Path, out: Path, device: str, precision: str) -> None:
     """Write all that the victims give on `device`."""
     flags = [f"--model={victims}/text", f"--device={device}", f"--search-precision={precision}"]
@@ -110,7 +122,7 @@ def use(folder: Path, victims: Path, out: Path, device: str, precision: str) -> 
         app(["attack", *kind, *files, *flags], standalone_mode=False)
     if out == victims:
         files = [f"--data={folder}/fit.csv", f"--out={out}/guard", "--max-texts=300"]
-        app(["fit", *files, *flags], standalone_mode=False)
+        app(["fit", *files, f"--language-model={folder}/language", *flags], standalone_mode=False)
     attacked = pd.read_csv(victims / "saliency, exact.csv").adversarial_text
     verdicts = Guard.load(victims / "guard", device=device).scan([*TEST.text[:300], *attacked])
     found = {"guard scores": [verdict.score for verdict in verdicts]}
@@ -126,7 +138,8 @@ def use(folder: Path, victims: Path, out: Path, device: str, precision: str) -> 
     cases = {"text": (text, texts, labels, EmbeddingPGD(budgets=[0.1]))}
     for name in VGGS:
         victim = ImageVictim.load(victims / name, device, precision)
-        cases[name] = (victim, list(IMAGES[:300]), DIGITS.target[:300], PixelPGDSign(budgets=[8]))
+        cases[name] = (victim, list(IMAGES[:300]), DIGITS.target[:300], PixelPGDSign(budgets=[2]))
+        found[f"{name} gradients"] = pixel_gradients(victim, DIGITS.target[:300])
     for name, (victim, inputs, labels, attack) in cases.items():
         clean, rows = victim.outputs(inputs), pd.DataFrame({"id": range(300), "label": labels})
         learned = attack.learn(victim, inputs, labels)

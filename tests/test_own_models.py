@@ -118,8 +118,9 @@ def loaded(home):
     return model, transformers.AutoTokenizer.from_pretrained(home / "model")
 
 
-def test_a_loaded_model_is_shared_and_left_as_it_was(loaded, home, guard):
+def test_a_loaded_model_is_shared_and_left_as_it_was(loaded, home):
     model, tokenizer = loaded
+    guard = Guard.load(home / "guard", device="cpu")  # Where the loaded model is, and stays.
     own = Guard.load(home / "guard", model.train(), tokenizer=tokenizer)
     assert own.scan(NEW) == guard.scan(NEW)
     assert model.training and all(weight.requires_grad for weight in model.parameters())
