@@ -194,6 +194,7 @@ task_settings:
         vocabulary: 2000
         shortlist: 50
         texts: 100  # The training texts that the phrase is found on. null is all.
+        after: text  # Or sentences, which repeats the phrase after each ".", "?" and "!" too.
       embedding_pgd:  # pixel_pgd has the same keys, and the _sign forms all but the last.
         budgets: [0.03, 0.1]  # Epsilon: the largest change to any value.
         steps: 10

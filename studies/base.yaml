@@ -132,7 +132,7 @@ task_settings:
     transfer: false
     attacks: [universal_concatenation, universal_concatenation_avoiding, embedding_pgd]
     attack_settings:
-      universal_concatenation: {texts: 32}
+      universal_concatenation: {texts: 32, after: sentences}
       embedding_pgd: *pgd
     attack_samples: {embedding_pgd: *few}
 

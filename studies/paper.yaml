@@ -103,7 +103,7 @@ task_settings:
       - embedding_pgd
       - embedding_pgd_sign
     attack_settings:
-      universal_concatenation: {shortlist: null, texts: null}
+      universal_concatenation: {shortlist: null, texts: null, after: sentences}
 
   l_bus:
     splits: {dev_limit: 0}
@@ -114,7 +114,7 @@ task_settings:
       - embedding_pgd
       - embedding_pgd_sign
     attack_settings:
-      universal_concatenation: {shortlist: null, texts: null}
+      universal_concatenation: {shortlist: null, texts: null, after: sentences}
 
   cifar100:
     splits: {train_size: 50000, test_size: 10000, dev_limit: 0}

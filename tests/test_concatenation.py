@@ -11,6 +11,7 @@ from tiny import make_rows
 from residue.attacks.base import Example, Tools
 from residue.attacks.concatenation import Concatenation
 from residue.attacks.random_synonyms import RandomSynonyms
+from residue.attacks.search.appending import append
 from residue.attacks.search.runner import run_attack
 from residue.attacks.universal_concatenation import UniversalConcatenation
 
@@ -147,3 +148,48 @@ def test_random_synonyms_are_synonyms_that_the_seed_and_the_id_decide(victim, wo
         map(bool, map(wordnet.synonyms, text.split()))
     )
     assert first.queries.sum() == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Um yes. I paid 3.5 yen! Why? So", "Um yes. a b I paid 3.5 yen! a b Why? a b So a b"),
+        ("Well... no.", "Well... a b no. a b"),
+        ("Yes.\nNo. ", "Yes. a b\nNo. a b"),
+        ("", "a b"),
+    ],
+)
+def test_a_repeated_phrase_follows_each_sentence_once(text, expected, victim, wordnet):
+    attack = UniversalConcatenation(budgets=[2], after="sentences")
+    tools = Tools(victim, wordnet, learned={"phrase": ["a", "b", "c"]})
+    assert run_attack(attack, [Example("a", text, 0)], tools).text[0] == expected
+
+
+@pytest.mark.parametrize("search", ["exact", "screened"])
+def test_a_repeated_phrase_matches_a_naive_loop(search, victim, wordnet):
+    parts = [[one.text[:20].strip() + "." for one in EXAMPLES[at : at + 3]] for at in range(3)]
+    examples = [Example(str(at), " ".join(own), 0) for at, own in enumerate(parts)]
+    attack = UniversalConcatenation(budgets=[2], vocabulary=12, shortlist=None, after="sentences")
+    tools, phrase = Tools(victim, wordnet, search=search), []
+
+    def loss(word):
+        texts = [" ".join(" ".join([one, *phrase, word]) for one in own) for own in parts]
+        return sum(cross_entropy(victim, text, 0) for text in texts)
+
+    for _ in range(2):
+        phrase.append(max(attack.common_words(examples, tools), key=loss))
+    assert attack.learn(examples, tools)["phrase"] == phrase
+
+
+def test_a_full_text_takes_the_whole_repeated_phrase(victim, wordnet):
+    attack = UniversalConcatenation(budgets=[2], after="sentences")
+    tools = Tools(victim, wordnet, learned={"phrase": ["a", "b"]})
+    records = run_attack(attack, [Example("a", "car. " * 40, 0)], tools)
+    assert records.text[0].startswith("car. a b " * 15)
+
+
+def test_a_phrase_longer_than_the_budget_is_refused(victim, wordnet, monkeypatch):
+    monkeypatch.setattr(UniversalConcatenation, "insert", lambda _, text, __: append(text, "abc"))
+    tools = Tools(victim, wordnet, learned={"phrase": ["a"]})
+    with pytest.raises(ValueError, match="exceed the budget"):
+        run_attack(UniversalConcatenation(budgets=[2]), EXAMPLES, tools)

@@ -183,6 +183,15 @@ def test_a_seed_joins_published_ones_only_with_their_search():
     assert first_conflict(one, other) == "task_settings.twitter.attack_settings.saliency.search"
 
 
+def test_a_phrase_of_an_earlier_release_came_only_after_the_text():
+    one, other = (described(ROOT / "results/published/base/parts/nict_jle/seed-0") for _ in "ab")
+    attacks = other["config"]["task_settings"]["nict_jle"]["attack_settings"]
+    attacks["universal_concatenation"]["after"] = "text"
+    assert first_conflict(one, other) is None
+    attacks["universal_concatenation"]["after"] = "sentences"
+    assert first_conflict(one, other).endswith("universal_concatenation.after")
+
+
 def test_seeds_may_adapt_to_other_detectors_but_only_on_as_many_texts():
     one, other = (described(BASE_PART) for _ in range(2))
     adaptive = other["config"]["task_settings"]["twitter"]["adaptive"]

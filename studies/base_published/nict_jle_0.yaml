@@ -7,6 +7,6 @@ task_settings:
     victim: {rank: null}
     sample: {train: 300, tuning: 40}
     attack_settings:
-      universal_concatenation: {budgets: [3]}
+      universal_concatenation: {budgets: [3], after: text}
       embedding_pgd: {calibration_inputs: 8}
     attack_samples: {embedding_pgd: {train: 16, test: 32}}

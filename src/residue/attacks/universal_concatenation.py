@@ -1,9 +1,10 @@
 """Equation 9: one phrase for all texts, found on training data a word at a time."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -20,17 +21,25 @@ from residue.attacks.search.appending import (
 )
 from residue.attacks.search.screened import likeliest
 from residue.core.progress import Progress
-from residue.text.edits import Question, apply_edits
+from residue.text.edits import Edit, Question, apply_edits
 from residue.victims.outputs import Outputs
 
 # A word is rejected when the detector flags this share of the texts.
 FLAGGED_SHARE = 0.5
+INNER_SENTENCE_END = re.compile(r"[.?!](?=\s+\S)")
 
 
 class UniversalConcatenation(AppendingAttack):
     adapts = False
 
     texts: PositiveInt | None = 100
+    after: Literal["text", "sentences"] = "text"
+
+    def insert(self, text: str, phrase: Sequence[str]) -> tuple[Edit, ...]:
+        """One edit for each word of each copy."""
+        inner = INNER_SENTENCE_END.finditer(text) if self.after == "sentences" else ()
+        ends = [*(found.end() for found in inner), len(text)]
+        return tuple(edit for end in ends for edit in append(text[:end], phrase))
 
     def learn(
         self, examples: Sequence[Example], tools: Tools, flags: Flags | None = None
@@ -46,7 +55,7 @@ class UniversalConcatenation(AppendingAttack):
 
         def extended(word: str, count: int) -> Outputs:
             return victim.search(
-                [apply_edits(text, append(text, [*phrase, word])) for text in texts[:count]]
+                [apply_edits(text, self.insert(text, [*phrase, word])) for text in texts[:count]]
             )
 
         def merit(word: str) -> float:
@@ -62,7 +71,8 @@ class UniversalConcatenation(AppendingAttack):
             return (loss if victim.is_regression else np.logaddexp(0, loss)).mean()
 
         def turns(shortlist: list[str]) -> Iterable[list[str]]:
-            if not replace(tools, avoiding=flags is not None).screens:
+            # The screen estimates one edit at a time, and so only one copy of a word.
+            if self.after != "text" or not replace(tools, avoiding=flags is not None).screens:
                 return [shortlist]
             questions = []
             for text, label in zip(texts, labels, strict=True):
@@ -91,6 +101,8 @@ class UniversalConcatenation(AppendingAttack):
 
     def searches(self, examples: Sequence[Example], tools: Tools) -> list[Search]:
         phrase, texts = tools.learned["phrase"], [example.text for example in examples]
+        if self.after != "text":  # Its copies push a long text's end out of what the victim reads.
+            return [self._search(text, phrase) for text in texts]
         costs = tools.victim.count_tokens([f" {word}" for word in phrase]).cumsum()
         return [
             self._search(text, phrase[: np.count_nonzero(costs <= free)])
@@ -99,4 +111,4 @@ class UniversalConcatenation(AppendingAttack):
 
     def _search(self, text: str, phrase: list[str]) -> Search:
         yield from ()  # It asks the victim nothing.
-        return {budget: Proposal(append(text, phrase[:budget]), 0) for budget in self.budgets}
+        return {budget: Proposal(self.insert(text, phrase[:budget]), 0) for budget in self.budgets}

@@ -1,6 +1,6 @@
 """Run searches side by side, so that their candidates share batches, and record what they find."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -54,7 +54,7 @@ def run_attack(
     cut = [replace(one, text=one.text[own]) for one, own in zip(examples, kept, strict=True)]
     found = dict(_interleave(attack, cut, tools, answer, progress))
     records = [
-        _record(example, spans[row], kept[row].start, budget, found[row][limit])
+        _record(attack, example, spans[row], kept[row].start, budget, found[row][limit])
         for row, example in enumerate(examples)
         for budget, limit in zip(attack.all_budgets, attack.limits, strict=True)
     ]
@@ -154,10 +154,18 @@ def _answer(
 
 
 def _record(
-    example: Example, read: tuple[int, int], shift: int, budget: int | None, proposal: Proposal
+    attack: EngineAttack,
+    example: Example,
+    read: tuple[int, int],
+    shift: int,
+    budget: int | None,
+    proposal: Proposal,
 ) -> dict[str, Any]:
-    if budget and len(proposal.edits) > budget:
-        raise ValueError(f"{len(proposal.edits)} edits of {example.id} exceed the budget {budget}")
+    spent = len(proposal.edits)
+    if attack.appended_words:  # The budget is a phrase's length, however often it is repeated.
+        spent = max(Counter(edit.start for edit in proposal.edits).values(), default=0)
+    if budget and spent > budget:
+        raise ValueError(f"{spent} edits of {example.id} exceed the budget {budget}")
     # A user's own attack may not know where the victim cuts a text.
     (start, end), text = read, example.text
     edits = [

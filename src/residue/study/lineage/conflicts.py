@@ -75,7 +75,9 @@ def _defining(part: dict[str, Any]) -> dict[str, Any]:
     victim = task["victim"] or {}
     revision = config["model_revisions"].get(victim.get("model"), "main")
     groups["victim"] = {"rank": None, **victim, "revision": revision}
-    groups |= {f"attack_settings.{one}": own for one, own in task["attack_settings"].items()}
+    for attack, own in task["attack_settings"].items():
+        is_universal = own.get("kind", attack) == "universal_concatenation"
+        groups[f"attack_settings.{attack}"] = {"after": "text", **own} if is_universal else own
     for attack in task["attacks"]:
         sample = task["attack_samples"].get(attack, task["sample"])
         groups[f"attack_samples.{attack}"] = {split: sample[split] for split in ("train", "test")}
