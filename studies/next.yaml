@@ -1,4 +1,5 @@
-# What results/published/next holds of base.yaml so far. It goes on top of that file:
+# What results/published/next holds of base.yaml so far, besides base_seeds.yaml's two seeds.
+# It goes on top of base.yaml:
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
 tasks: [twitter]
