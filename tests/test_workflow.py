@@ -31,7 +31,8 @@ def project(tmp_path_factory):
     """No test leaves it changed."""
     folder = tmp_path_factory.mktemp("study")
     project = Project(folder, overlay := tiny_study(folder) | {"checkpoint_minutes": 0})
-    with project.killed() as wait_for:
+    # Both runs have one target, so that the second redoes every job that the kill cut short.
+    with project.killed("report") as wait_for:
         wait_for(lambda: list(project.results.glob(f"{RUN}/victim.checkpoint/*.safetensors")))
     assert not (project.results / RUN / "victim").exists()
     project.output = project.snakemake("report", followed=True)
