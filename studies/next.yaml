@@ -2,4 +2,8 @@
 # It goes on top of base.yaml:
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
-tasks: [twitter]
+tasks: [twitter, dbpedia]
+
+task_settings:
+  dbpedia:
+    attacks: [saliency]
