@@ -37,6 +37,8 @@ from residue.victims.training.text import fine_tune
 TOKENIZER = "google-bert/bert-base-uncased"
 ATTACKS = list(product(("saliency", "pwws", "neighbours"), ("exact", "screened")))
 VGGS = ("vgg", "vgg_pretrained_layout")
+# The precisions to fit at. On a CPU, the default guard takes its second looks in int8.
+GUARDS = {"default guard": "auto", "float32 guard": "float32"}
 GLOSSES = make_glosses(WordNet())
 TRAIN, TEST = GLOSSES["train"], GLOSSES["test"]
 # Attention's gradient is summed in a varying order only over long texts.
@@ -115,18 +117,20 @@ def pixel_gradients(victim: ImageVictim, labels: np.ndarray) -> np.ndarray:
 
 def use(folder: Path, victims: Path, out: Path, device: str, precision: str) -> None:
     """Write all that the victims give on `device`."""
-    flags = [f"--model={victims}/text", f"--device={device}", f"--search-precision={precision}"]
+    shared = [f"--model={victims}/text", f"--device={device}"]
     for name, search in ATTACKS:
         files = [f"--data={folder}/attack.csv", f"--out={out}/{name}, {search}.csv"]
-        kind = [f"--attack={name}", f"--search={search}"]
-        app(["attack", *kind, *files, *flags], standalone_mode=False)
-    if out == victims:
-        files = [f"--data={folder}/fit.csv", f"--out={out}/guard", "--max-texts=300"]
-        app(["fit", *files, f"--language-model={folder}/language", *flags], standalone_mode=False)
-    attacked = pd.read_csv(victims / "saliency, exact.csv").adversarial_text
-    verdicts = Guard.load(victims / "guard", device=device).scan([*TEST.text[:300], *attacked])
-    found = {"guard scores": [verdict.score for verdict in verdicts]}
-    found["guard flags"] = [verdict.flagged for verdict in verdicts]
+        kind = [f"--attack={name}", f"--search={search}", f"--search-precision={precision}"]
+        app(["attack", *kind, *files, *shared], standalone_mode=False)
+    attacked, found = pd.read_csv(victims / "saliency, exact.csv").adversarial_text, {}
+    for name, own in GUARDS.items():
+        if out == victims:
+            files = [f"--data={folder}/fit.csv", f"--out={out}/{name}", "--max-texts=300"]
+            models = [*shared, f"--language-model={folder}/language"]
+            app(["fit", *files, *models, f"--search-precision={own}"], standalone_mode=False)
+        verdicts = Guard.load(victims / name, device=device).scan([*TEST.text[:300], *attacked])
+        found[f"{name} scores"] = [verdict.score for verdict in verdicts]
+        found[f"{name} flags"] = [verdict.flagged for verdict in verdicts]
 
     text = EmbeddedVictim.load(victims / "text", device, precision)
     texts, labels = [*TEST.text[:236], *LONG], TEST.label[:300].to_numpy()
