@@ -2,8 +2,10 @@
 # It goes on top of base.yaml:
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
-tasks: [twitter, dbpedia]
+tasks: [twitter, dbpedia, nict_jle]
 
 task_settings:
   dbpedia:
     attacks: [saliency]
+  nict_jle:
+    attacks: [universal_concatenation]
