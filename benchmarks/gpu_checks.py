@@ -37,7 +37,7 @@ from residue.victims.training.text import fine_tune
 TOKENIZER = "google-bert/bert-base-uncased"
 ATTACKS = list(product(("saliency", "pwws", "neighbours"), ("exact", "screened")))
 VGGS = ("vgg", "vgg_pretrained_layout")
-# The precisions to fit at. On a CPU, the default guard takes its second looks in int8.
+# The precisions to fit at. On a CPU, the default guard runs its language model in int8.
 GUARDS = {"default guard": "auto", "float32 guard": "float32"}
 GLOSSES = make_glosses(WordNet())
 TRAIN, TEST = GLOSSES["train"], GLOSSES["test"]
