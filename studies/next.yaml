@@ -2,9 +2,11 @@
 # It goes on top of base.yaml:
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
-tasks: [twitter, dbpedia, nict_jle]
+tasks: [twitter, ag_news, dbpedia, nict_jle]
 
 task_settings:
+  ag_news:
+    attacks: [saliency]
   dbpedia:
     attacks: [saliency]
   nict_jle:
