@@ -2,7 +2,7 @@
 # It goes on top of base.yaml:
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
-tasks: [twitter, ag_news, dbpedia, nict_jle]
+tasks: [twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 task_settings:
   ag_news:
