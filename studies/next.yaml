@@ -7,7 +7,5 @@ tasks: [twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 task_settings:
   ag_news:
     attacks: [saliency]
-  dbpedia:
-    attacks: [saliency]
   nict_jle:
     attacks: [universal_concatenation]
