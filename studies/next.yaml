@@ -5,7 +5,5 @@ study: next
 tasks: [twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 task_settings:
-  ag_news:
-    attacks: [saliency]
   nict_jle:
     attacks: [universal_concatenation]
