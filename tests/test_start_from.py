@@ -16,6 +16,7 @@ from tiny import save_classifier
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from residue.core.errors import ResidueError
+from residue.study.jobs.attacking import LEARNED
 from residue.study.lineage.records import settings_hash
 from residue.study.needs.job import Job
 from residue.study.needs.part import part_config
@@ -122,6 +123,34 @@ def test_a_larger_sample_pays_for_the_new_texts_alone_and_can_be_published(first
     folder = shutil.copytree(first.folder, tmp_path / "grown")
     grown = Study(folder, first.overlay, sized(40, 45)).build("table4")
     pd.testing.assert_frame_equal(table(study, "table4"), table(grown, "table4"), atol=2e-3)
+
+
+@pytest.mark.parametrize("start", [PUBLISHED, "results/tiny"])
+def test_new_texts_get_the_stored_phrase_unless_a_longer_one_is_asked_for(clone, tmp_path, start):
+    name, published = "universal_concatenation", tmp_path / PART
+    attacks = ["saliency", "saliency_avoiding", name]
+
+    def up_to(most):
+        return of_task(attacks=attacks, attack_settings={name: {"budgets": [1, most]}})
+
+    stored = clone(up_to(2)).build("publish")
+    assert len(LEARNED.read(published / f"learned/{name}.json")["phrase"]) == 2
+    # No training text has these words, so they can only come from the stored file.
+    file = (published if start == PUBLISHED else stored.results / "work/moods/seed-0") / "learned"
+    LEARNED.write(file / f"{name}.json", {"phrase": ["zebra", "okapi"]})
+    formats.seal(published, formats.HASHES.read(published / "hashes.json")["pretrained"])
+
+    def appended(most):
+        own = {"study": f"up_to_{most}", "start_from": start}
+        study = clone(up_to(most), sized(40, 35), own).build("table3")
+        rows = pd.read_parquet(
+            study.results / f"work/moods/seed-0/attacks/{name}/test-20-35.parquet"
+        )
+        return rows.text.iloc[-1].split()[-most:]
+
+    assert appended(2) == ["zebra", "okapi"]
+    longer = appended(3)
+    assert "zebra" not in longer and len(longer) == 3
 
 
 def test_a_new_detector_is_published_beside_the_stored_ones_which_stay_whole(

@@ -67,11 +67,15 @@ rule perturb_inputs:
 
 
 rule learn_attack:
-    """What an attack must first find on training inputs: a universal phrase, or PGD's step."""
+    """What an attack must first find on training inputs: a universal phrase, or PGD's step.
+
+    What is `stored` is taken as it is, so that new inputs meet the same attack as the stored ones.
+    """
     input:
         unpack(ask(attack.aids)),
         inputs="<task>/inputs.parquet",
         victim="<run>/victim",
+        stored=ask(stored.learned),
     output:
         learned="<run>/learned/{attack}.json",
     log:

@@ -12,7 +12,9 @@ from residue.study.jobs.samples import training_sample
 
 with running(snakemake) as job:
     attack, rows = job.build("attack"), training_sample(job)
-    if attack.source == "perturbation":
+    if stored := job.one("stored"):
+        found = LEARNED.read(stored)
+    elif attack.source == "perturbation":
         victim = searching_victim(job)
         found = attack.learn(victim, victim.inputs_of(rows), rows.label.to_numpy())
         job.record.update(precision=victim.search_precision)

@@ -28,6 +28,7 @@ with running(snakemake) as job, atomic(job.output["packed"]) as folder:
         answers = clean.rows[["id"]].assign(logits=list(clean.outputs.logits))
         formats.ANSWERS.write(folder / "answers.parquet", answers.merge(keys, on="id"))
         packing.pack_edits(made, source, keys, folder)
+        packing.pack_learned(made, source, folder)
         packing.pack_measures(made, source, folder)
         pretrained = formats.pretrained_hashes(Path(job.input["pretrained"]))
     formats.seal(folder, pretrained)

@@ -61,6 +61,11 @@ def attacks(job: Job) -> list[str]:
     return list(map(users, own.attacks(job.attack, job.split, attack.search(job)))) if own else []
 
 
+def learned(job: Job) -> list[str]:
+    own = source(job)
+    return list(map(users, own.learned(job.attack, attack.search(job)))) if own else []
+
+
 def measures(job: Job) -> list[str]:
     """Not of a detector that is fitted on the mix first, since it is fitted again."""
     own, is_of_log = source(job), job.origin.startswith("log-")

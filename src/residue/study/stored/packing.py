@@ -1,5 +1,6 @@
 """Write what a published part has besides its estimates. No text of a dataset is among it."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,6 +28,16 @@ def pack_edits(made: Made, source: Source | None, keys: pd.DataFrame, folder: Pa
         if rows:
             edits = _latest(rows, "id", "budget").drop(columns="key", errors="ignore")
             EDITS.write(folder / f"edits/{name}.parquet", edits.merge(keys[["id", "key"]], on="id"))
+
+
+def pack_learned(made: Made, source: Source | None, folder: Path) -> None:
+    files = [
+        file for name in _stored_names(source, "attack") if source for file in source.learned(name)
+    ]
+    files += [job["file"] for job in made if job["stage"] == "learn_attack"]
+    for file in files:
+        (folder / "learned").mkdir(exist_ok=True)
+        shutil.copyfile(file, folder / "learned" / file.name)
 
 
 def pack_measures(made: Made, source: Source | None, folder: Path) -> None:

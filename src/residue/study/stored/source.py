@@ -145,6 +145,17 @@ class Source:
         files = (self.work.glob(f"{own}/{name}/{split}-*.parquet") for own in ATTACK_FOLDERS)
         return self._usable(chain(*files), settings)
 
+    def learned(self, name: str, settings: Settings | None = None) -> list[Path]:
+        """What that attack found on training inputs, which serves the budgets that it then had."""
+        file = (self.part if self.is_published else self.work) / f"learned/{name}.json"
+        if not (file.exists() and self._has_attack(name)):
+            return []
+        if self.about:
+            then, now = (_budgets(one, name) for one in (self.about["config"], self.config))
+            if not now <= then:
+                return []
+        return [file] if self.is_published else self._usable([file], settings)
+
     def measures(self, detector: str, attack: str) -> list[Path]:
         """What a detector measured of an attack's texts, or with no attack of the clean ones."""
         is_changed = ("detector", detector) in map(_subject, self.differences)
@@ -267,6 +278,11 @@ def _read(form: JsonFormat, file: Path) -> dict[str, Any]:
         return form.read(file)
     except ValueError as error:
         raise ResidueError(f"{file} is damaged: {error}") from error
+
+
+def _budgets(config: dict[str, Any], attack: str) -> set[float]:
+    attacks = config["task_settings"][config["tasks"][0]]["attack_settings"]
+    return set(attacks.get(plain_name(attack), {}).get("budgets") or [])
 
 
 def _names(file: str) -> tuple[str, ...]:
