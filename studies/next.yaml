@@ -6,4 +6,4 @@ tasks: [twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
 
 task_settings:
   nict_jle:
-    attacks: [universal_concatenation]
+    attacks: [universal_concatenation, universal_concatenation_avoiding]
