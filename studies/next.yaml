@@ -3,7 +3,3 @@
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
 tasks: [twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
-
-task_settings:
-  nict_jle:
-    attacks: [universal_concatenation, universal_concatenation_avoiding]
