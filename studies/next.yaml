@@ -2,4 +2,10 @@
 # It goes on top of base.yaml:
 #     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
 study: next
-tasks: [twitter, ag_news, dbpedia, nict_jle, cifar100, cifar100_quantised]
+
+task_settings:
+  imdb:
+    attacks: [saliency]
+    detectors: [perplexity, mahalanobis]
+    attack_detectors:
+      saliency: [residue_converged, perplexity, mahalanobis, max_softmax, bag_of_words]
