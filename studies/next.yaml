@@ -6,6 +6,6 @@ study: next
 task_settings:
   imdb:
     attacks: [saliency]
-    detectors: [perplexity, mahalanobis]
+    detectors: [perplexity, mahalanobis, uncertainty]
     attack_detectors:
-      saliency: [residue_converged, perplexity, mahalanobis, max_softmax, bag_of_words]
+      saliency: [residue_converged, perplexity, mahalanobis, uncertainty, max_softmax, bag_of_words]
