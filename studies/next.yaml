@@ -1,6 +1,6 @@
 # What results/published/next holds of base.yaml so far, besides base_seeds.yaml's two seeds.
 # It goes on top of base.yaml:
-#     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml
+#     snakemake --cores all publish --configfile studies/base.yaml studies/next.yaml --config study=rebuilt
 study: next
 
 task_settings:
