@@ -115,6 +115,20 @@ def test_table4_is_rebuilt_from_the_victim_and_the_attacks_by_the_detectors_alon
     pd.testing.assert_frame_equal(table(study, "table4"), table(first, "table4"), atol=2e-3)
 
 
+@pytest.mark.parametrize("change", [{}, "run_again: attacks", sized(40, 45)])
+def test_a_taken_victim_keeps_the_record_of_its_training(first, clone, change):
+    def training(study):
+        about = json.loads((study.results / "parts/moods/seed-0/provenance.json").read_text())
+        return [
+            job | {"environment": about["environments"][job["environment"]]}
+            for job in about["jobs"]
+            if job["stage"] in ("train_victim", "cut_victim")
+        ]
+
+    assert len(training(first)) == 2
+    assert training(clone(change).build("results/tiny/metrics.csv")) == training(first)
+
+
 def test_a_larger_sample_pays_for_the_new_texts_alone_and_can_be_published(first, clone, tmp_path):
     study = clone(sized(40, 45)).build("publish", "table4")
     assert (worked(study, "attack_texts"), worked(study, "measure_attacked")) == (2 * 15, 15)

@@ -38,23 +38,29 @@ def describe_part(
     }
 
 
-def with_stored(
-    part: dict[str, Any], stored: dict[str, Any], taken: list[str], jobs: list[dict[str, Any]]
+def with_jobs(
+    part: dict[str, Any], stored: dict[str, Any], jobs: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    """A part that also has these results of a stored one, and the jobs that made them."""
+    """A part that also lists these jobs of a stored one, each with its own environment."""
     environments = list(part.get("environments", []))
     environments += [one for one in stored["environments"] if one not in environments]
     places = list(map(environments.index, stored["environments"]))
     jobs = [{**job, "environment": places[job["environment"]]} for job in jobs]
-    config = _joined([part["config"], stored["config"]])
-    with_rows = {*part["config"]["detectors"], *(PurePath(file).stem for file in taken)}
-    config["detectors"] = [name for name in config["detectors"] if name in with_rows]
     return part | {
-        "config": config,
-        "results": [*taken, *part.get("results", [])],
         "environments": environments,
         "jobs": [*(job for job in jobs if job not in part["jobs"]), *part["jobs"]],
     }
+
+
+def with_stored(
+    part: dict[str, Any], stored: dict[str, Any], taken: list[str], jobs: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """A part that also has these results of a stored one, and the jobs that made them."""
+    config = _joined([part["config"], stored["config"]])
+    with_rows = {*part["config"]["detectors"], *(PurePath(file).stem for file in taken)}
+    config["detectors"] = [name for name in config["detectors"] if name in with_rows]
+    results = [*taken, *part.get("results", [])]
+    return with_jobs(part, stored, jobs) | {"config": config, "results": results}
 
 
 def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
