@@ -5,7 +5,4 @@ study: next
 
 task_settings:
   imdb:
-    attacks: [saliency]
-    detectors: [perplexity, mahalanobis, uncertainty]
-    attack_detectors:
-      saliency: [residue_converged, perplexity, mahalanobis, uncertainty, max_softmax, bag_of_words]
+    attacks: [saliency, saliency_avoiding, embedding_pgd]
