@@ -5,4 +5,6 @@ study: next
 
 task_settings:
   imdb:
-    attacks: [saliency, saliency_avoiding, embedding_pgd]
+    attacks: [saliency, saliency_avoiding, concatenation, embedding_pgd]
+    attack_detectors:
+      concatenation: [perplexity, mahalanobis]
