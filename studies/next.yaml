@@ -7,4 +7,4 @@ task_settings:
   imdb:
     attacks: [saliency, saliency_avoiding, concatenation, embedding_pgd]
     attack_detectors:
-      concatenation: [perplexity, mahalanobis]
+      concatenation: [perplexity, mahalanobis, uncertainty]
