@@ -115,18 +115,29 @@ def test_table4_is_rebuilt_from_the_victim_and_the_attacks_by_the_detectors_alon
     pd.testing.assert_frame_equal(table(study, "table4"), table(first, "table4"), atol=2e-3)
 
 
-@pytest.mark.parametrize("change", [{}, "run_again: attacks", sized(40, 45)])
-def test_a_taken_victim_keeps_the_record_of_its_training(first, clone, change):
-    def training(study):
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ({}, {"attack_texts", "measure_clean", "measure_attacked", "score_detector"}),
+        (sized(40, 45), {"attack_texts", "measure_clean", "measure_attacked"}),
+        ("run_again: detectors", {"attack_texts"}),
+        ("run_again: attacks", set()),
+    ],
+)
+def test_a_part_lists_the_stored_jobs_that_it_rests_on_and_no_others(first, clone, change, kept):
+    def jobs(study, stage):
         about = json.loads((study.results / "parts/moods/seed-0/provenance.json").read_text())
         return [
             job | {"environment": about["environments"][job["environment"]]}
             for job in about["jobs"]
-            if job["stage"] in ("train_victim", "cut_victim")
+            if job["stage"] == stage
         ]
 
-    assert len(training(first)) == 2
-    assert training(clone(change).build("results/tiny/metrics.csv")) == training(first)
+    study, always = clone(change).build("results/tiny/metrics.csv"), {"train_victim", "cut_victim"}
+    for stage in (*always, "attack_texts", "measure_clean", "measure_attacked", "score_detector"):
+        stored, now = jobs(first, stage), jobs(study, stage)
+        listed = [job for job in stored if job in now]
+        assert stored and bool(listed) == (stage in always | kept), stage
 
 
 def test_a_larger_sample_pays_for_the_new_texts_alone_and_can_be_published(first, clone, tmp_path):

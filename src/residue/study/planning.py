@@ -11,9 +11,8 @@ from snakemake.settings.enums import RerunTrigger
 from residue.core.errors import ResidueError
 from residue.study.datasets.splits import describe_files
 from residue.study.lineage.conflicts import check_publishing, published_folder
-from residue.study.lineage.provenance import with_stored
 from residue.study.lineage.records import Records, stage_of
-from residue.study.stored.source import Source
+from residue.study.stored.inheritance import with_inherited
 
 _update_needrun = DAG.update_needrun
 
@@ -96,8 +95,6 @@ def _check_publishing(dag: Any, jobs: list[Any]) -> None:
         task, seed = part["task"], part["seed"]
         own_jobs = [*made[task, None], *made[task, seed]]
         part |= {"seed": int(seed), "data": data.get(task), "jobs": own_jobs}
-        if taken := part["taken"]:
-            source = Source(Path(part["config"]["start_from"]), part["config"])
-            part |= with_stored(part, source.about or {}, taken, source.jobs_behind(taken))
+        part |= with_inherited(part, part["taken"])
     if parts:
         check_publishing(parts, published)

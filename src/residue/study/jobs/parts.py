@@ -12,14 +12,14 @@ from residue.study.datasets.splits import DESCRIPTION, INPUTS
 from residue.study.evaluation.estimates import CURVES, ESTIMATES, leads, rounded, tabulate
 from residue.study.evaluation.impact import dataset_sizes
 from residue.study.jobs.context import Context
-from residue.study.lineage.provenance import describe_part, with_jobs, with_stored
+from residue.study.lineage.provenance import describe_part
 from residue.study.lineage.records import Records
 from residue.study.report.parts import Part, Summary
 from residue.study.report.results import Results
+from residue.study.stored.inheritance import with_inherited
 from residue.study.stored.source import Source
 
 ESTIMATED = ("estimates/", "analyses/")  # The folders of a run that hold estimates.
-MAKING_VICTIMS = ("train_victim", "train_vgg", "cut_victim", "adopt_victim")
 
 
 def gather(
@@ -35,6 +35,7 @@ def gather(
         description, sizes = DESCRIPTION.read(f"{task}/inputs.json"), _sizes(config, task)
     behind = records.behind([*inputs, *(f"{run}/{one}" for one in made)])
     about = describe_part(config, description, behind) | {"results": made}
+    about = with_inherited(about, taken) if inputs else about
     estimates = [_read(ESTIMATES, run, [one for one in made if one.startswith(ESTIMATED)])]
     curves = [_read(CURVES, run, [one for one in made if one.startswith("curves/")])]
 
@@ -44,23 +45,12 @@ def gather(
         source = Source(Path(config["start_from"]), config)
         stored = Part.read(source.part)
         source.check_data(description["data"])
-        about = with_stored(about, stored.about, taken, source.jobs_behind(taken))
         estimates.insert(0, stored.estimates[stored.estimates.file.isin(taken)])
         curves.insert(0, stored.curves[stored.curves.file.isin(taken)])
         known = stored.about["config"]["detectors"]
         references += [name for name in config["detectors"] if name not in known]
-    elif any(record["job"]["stage"] == "take_victim" for record in behind):
-        about = _with_training(about, Source(Path(config["start_from"]), config))
     rows = _in_order(sizes, rounded(pd.concat(estimates, ignore_index=True)), references)
     return Part(about, rounded(rows), pd.concat(curves, ignore_index=True))
-
-
-def _with_training(about: dict[str, Any], source: Source) -> dict[str, Any]:
-    """The jobs that made a stored victim count, even where none of its results is taken."""
-    if not source.about:
-        return about
-    training = [job for job in source.about["jobs"] if job["stage"] in MAKING_VICTIMS]
-    return with_jobs(about, source.about, training)
 
 
 def _read(form: TableFormat, run: str, files: Sequence[str]) -> pd.DataFrame:

@@ -52,15 +52,13 @@ def with_jobs(
     }
 
 
-def with_stored(
-    part: dict[str, Any], stored: dict[str, Any], taken: list[str], jobs: list[dict[str, Any]]
-) -> dict[str, Any]:
-    """A part that also has these results of a stored one, and the jobs that made them."""
+def with_results(part: dict[str, Any], stored: dict[str, Any], taken: list[str]) -> dict[str, Any]:
+    """A part that also has these results of a stored one."""
     config = _joined([part["config"], stored["config"]])
     with_rows = {*part["config"]["detectors"], *(PurePath(file).stem for file in taken)}
     config["detectors"] = [name for name in config["detectors"] if name in with_rows]
     results = [*taken, *part.get("results", [])]
-    return with_jobs(part, stored, jobs) | {"config": config, "results": results}
+    return part | {"config": config, "results": results}
 
 
 def describe_study(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:

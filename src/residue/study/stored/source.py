@@ -13,7 +13,7 @@ from residue.core.errors import ResidueError
 from residue.core.names import canonical_path, is_folder
 from residue.core.storage import JsonFormat
 from residue.study.config.keys import AVOIDING, HARMLESS, MIXED, PAPERS_DETECTOR, plain_name
-from residue.study.lineage.conflicts import differing_keys, makes_rows
+from residue.study.lineage.conflicts import differing_keys
 from residue.study.lineage.provenance import PROVENANCE, without_paths
 from residue.study.lineage.records import Records, content_hash, settings_hash
 from residue.study.stored.formats import CLEAN, HASHES, HASHES_FILE, file_hashes
@@ -173,21 +173,6 @@ class Source:
             return []
         return list(filter(self._holds, self.about.get("results", [])))
 
-    def jobs_behind(self, results: list[str]) -> list[dict[str, Any]]:
-        """Its jobs, less those that served only other results than these."""
-        jobs = self.about["jobs"] if self.about and results else []
-        served = {name for file in results for name in _names(file)}
-        cells = {tuple(_names(file)[-2:]) for file in results if "/detection/" in file}
-
-        def is_kept(job: dict[str, Any]) -> bool:
-            if job["stage"] in ("fit_detector", "score_detector"):
-                return (job["attack"], job["detector"]) in cells
-            if makes_rows(job):
-                return any(job["output"].endswith(f"/{file}") for file in results)
-            return {job.get("attack"), job.get("detector")} <= {None, *served, *self._mixed}
-
-        return list(filter(is_kept, jobs))
-
     def _has_attack(self, name: str) -> bool:
         if not self.victim.exists() or self.config["run_again"] == "attacks":
             return False
@@ -222,13 +207,14 @@ class Source:
             return name in {PAPERS_DETECTOR, *(one.removesuffix(MIXED) for one in names)}
         return not kind or name in {
             task["main_attack"],
-            *self._mixed,
+            *self.mixed,
             *names,
             *map(plain_name, names),
         }
 
     @property
-    def _mixed(self) -> list[str]:
+    def mixed(self) -> list[str]:
+        """The attacks that a detector may be fitted on first."""
         mixed = self.config["task_settings"][self.task]["mix"]["attacks"]
         return [*(mixed or ["saliency", "neighbours"]), HARMLESS]
 
