@@ -87,8 +87,8 @@ task_settings:
     attack_samples:
       saliency_avoiding: {test: 180}
       concatenation: {train: 460, test: 460}
-      textfooler: {train: 290, test: 290}
-      bae: {train: 300, test: 300}
+      textfooler: {train: 290, test: 290, block: 50}  # Such a block takes half an hour.
+      bae: {train: 300, test: 300, block: 50}
       embedding_pgd: &few {train: 200, test: 200}
 
   ag_news:
