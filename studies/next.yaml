@@ -5,6 +5,8 @@ study: next
 
 task_settings:
   imdb:
-    attacks: [saliency, saliency_avoiding, concatenation, embedding_pgd]
+    attacks: [saliency, saliency_avoiding, concatenation, bae, embedding_pgd]
+    attack_samples:
+      bae: {train: 100}
     attack_detectors:
-      concatenation: [perplexity, mahalanobis, uncertainty]
+      bae: [perplexity, mahalanobis, uncertainty]
