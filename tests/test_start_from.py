@@ -138,6 +138,8 @@ def test_a_part_lists_the_stored_jobs_that_it_rests_on_and_no_others(first, clon
         stored, now = jobs(first, stage), jobs(study, stage)
         listed = [job for job in stored if job in now]
         assert stored and bool(listed) == (stage in always | kept), stage
+        if stage in always:
+            assert len(stored) == 1 and now == stored, stage
 
 
 def test_a_larger_sample_pays_for_the_new_texts_alone_and_can_be_published(first, clone, tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 
 from residue.study.lineage.conflicts import makes_rows
 from residue.study.lineage.provenance import with_jobs, with_results
-from residue.study.stored.source import Source
+from residue.study.stored.source import Source, names_in
 
 MAKING_VICTIMS = ("train_victim", "train_vgg", "cut_victim", "adopt_victim")
 ATTACKING = ("attack_texts", "perturb_inputs", "run_recipe", "learn_attack")
@@ -28,7 +28,7 @@ def with_inherited(part: dict[str, Any], taken: list[str]) -> dict[str, Any]:
 
 def _behind(results: list[str], source: Source) -> Callable[[Job], bool]:
     """Whether a stored job served any of these results."""
-    names = [Path(file).with_suffix("").parts for file in results]
+    names = list(map(names_in, results))
     served = {None, *source.mixed, *(name for own in names for name in own)}
     cells = {own[-2:] for own in names if "detection" in own[:-1]}
 

@@ -186,7 +186,7 @@ class Source:
 
     def _holds(self, file: str) -> bool:
         assert self.about
-        names, scores = set(_names(file)), file.replace("estimates/detection/", "scores/")
+        names, scores = set(names_in(file)), file.replace("estimates/detection/", "scores/")
         if scores != file and not (self.is_published or (self.work / scores).exists()):
             return False  # That folder took the rows from a third, which has the scores.
         then, now = (one["task_settings"][self.task] for one in (self.about["config"], self.config))
@@ -271,7 +271,7 @@ def _budgets(config: dict[str, Any], attack: str) -> set[float]:
     return set(attacks.get(plain_name(attack), {}).get("budgets") or [])
 
 
-def _names(file: str) -> tuple[str, ...]:
+def names_in(file: str) -> tuple[str, ...]:
     return Path(file).with_suffix("").parts
 
 
